@@ -1,7 +1,7 @@
 #include "cli/explain_report.h"
 
 #include "cli/table.h"
-#include "placement/explanation.h"
+#include "placement/schedule/explanation.h"
 
 namespace rayberth {
 namespace {

@@ -1,2 +1,2 @@
-add_library(rayberth_extender courier.cc engine_metrics.cc extender.cc feeds.cc wire.cc)
-target_link_libraries(rayberth_extender PUBLIC rayberth_client rayberth_placement rayberth_server)
+add_library(rayberth_extender courier.cc engine_metrics.cc extender.cc feeds.cc)
+target_link_libraries(rayberth_extender PUBLIC rayberth_client rayberth_protocol rayberth_server)

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "kube/client/events.h"
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 #include "server/metrics.h"
 
 namespace rayberth {

@@ -2,7 +2,7 @@
 
 #include "extender/courier.h"
 #include "extender/feeds.h"
-#include "extender/wire.h"
+#include "extender/protocol/wire.h"
 #include "kube/client/rights.h"
 #include "labels/ray_pod.h"
 #include "server/http_server.h"

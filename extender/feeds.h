@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client/watch.h"
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "placement/topology.h"
+#include "placement/plan/topology.h"
 
 namespace rayberth {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "placement/cluster.h"
+#include "placement/cluster/cluster.h"
 
 namespace rayberth {
 

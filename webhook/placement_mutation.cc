@@ -1,6 +1,6 @@
 #include "webhook/placement_mutation.h"
 
-#include "placement/affinity.h"
+#include "placement/plan/affinity.h"
 
 namespace rayberth {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "document/read.h"
 #include "extender/feeds.h"
-#include "extender/wire.h"
+#include "extender/protocol/wire.h"
 #include "kube/client/watch_stream.h"
 #include "labels/providers.h"
 #include "tests/fuzz/targets.h"

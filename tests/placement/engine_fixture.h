@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/testing.h"
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <random>
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 #include "simulate/workload.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "placement/pod_needs.h"
+#include "placement/plan/rules.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 

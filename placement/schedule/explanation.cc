@@ -1,4 +1,4 @@
-#include "placement/explanation.h"
+#include "placement/schedule/explanation.h"
 
 #include <set>
 

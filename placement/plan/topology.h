@@ -1,7 +1,7 @@
 #pragma once
 
-#include "placement/cluster.h"
-#include "placement/scorer.h"
+#include "placement/cluster/cluster.h"
+#include "placement/plan/scorer.h"
 
 namespace rayberth {
 

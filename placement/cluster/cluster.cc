@@ -1,4 +1,4 @@
-#include "placement/cluster.h"
+#include "placement/cluster/cluster.h"
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 // Planning a gang, and the hold that keeps its room until every member is at the barrier.
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 namespace {

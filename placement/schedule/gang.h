@@ -1,7 +1,7 @@
 #pragma once
 
-#include "placement/ledger.h"
-#include "placement/topology.h"
+#include "placement/plan/topology.h"
+#include "placement/schedule/ledger.h"
 
 namespace rayberth {
 

@@ -1,4 +1,4 @@
-#include "placement/gang.h"
+#include "placement/schedule/gang.h"
 
 namespace rayberth {
 namespace {

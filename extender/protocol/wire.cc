@@ -1,4 +1,4 @@
-#include "extender/wire.h"
+#include "extender/protocol/wire.h"
 
 #include "document/read.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/pod_needs.h"
+#include "placement/cluster/pod_needs.h"
 #include "placement/settings.h"
 
 namespace rayberth {

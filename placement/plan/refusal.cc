@@ -1,4 +1,4 @@
-#include "placement/refusal.h"
+#include "placement/plan/refusal.h"
 
 #include <array>
 

@@ -2,8 +2,8 @@
 // expires, a hold that ends or a sibling that appears wakes nobody, and our cache can learn of an event just
 // after the retry it caused. So the engine remembers whom it refused, and wakes them when they may fit.
 
-#include "placement/engine.h"
-#include "placement/explanation.h"
+#include "placement/schedule/engine.h"
+#include "placement/schedule/explanation.h"
 
 namespace rayberth {
 namespace {

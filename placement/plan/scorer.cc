@@ -1,4 +1,4 @@
-#include "placement/scorer.h"
+#include "placement/plan/scorer.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "placement/ledger.h"
+#include "placement/schedule/ledger.h"
 
 namespace rayberth {
 

@@ -1,4 +1,4 @@
-#include "placement/affinity.h"
+#include "placement/plan/affinity.h"
 
 #include <ranges>
 

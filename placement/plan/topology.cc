@@ -8,7 +8,7 @@
 // A set of nodes holds as many whole replicas as its replica domains do, added up. That needs no level to
 // nest in another, so a placement is found whenever one exists.
 
-#include "placement/topology.h"
+#include "placement/plan/topology.h"
 
 #include <array>
 #include <numeric>

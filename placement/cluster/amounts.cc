@@ -1,4 +1,4 @@
-#include "placement/amounts.h"
+#include "placement/cluster/amounts.h"
 
 namespace rayberth {
 namespace {

@@ -1,4 +1,4 @@
-#include "placement/demand.h"
+#include "placement/plan/demand.h"
 
 #include <array>
 #include <cmath>

@@ -4,8 +4,7 @@
 #include "kube/api/scheduling.h"
 #include "labels/annotations.h"
 #include "labels/node_facts.h"
-#include "placement/amounts.h"
-#include "placement/refusal.h"
+#include "placement/cluster/amounts.h"
 
 namespace rayberth {
 
@@ -17,11 +16,6 @@ struct Eligibility {
 
   bool operator==(const Eligibility&) const = default;
 };
-
-// By our annotations. A node whose value is unknown does not match.
-Refusal check_rules(const NodeRules& rules, const NodeFacts& facts);
-// By the cordon, taints, selector and affinity. kube-scheduler has done this for the nodes that it offers.
-Refusal check_schedulable(const Eligibility& eligibility, const Node& node);
 
 // All that the engine knows of a pod.
 struct PodNeeds {

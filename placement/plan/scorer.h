@@ -1,7 +1,7 @@
 #pragma once
 
-#include "placement/cluster.h"
-#include "placement/demand.h"
+#include "placement/plan/demand.h"
+#include "placement/plan/rules.h"
 
 namespace rayberth {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "placement/gang.h"
-#include "placement/scorer.h"
+#include "placement/plan/scorer.h"
+#include "placement/schedule/gang.h"
 
 namespace rayberth {
 

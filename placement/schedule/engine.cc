@@ -1,4 +1,4 @@
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/cluster.h"
+#include "placement/cluster/cluster.h"
 
 namespace rayberth {
 

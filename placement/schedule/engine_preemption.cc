@@ -1,7 +1,7 @@
 // kube-scheduler does not consult filter when it preempts, so without this it evicts pods on nodes that
 // filter then refuses. It also asks again while victims terminate, and a different answer costs more victims.
 
-#include "placement/engine.h"
+#include "placement/schedule/engine.h"
 
 namespace rayberth {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "kube/api/ray_cluster.h"
-#include "placement/pod_needs.h"
+#include "placement/cluster/pod_needs.h"
 #include "placement/settings.h"
 
 namespace rayberth {
@@ -32,12 +32,6 @@ struct NodeState {
   Amounts reserved;  // By the ledger.
   uint64_t list = 0;
 };
-
-// By both kube-scheduler's rules and ours.
-inline bool is_eligible(const Eligibility& eligibility, const NodeState& node) {
-  return node.known && check_rules(eligibility.rules, node.facts) == Refusal::kNone &&
-         check_schedulable(eligibility, node.node) == Refusal::kNone;
-}
 
 using Nodes = std::vector<const NodeState*>;
 

@@ -1,0 +1,2 @@
+add_library(rayberth_protocol wire.cc)
+target_link_libraries(rayberth_protocol PUBLIC rayberth_schedule)

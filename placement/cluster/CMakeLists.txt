@@ -1,0 +1,2 @@
+add_library(rayberth_cluster amounts.cc cluster.cc pod_needs.cc)
+target_link_libraries(rayberth_cluster PUBLIC rayberth_labels)

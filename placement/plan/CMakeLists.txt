@@ -1,0 +1,4 @@
+add_library(rayberth_plan affinity.cc demand.cc refusal.cc rules.cc scorer.cc topology.cc)
+target_link_libraries(rayberth_plan PUBLIC rayberth_cluster)
+# Lets the compiler vectorise the sum over shapes. It needs no OpenMP run time.
+set_source_files_properties(scorer.cc PROPERTIES COMPILE_OPTIONS -fopenmp-simd)

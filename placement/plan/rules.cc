@@ -1,0 +1,34 @@
+#include "placement/plan/rules.h"
+
+namespace rayberth {
+namespace {
+
+bool allows(const Strings& wanted, const std::string& value) {
+  return wanted.empty() || has(wanted, value);
+}
+
+bool has_model(const Strings& wanted, const NodeFacts& facts) {
+  return has(wanted, facts.gpu_model) || std::ranges::find_first_of(wanted, facts.gpu_names) != wanted.end();
+}
+
+}  // namespace
+
+Refusal check_rules(const NodeRules& rules, const NodeFacts& facts) {
+  if (!rules.gpu_models.empty() && !has_model(rules.gpu_models, facts)) return Refusal::kGpuModel;
+  if (facts.gpu_memory_mib < rules.gpu_memory_mib) return Refusal::kGpuMemory;
+  if (!allows(rules.market_types, facts.location.market_type)) return Refusal::kMarketType;
+  if (!allows(rules.zones, facts.location.zone)) return Refusal::kZone;
+  return allows(rules.regions, facts.location.region) ? Refusal::kNone : Refusal::kRegion;
+}
+
+Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
+  static const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
+  if (node.unschedulable && !tolerates(eligibility.tolerations, cordon)) return Refusal::kCordoned;
+  for (const Taint& taint : node.taints) {
+    if (taint.effect != "PreferNoSchedule" && !tolerates(eligibility.tolerations, taint))
+      return Refusal::kTaint;
+  }
+  return eligibility.constraint.matches(node.name, node.labels) ? Refusal::kNone : Refusal::kNodeAffinity;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "placement/cluster/cluster.h"
+#include "placement/plan/refusal.h"
+
+namespace rayberth {
+
+// By our annotations. A node whose value is unknown does not match.
+Refusal check_rules(const NodeRules& rules, const NodeFacts& facts);
+// By the cordon, taints, selector and affinity. kube-scheduler has done this for the nodes that it offers.
+Refusal check_schedulable(const Eligibility& eligibility, const Node& node);
+
+// By both kube-scheduler's rules and ours.
+inline bool is_eligible(const Eligibility& eligibility, const NodeState& node) {
+  return node.known && check_rules(eligibility.rules, node.facts) == Refusal::kNone &&
+         check_schedulable(eligibility, node.node) == Refusal::kNone;
+}
+
+}  // namespace rayberth
