@@ -26,16 +26,28 @@ constexpr auto kRules = std::to_array<Rule>({
     {"label-value", check_label_value},
     {"label-contradiction", check_label_contradiction},
     {"autoscaler-labels-skipped", check_autoscaler_labels_skipped},
+    {"gang-size", check_gang_size},
     {kBadAnnotation, check_template_annotations},
 });
 
 void check_cluster_annotations(const RayManifest& manifest, std::vector<Finding>& findings) {
-  for (const auto& [key, value] : (*manifest.root)["metadata"]["annotations"].members()) {
+  const Json& annotations = (*manifest.root)["metadata"]["annotations"];
+  const auto refuse = [&](const Json& at, std::string mistake) {
+    findings.push_back({kBadAnnotation, "", at.line(), std::move(mistake),
+                        "The webhook refuses the RayCluster", "Correct or remove it"});
+  };
+  for (const auto& [key, value] : annotations.members()) {
     if (findings.size() >= kMostFindings) return;
-    if (std::string mistake = mistake_in_cluster_annotation(key, value.str()); !mistake.empty()) {
-      findings.push_back({kBadAnnotation, "", value.line(), std::move(mistake),
-                          "The webhook refuses the RayCluster", "Correct or remove it"});
-    }
+    if (std::string mistake = mistake_in_cluster_annotation(key, value.str()); !mistake.empty())
+      refuse(value, std::move(mistake));
+  }
+  const auto whole = parse_cluster_rules(manifest.meta.annotations, false);
+  if (!whole && findings.empty()) refuse(annotations, whole.error().message);
+  if (whole && whole->gang && manifest.spec == nullptr) {
+    findings.push_back({kBadAnnotation, "", annotations.line(),
+                        "a RayJob with a clusterSelector has gang or topology annotations",
+                        "They have no effect, since it creates no cluster",
+                        "Move them to the RayCluster that it selects"});
   }
 }
 

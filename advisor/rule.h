@@ -32,6 +32,9 @@ void check_mig_not_counted(const Inspection& inspection);
 void check_resource_name(const Inspection& inspection);
 void check_resources_quoting(const Inspection& inspection);
 
+// gang_checks.cc
+void check_gang_size(const Inspection& inspection);
+
 // label_checks.cc
 void check_start_params_labels(const Inspection& inspection);
 void check_label_key(const Inspection& inspection);

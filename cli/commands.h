@@ -28,6 +28,7 @@ Result<int> run_webhook(const WebhookOptions& options);
 struct ExtenderOptions {
   ServerOptions server{.listen = "127.0.0.1:8888", .metrics_listen = ":8081"};
   std::string client_ca;
+  std::string lease = "rayberth-scheduler";
 };
 Result<int> run_extender(const ExtenderOptions& options);
 
@@ -41,6 +42,12 @@ struct ExplainOptions {
   std::string output = "text";
 };
 Result<int> run_explain(const ExplainOptions& options);
+
+struct UngateOptions {
+  std::string kubeconfig;
+  std::string context;
+};
+Result<int> run_ungate(const UngateOptions& options);
 
 struct MutateOptions {
   Strings files;

@@ -105,10 +105,12 @@ void read_seconds(const Json& value, std::chrono::seconds& time, int64_t least, 
 }
 
 void read_placement(const Json& section, PlacementSettings& settings) {
-  section.allow_only({"enabled", "mode", "packByDefault", "schedulerName", "gpuResources", "chargeSeconds"});
+  section.allow_only({"enabled", "mode", "packByDefault", "gangByDefault", "schedulerName", "gpuResources",
+                      "chargeSeconds"});
   settings.enabled = section["enabled"].boolean(settings.enabled);
   settings.mode = static_cast<PlacementSettings::Mode>(choice(section["mode"], {"decide", "advise"}));
   settings.pack_by_default = section["packByDefault"].boolean();
+  settings.gang_by_default = section["gangByDefault"].boolean();
   if (!section["schedulerName"].is_null())
     settings.scheduler_name = checked(section["schedulerName"], is_object_name, "a valid name");
   std::ranges::move(checked_list(section["gpuResources"], is_glob, "a resource name or a glob"),
@@ -119,16 +121,21 @@ void read_placement(const Json& section, PlacementSettings& settings) {
 void read_groups(const Json& section, GroupLimits& limits) {
   section.allow_only({"maxSize", "holdsPerNamespace", "holdSeconds", "coolDownSeconds"});
   // Each member keeps a connection open, and kube-scheduler waits 90 s for an answer.
-  limits.max_size = bounded(section["maxSize"], limits.max_size, 1, 4096);
+  limits.max_size = bounded(section["maxSize"], limits.max_size, 1, kLargestGang);
   read_seconds(section["holdSeconds"], limits.hold_time, 1, 60);
   limits.holds_per_namespace = bounded(section["holdsPerNamespace"], limits.holds_per_namespace, 1, 1000);
   read_seconds(section["coolDownSeconds"], limits.cool_down, 1, 3600);
 }
 
+void read_queue(const Json& section, QueueSettings& settings) {
+  section.allow_only({"visiblePods"});
+  settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
+}
+
 }  // namespace
 
 Config decode_config(const Json& root) {
-  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "check"});
+  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "check"});
   Config config;
   config.labels.provider = provider(root["provider"]);
   read_labels(root["labels"], config.labels);
@@ -136,6 +143,7 @@ Config decode_config(const Json& root) {
   config.labels.topology_levels = topology_levels(root["topology"], *config.labels.provider);
   read_placement(root["placement"], config.placement);
   read_groups(root["groups"], config.placement.groups);
+  read_queue(root["queue"], config.placement.queue);
   config.autoscaler_labels_by_default = root["labels"]["autoscalerLabelsByDefault"].boolean();
   root["check"].allow_only({"ignore"});
   for (const Json& rule : root["check"]["ignore"].items())

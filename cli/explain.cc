@@ -3,27 +3,34 @@
 #include "cli/explain_report.h"
 #include "cli/manifests.h"
 #include "extender/feeds.h"
+#include "extender/protocol/objects.h"
 
 namespace rayberth {
 namespace {
 
-// Last of all, so that the pod is explained as it was read, whatever else the engine has heard of it.
-Result<Pod> take_pod(const Json& object, Engine& engine) {
+void put_object(Scheduler& scheduler, std::string_view kind_name, const Json& object) {
+  if (const auto kind = kind_named(kind_name))
+    scheduler.apply(seen(*kind, object, scheduler.books().config), steady_date());
+}
+
+// Last of all, so that the pod is explained as it was read, whatever else has been heard of it.
+Result<Pod> take_pod(const Json& object, Scheduler& scheduler) {
   return decode(object, [&](const Json& pod) {
-    put_object(engine, "Pod", pod);
+    put_object(scheduler, "Pod", pod);
     return decode_pod(pod);
   });
 }
 
-// Fills the engine from dumps, and returns the pod. With no namespace, any will do if only one has the name.
+// Fills the scheduler from dumps, and returns the pod. With no namespace, any will do if only one has the
+// name.
 Result<Pod> load_dumps(const Strings& files, const std::string& namespace_name, const std::string& name,
-                       Engine& engine) {
+                       Scheduler& scheduler) {
   const auto manifests = Manifests::load(files);
   if (!manifests) return failure(manifests);
   std::vector<const Json*> found;
   for (const Manifests::Object& object : manifests->objects()) {
     const auto taken = object.read([&](const Json& json) {
-      put_object(engine, object.kind, json);
+      put_object(scheduler, object.kind, json);
       if (object.kind != "Pod" || json["metadata"]["name"].str() != name) return;
       const std::string& own = json["metadata"]["namespace"].str();
       if (namespace_name.empty() || own.empty() || own == namespace_name) found.push_back(&json);
@@ -33,13 +40,13 @@ Result<Pod> load_dumps(const Strings& files, const std::string& namespace_name, 
   if (found.empty()) return fail("there is no pod {} in {}", quote(name), join(files, ", "));
   if (found.size() > 1)
     return fail("{} pods are named {}; choose a namespace with -n", found.size(), quote(name));
-  if (engine.cluster().nodes().empty())
+  if (scheduler.books().cluster.nodes().empty())
     return fail("there is no Node in {}; dump nodes,pods,rayclusters", join(files, ", "));
-  return take_pod(*found.front(), engine);
+  return take_pod(*found.front(), scheduler);
 }
 
 Result<Pod> load_cluster(const ExplainOptions& options, std::string namespace_name, const std::string& name,
-                         Engine& engine) {
+                         Scheduler& scheduler) {
   const auto access = find_cluster(options.kubeconfig, options.context);
   if (!access) return failure(access);
   if (namespace_name.empty()) namespace_name = access->default_namespace;
@@ -51,11 +58,12 @@ Result<Pod> load_cluster(const ExplainOptions& options, std::string namespace_na
     return fail("there is no pod {} in namespace {}", quote(name), quote(namespace_name));
   auto pod = decode(*object, decode_pod);
   if (!pod || !pod->node_name.empty()) return pod;
-  Feeds feeds(client, engine);
+  Feeds feeds(client, scheduler.books().config,
+              [&](Fact fact) { scheduler.apply(std::move(fact), steady_date()); });
   for (Watch* watch : feeds.watches()) {
     if (const auto listed = run_task(io, watch->list()); !listed) return failure(listed);
   }
-  return take_pod(*object, engine);
+  return take_pod(*object, scheduler);
 }
 
 }  // namespace
@@ -69,11 +77,11 @@ Result<int> run_explain(const ExplainOptions& options) {
     return fail("{} is not NAME or NAMESPACE/NAME", quote(options.pod));
   const std::string namespace_name = parts.size() == 2 ? parts[0] : options.namespace_name;
 
-  Engine engine(*config);
-  const auto pod = options.files.empty() ? load_cluster(options, namespace_name, parts.back(), engine)
-                                         : load_dumps(options.files, namespace_name, parts.back(), engine);
+  Scheduler scheduler(*config);
+  const auto pod = options.files.empty() ? load_cluster(options, namespace_name, parts.back(), scheduler)
+                                         : load_dumps(options.files, namespace_name, parts.back(), scheduler);
   if (!pod) return failure(pod);
-  const Json report = report_on(*pod, engine);
+  const Json report = report_on(*pod, scheduler);
   fmt::print("{}", options.output == "json" ? to_pretty_json(report) : format_explanation(report));
   return report["verdict"].str() == "waits" ? 1 : 0;
 }

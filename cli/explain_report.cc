@@ -1,7 +1,7 @@
 #include "cli/explain_report.h"
 
 #include "cli/table.h"
-#include "placement/schedule/explanation.h"
+#include "runtime/task.h"
 
 namespace rayberth {
 namespace {
@@ -19,15 +19,19 @@ Json encode_domains(const std::vector<DomainRoom>& domains) {
 
 Strings notes_on(const Pod& pod, const PodNeeds& needs, const PlacementSettings& settings) {
   Strings notes;
-  if (!pod.gates.empty())
-    notes.push_back("No scheduler looks at it until these gates are removed: " + join(pod.gates, ", "));
+  Strings gates = pod.gates;
+  std::erase(gates, kGate);
+  if (!gates.empty())
+    notes.push_back("No scheduler looks at it until these gates are removed: " + join(gates, ", "));
+  if (needs.has_our_gate)
+    notes.push_back(fmt::format(
+        "The gate {} keeps it out of kube-scheduler until rayberth has room for its gang", kGate));
   if (!settings.is_our_scheduler(pod.scheduler_name)) {
     notes.push_back(
         fmt::format("Its scheduler is {}, which may not call rayberth",
                     quote(pod.scheduler_name.empty() ? "default-scheduler" : pod.scheduler_name)));
   }
-  if (!needs.scheduling.refusal.empty())
-    notes.push_back("Its scheduler last said: " + needs.scheduling.refusal);
+  if (!needs.progress.refusal.empty()) notes.push_back("Its scheduler last said: " + needs.progress.refusal);
   return notes;
 }
 
@@ -64,25 +68,22 @@ std::string format_list(const char* heading, const Json& lines) {
 
 }  // namespace
 
-Json report_on(const Pod& pod, Engine& engine) {
+Json report_on(const Pod& pod, Scheduler& scheduler) {
   Json report = Json::Object{{"namespace", pod.meta.namespace_name}, {"pod", pod.meta.name}};
   if (pod.finished || !pod.node_name.empty()) {
     report.edit("verdict") = pod.finished ? "finished" : "bound";
     report.edit("node") = pod.node_name;
     return report;
   }
-  PodNeeds needs = *engine.cluster().pod(pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid)->pending;
-  const Time now = std::chrono::steady_clock::now();
-  const Explanation explanation = explain(engine, needs, now);
-  const Decision& decision = explanation.decision;
-  report.edit("verdict") = decision.nodes.empty() ? "waits" : "fits";
-  if (decision.nodes.empty()) {
-    report.edit("reason") = name_of(decision.refusal);
-    const bool by_node = decision.refusal <= Refusal::kUnknownNode;
-    report.edit("message") =
-        by_node ? "no node can take it" : decision.message().substr(kMessagePrefix.size());
+  const std::string uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid;
+  const Explanation explanation = scheduler.apply(ExplainCall{uid}, steady_date());
+  report.edit("verdict") = explanation.node == nullptr ? "waits" : "fits";
+  if (explanation.node == nullptr) {
+    const Reason& reason = explanation.reason;
+    report.edit("reason") = name_of(reason.refusal);
+    report.edit("message") = is_about_nodes(reason.refusal) ? "no node can take it" : reason.text();
   } else {
-    report.edit("node") = engine.prioritize(needs, decision.nodes, now).front()->node.name;
+    report.edit("node") = explanation.node->node.name;
   }
   report.edit("nodesWithRoom") = explanation.fitting_nodes;
   Json::Array& excluded = report.edit("excluded").edit_items();
@@ -91,17 +92,16 @@ Json report_on(const Pod& pod, Engine& engine) {
     excluded.emplace_back(Json::Object{
         {"reason", name_of(exclusion.refusal)}, {"message", trim(message)}, {"nodes", exclusion.nodes}});
   }
-  if (!decision.gang.members.empty()) {
-    StringMap plan;
-    for (size_t i = 0; i < decision.plan.size(); ++i)
-      plan[decision.gang.members[i]->name] = decision.plan[i]->node.name;
-    report.edit("gang") = Json::Object{{"size", decision.gang.members.size()},
-                                       {"plan", plan},
+  if (explanation.gang_size > 0) {
+    report.edit("gang") = Json::Object{{"size", explanation.gang_size},
+                                       {"wholeCluster", explanation.whole_cluster},
+                                       {"plan", explanation.plan},
                                        {"nearestMiss", explanation.nearest_miss},
+                                       {"domainsNeed", explanation.domains_need},
                                        {"domains", encode_domains(explanation.domains)}};
   }
   report.edit("remedies") = explanation.remedies;
-  report.edit("notes") = notes_on(pod, needs, engine.config().placement);
+  report.edit("notes") = notes_on(pod, scheduler.books().pending(uid), scheduler.books().config.placement);
   return report;
 }
 
@@ -117,10 +117,11 @@ std::string format_explanation(const Json& report) {
   if (!gang["plan"].members().empty()) {
     std::vector<Strings> rows;
     for (const auto& [member, node] : gang["plan"].members()) rows.push_back({member, node.str()});
-    out += "\nIts gang:\n" + format_table(rows, "  ");
+    out += fmt::format("\nIts gang{}:\n{}", gang["wholeCluster"].boolean() ? ", the whole RayCluster" : "",
+                       format_table(rows, "  "));
   } else if (!gang["nearestMiss"].str().empty()) {
     out += fmt::format("\nNearest miss: {}\n", gang["nearestMiss"].str());
-    draw_tree(gang["domains"], gang["size"].integer(), "  ", out);
+    draw_tree(gang["domains"], gang["domainsNeed"].integer(), "  ", out);
   }
   return out + format_list("What would make it fit", report["remedies"]) +
          format_list("Notes", report["notes"]);

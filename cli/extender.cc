@@ -16,6 +16,9 @@ Result<int> run_extender(const ExtenderOptions& options) {
         "--client-ca",
         server.listen);
   }
+  const Strings lease_name = split(options.lease, '/');
+  if (lease_name.empty() || lease_name.size() > 2 || !std::ranges::all_of(lease_name, is_object_name))
+    return fail("--lease: {} is not NAME or NAMESPACE/NAME", quote(options.lease));
   const auto config = load_config(server.config);
   if (!config) return failure(config);
   const auto access = find_cluster(server.kubeconfig);
@@ -28,7 +31,9 @@ Result<int> run_extender(const ExtenderOptions& options) {
                                                 {server.tls_cert, server.tls_key, options.client_ca});
     if (!served) return failure(served);
   }
-  Extender extender(client, daemon.server(), daemon.metrics(), *config);
+  Lease lease(client, lease_name.size() == 2 ? lease_name.front() : access->default_namespace,
+              lease_name.back());
+  Extender extender(client, daemon.server(), daemon.metrics(), lease, *config);
   return serve(daemon, extender.watches(), {client, Extender::rights()}, server);
 }
 

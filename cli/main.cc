@@ -38,6 +38,10 @@ void add_kubeconfig(CLI::App& command, std::string& path) {
            "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config");
 }
 
+void add_context(CLI::App& command, std::string& name) {
+  command.add_option("--context", name, "The kubeconfig's context to use");
+}
+
 CLI::Option* add_files(CLI::App& command, Strings& files) {
   return command.add_option("-f,--filename", files, "YAML or JSON files; - is standard input")
       ->type_name("FILE");
@@ -102,6 +106,9 @@ void add_extender(CLI::App& app, Action& action) {
   add_server_options(*command, options->server);
   add_file(*command, "--client-ca", options->client_ca, "Require client certificates signed by these")
       ->needs("--tls-cert");
+  command->add_option("--lease", options->lease, "kube-scheduler's Lease; a standby's extender does nothing")
+      ->type_name("[NAMESPACE/]NAME")
+      ->capture_default_str();
 }
 
 void add_explain(CLI::App& app, Action& action) {
@@ -113,9 +120,17 @@ void add_explain(CLI::App& app, Action& action) {
       ->description("Dumps of nodes, pods and RayClusters, in place of a cluster")
       ->allow_extra_args(false);
   add_kubeconfig(*command, options->kubeconfig);
-  command->add_option("--context", options->context, "The kubeconfig's context to use");
+  add_context(*command, options->context);
   add_config(*command, options->config);
   add_output(*command, options->output);
+}
+
+void add_ungate(CLI::App& app, Action& action) {
+  const auto [command, options] = add_command(
+      app, action, "ungate",
+      "Lift rayberth's scheduling gate from every pod, after an uninstall or a rollback", run_ungate);
+  add_kubeconfig(*command, options->kubeconfig);
+  add_context(*command, options->context);
 }
 
 void add_mutate(CLI::App& app, Action& action) {
@@ -188,6 +203,7 @@ Result<int> run(int argc, char** argv) {
   add_fit(app, action);
   add_explain(app, action);
   add_simulate(app, action);
+  add_ungate(app, action);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -19,21 +19,40 @@ Result<Node> load_node(const std::string& path) {
   return std::ranges::find(manifests->objects(), "Node", &Manifests::Object::kind)->read(decode_node);
 }
 
+// From its RayCluster where the files have that, by the owner's name or else by KubeRay's label.
+Result<OwnerRules> owner_rules(const Pod& pod, const Manifests& manifests, const Config& config) {
+  const Owner& owner = pod.meta.controller;
+  const std::string& name =
+      owner.kind == "RayCluster" ? owner.name : value_of(pod.meta.labels, "ray.io/cluster");
+  for (const Manifests::Object& object : manifests.objects()) {
+    if (object.kind != "RayCluster") continue;
+    const auto meta = object.read(decode_meta);
+    if (!meta) return failure(meta);
+    const bool is_beside = meta->namespace_name.empty() || pod.meta.namespace_name.empty() ||
+                           meta->namespace_name == pod.meta.namespace_name;
+    if (meta->name == name && is_beside)
+      return object.read([&](const Json& json) { return decode_owner_rules(json, config); });
+  }
+  return assumed_owner_rules(pod, config);
+}
+
 // Does to the pod what the API server does with our Binding.
-std::vector<Notice> bind(Editor& editor, const Node& node, const Config& config) {
+std::vector<Notice> bind(Editor& editor, const Node& node, const OwnerRules& owner, const Config& config) {
   const Pod pod = decode_pod(editor.document());
   Stamp stamp = stamp_for(describe_ray_pod(pod, config.labels), &node, config.labels);
-  if (auto notice = unenforced_rules(pod, config)) stamp.notices.push_back(std::move(*notice));
+  if (auto notice = unenforced_rules(pod, owner, config)) stamp.notices.push_back(std::move(*notice));
   if (!pod.constraint.matches(node.name, node.labels)) {
     stamp.notices.push_back({"", fmt::format("its node selector or affinity rules out node {}", node.name)});
   }
   stamp_binding(editor, stamped_part(pod.meta.annotations), stamp);
+  if (has(pod.gates, kGate)) editor.remove({"spec", "schedulingGates"});  // A bound pod has none.
   editor.set({"spec", "nodeName"}, node.name);
   return std::move(stamp.notices);
 }
 
 // Says whether it was a Ray pod.
-Result<bool> mutate_pod_object(const Manifests::Object& object, const Node* node, const Config& config) {
+Result<bool> mutate_pod_object(const Manifests::Object& object, const Manifests& manifests, const Node* node,
+                               const Config& config) {
   const auto pod = object.read([&](const Json& json) {
     if (json.require("spec").require("containers").items().empty())
       json["spec"]["containers"].reject("the list is empty");
@@ -48,11 +67,13 @@ Result<bool> mutate_pod_object(const Manifests::Object& object, const Node* node
   });
   if (!pod) return failure(pod);
   if (!wants_labels(*pod)) return false;
+  const auto owner = owner_rules(*pod, manifests, config);
+  if (!owner) return failure(owner);
 
   Editor editor(*object.json);
-  auto notices = mutate_pod(editor, *pod, pod->node_name.empty() ? nullptr : node, config);
+  auto notices = mutate_pod(editor, *pod, pod->node_name.empty() ? nullptr : node, *owner, config);
   if (!notices) return failure_in(object.file, {notices.error().message, object.json->line()});
-  if (node != nullptr && pod->node_name.empty()) notices = bind(editor, *node, config);
+  if (node != nullptr && pod->node_name.empty()) notices = bind(editor, *node, *owner, config);
   for (const Notice& notice : *notices) {
     fmt::print(stderr, "{}:{}: warning: {}\n", object.file, object.json->line(), notice.message);
   }
@@ -102,9 +123,10 @@ Result<int> run_mutate(const MutateOptions& options) {
   bool found = false;
   for (const Manifests::Object& object : manifests->objects()) {
     if (object.kind != "Pod" && !is_ray_kind(object.kind)) continue;
-    const auto mutated = object.kind == "Pod"
-                             ? mutate_pod_object(object, options.node.empty() ? nullptr : &*node, *config)
-                             : mutate_ray_object(object, *config);
+    const auto mutated =
+        object.kind == "Pod"
+            ? mutate_pod_object(object, *manifests, options.node.empty() ? nullptr : &*node, *config)
+            : mutate_ray_object(object, *config);
     if (!mutated) return failure(mutated);
     found = found || *mutated;
   }

@@ -24,9 +24,10 @@ void add_pod(const Json& object, const Config& config, Workload& workload, Resid
     residents[pod.node_name]["pods"] += 1000;
   } else if (gpus_in(needs.request, config.placement) > 0 || needs.request.cpu > 0 ||
              needs.request.memory > 0) {
-    workload.pods.push_back({.request = std::move(needs.request),
-                             .eligibility = std::move(needs.eligibility),
-                             .is_head = needs.is_head});
+    PodNeeds& drawn = workload.pods.emplace_back();
+    drawn.request = std::move(needs.request);
+    drawn.eligibility = std::move(needs.eligibility);
+    drawn.is_head = needs.is_head;
   }
 }
 

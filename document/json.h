@@ -114,6 +114,9 @@ class BadValue : public std::runtime_error {
 };
 
 // Runs a decoder over `root`, with a value of the wrong type or form as an error.
+//
+// When one of an aggregate's initialisers throws, GCC 12 destroys an earlier member twice if that member is
+// braced or left out and holds an aggregate of its own. So decoders fill such structs by assignment.
 template <class Decoder>
 auto decode(const Json& root, const Decoder& decoder) -> Result<std::invoke_result_t<Decoder, const Json&>> {
   try {

@@ -1,68 +1,88 @@
 #include "extender/courier.h"
 
+#include "extender/protocol/bindings.h"
 #include "runtime/log.h"
 
 namespace rayberth {
 namespace {
 
-// Leaves half of the client's connections to bindings.
+// Leaves half of the client's connections to Bindings.
 constexpr int kWorkers = 8;
-
-// The status subresource takes annotations too, so one patch and one right do both jobs.
-ApiRequest patch_for(const Action& action) {
-  Json patch;
-  patch.edit("metadata").edit("uid") = action.uid;
-  patch.edit("metadata").edit("annotations").edit(kWokenStatus) =
-      std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
-  if (action.type == Action::Type::kNominate)
-    patch.edit("status").edit("nominatedNodeName") = action.text.empty() ? Json() : action.text;
-  return merge_patch(pod_path(action.namespace_name, action.name) + "/status", patch);
-}
 
 }  // namespace
 
-Courier::Courier(ApiClient& client, Metrics& metrics)
+Courier::Courier(ApiClient& client, Metrics& metrics, FactSink report)
     : client_(&client),
+      report_(std::move(report)),
       events_(client, "rayberth-extender"),
-      wakes_(&metrics.counter("rayberth_wakes_total",
-                              "Pods patched so that kube-scheduler tries them again.")) {}
+      wakes_(
+          &metrics.counter("rayberth_wakes_total", "Pods patched so that kube-scheduler tries them again.")),
+      lifts_(&metrics.counter("rayberth_gates_lifted_total", "Pods whose scheduling gate was removed.")) {}
 
-void Courier::enqueue(const std::string& uid) {
-  order_.push_back(uid);
-  if (workers_ >= kWorkers) return;
+void Courier::send(Wake wake) {
+  patches_.add(std::move(wake));
+  hire();
+}
+
+void Courier::send(const LiftGate& lift) {
+  patches_.add(lift);
+  hire();
+}
+
+void Courier::send(Bind bind, const Json& binding) {
+  const PodRef& pod = bind.call.pod;
+  ApiRequest request =
+      post(pod_path(pod.namespace_name, pod.name) + (bind.rehearsal ? "/binding?dryRun=All" : "/binding"),
+           binding);
+  spawn(client_->io(), this->bind(std::move(bind), std::move(request)));
+}
+
+void Courier::hire() {
+  if (workers_ == kWorkers) return;
   ++workers_;
-  spawn(client_->io(), work());
+  spawn(client_->io(), patch_pods());
 }
 
-void Courier::deliver(std::vector<Action> actions) {
-  for (Action& action : actions) {
-    if (action.type == Action::Type::kWarn) {
-      events_.warn({action.namespace_name, action.name, action.uid}, action.reason, action.text);
-      continue;
-    }
-    const auto [entry, added] = due_.try_emplace(action.uid, action);
-    if (action.type == Action::Type::kNominate) entry->second = std::move(action);
-    if (added && !sending_.contains(entry->first)) enqueue(entry->first);
-  }
+Task<bool> Courier::patch(ApiRequest request, prometheus::Counter* sent) {
+  const Result<ApiReply> reply = co_await client_->send_patiently(request);
+  if (reply && reply->ok()) sent->Increment();
+  if (!is_settled(reply))
+    log::warn("cannot patch pods", {{"path", request.path}, {"error", describe(reply)}});
+  co_return is_settled(reply);
 }
 
-Task<> Courier::work() {
-  while (!order_.empty()) {
-    const Action action = std::move(due_.extract(order_.front()).mapped());
-    order_.pop_front();
-    sending_.insert(action.uid);
-    const ApiRequest request = patch_for(action);
-    const Result<ApiReply> reply = co_await client_->send_patiently(request, 10);
-    sending_.erase(action.uid);
-    if (due_.contains(action.uid)) enqueue(action.uid);
-    if (reply && reply->ok()) {
-      wakes_->Increment();
-    } else if (!reply ||
-               !has(std::array{404, 409, 422}, reply->status)) {  // Those mean gone, replaced or bound.
-      log::warn("cannot patch pods/status", {{"pod", action.name}, {"error", describe(reply)}});
+Task<> Courier::patch_pods() {
+  while (patches_.ready() > 0) {
+    const PodPatches due = patches_.take();
+    bool woken = true;
+    bool lifted = true;
+    if (due.wake) {
+      const ApiRequest request = merge_patch(pod_path(due.pod.namespace_name, due.pod.name) + "/status",
+                                             status_patch(*due.wake, steady_date()));
+      woken = co_await patch(request, wakes_);
     }
+    if (due.lift_gate) {
+      const ApiRequest request = remove_gate(due.pod, kGate);
+      lifted = co_await patch(request, lifts_);
+    }
+    patches_.finish(due.pod.uid);
+    if (!woken || !lifted) report_(PatchLost{due.pod.uid});
   }
   --workers_;
+}
+
+Task<> Courier::bind(Bind bind, ApiRequest request) {
+  BindingAttempts attempts;
+  for (Backoff backoff;;) {
+    const Result<ApiReply> reply = co_await client_->send(request);
+    if (!attempts.note(reply ? reply->status : 0, reply && reply->ok() ? "" : describe(reply))) break;
+    const Clock::duration delay = backoff.next(reply ? reply->retry_after : Clock::duration());
+    co_await sleep_for(delay);
+  }
+  BindResult result = attempts.result(bind);
+  if (result.outcome != BindResult::Outcome::kAccepted)
+    log::warn("cannot create pods/binding", {{"pod", bind.call.pod.name}, {"error", result.message}});
+  report_(std::move(result));
 }
 
 }  // namespace rayberth

@@ -1,34 +1,38 @@
 #pragma once
 
-#include <deque>
-#include <set>
-
+#include "extender/feeds.h"
+#include "extender/protocol/patches.h"
 #include "kube/client/events.h"
-#include "placement/schedule/engine.h"
 #include "server/metrics.h"
 
 namespace rayberth {
 
-// Carries out the engine's actions in the background. The patches of one pod go in order, and one that is
-// overtaken before it is sent is dropped.
+// Makes the API calls that the Scheduler asks for, in the background, and reports what came of them.
 class Courier {
  public:
-  // Both must outlive it.
-  Courier(ApiClient& client, Metrics& metrics);
+  // `client` and `metrics` must outlive it.
+  Courier(ApiClient& client, Metrics& metrics, FactSink report);
 
-  void deliver(std::vector<Action> actions);
-  bool is_idle() const { return workers_ == 0; }
+  void send(Wake wake);
+  void send(const LiftGate& lift);
+  void send(Bind bind, const Json& binding);
+  void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
+
+  bool is_patching() const { return workers_ > 0; }
 
  private:
-  Task<> work();
-  void enqueue(const std::string& uid);
+  void hire();
+  Task<> patch_pods();
+  // Says whether nothing more need be done about it.
+  Task<bool> patch(ApiRequest request, prometheus::Counter* sent);
+  Task<> bind(Bind bind, ApiRequest request);
 
   ApiClient* client_;
+  FactSink report_;
   EventRecorder events_;
   prometheus::Counter* wakes_;
-  std::map<std::string, Action> due_;  // By UID.
-  std::deque<std::string> order_;
-  std::set<std::string> sending_;
+  prometheus::Counter* lifts_;
+  PatchQueue patches_;
   int workers_ = 0;
 };
 

@@ -1,19 +1,18 @@
 #pragma once
 
 #include "extender/courier.h"
-#include "extender/feeds.h"
-#include "extender/protocol/wire.h"
+#include "extender/lease.h"
+#include "extender/protocol/verbs.h"
 #include "kube/client/rights.h"
-#include "labels/ray_pod.h"
 #include "server/http_server.h"
 
 namespace rayberth {
 
-// kube-scheduler's verbs, translated to and from the engine.
+// Connects the Scheduler to kube-scheduler's calls, to the API server and to the clock.
 class Extender {
  public:
   // All but `config` must outlive it.
-  Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Config config);
+  Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Lease& lease, Config config);
 
   static ServerLimits limits();
   static std::vector<Right> rights();
@@ -22,10 +21,11 @@ class Extender {
   std::vector<Watch*> watches() { return feeds_.watches(); }
 
  private:
-  // What bind needs to stamp a Ray pod, kept from filter since a bind request has only names.
-  struct Unstamped {
-    RayPod labels;
-    StringMap stamp;
+  struct OpenBind {
+    explicit OpenBind(asio::io_context& io) : answered(io) {}
+
+    Signal answered;
+    std::string error;
   };
 
   Task<HttpResponse> filter(std::string_view body);
@@ -33,24 +33,27 @@ class Extender {
   HttpResponse preempt(std::string_view body);
   Task<HttpResponse> bind(std::string_view body);
 
-  Task<> await_siblings(const PodNeeds& member);
-  Task<> await_nominations();
-  Task<std::string> try_bind(const BindRequest& request);
-  Json binding_for(const BindRequest& request) const;
-  void tick();
-  // Call after anything that can change the engine.
-  void follow_up();
+  void apply(Fact fact);
+  void update_leading();
+  // Call after anything that can change the Scheduler.
+  void advance_alarm();
+  Task<> drive();
+  void run_once();
+  void answer(const AnswerBind& answer);
 
   ApiClient* client_;
-  Engine engine_;
+  Lease* lease_;
+  Scheduler scheduler_;
+  Verbs verbs_{scheduler_};
   Feeds feeds_;
   Courier courier_;
-  Signal barrier_;
-  uint64_t barriers_moved_ = 0;
-  bool woke_refused_pods_ = false;
-  std::unordered_map<std::string, Unstamped> unstamped_;       // By UID.
+  Signal alarm_;
+  Time alarm_time_;
+  std::map<uint64_t, OpenBind> open_binds_;  // By ticket.
+  uint64_t last_ticket_ = 0;
+
   std::array<prometheus::Counter*, kRefusalCount> answers_{};  // By refusal.
-  std::map<std::string_view, prometheus::Counter*> binds_;     // By result.
+  std::vector<prometheus::Counter*> binds_;                    // By AnswerBind::Result.
   std::map<std::string_view, prometheus::Counter*> preemptions_;
 };
 

@@ -1,43 +1,26 @@
 #include "extender/feeds.h"
 
+#include "extender/protocol/objects.h"
+
 namespace rayberth {
 namespace {
 
-WatchHandlers handlers(Engine& engine, Kind kind, const char* kind_name) {
+WatchHandlers handlers(Kind kind, const Config& config, const FactSink& sink) {
   return {
-      .begin_list = [&engine, kind] { engine.begin_list(kind); },
-      .put = [&engine, kind_name](const Json& object) { put_object(engine, kind_name, object); },
-      .erase =
-          [&engine, kind](const Json& object) {
-            engine.erase(kind, object["metadata"][kind == Kind::kNode ? "name" : "uid"].str(), Clock::now());
-          },
-      .end_list = [&engine, kind] { engine.end_list(kind, Clock::now()); },
+      .begin_list = [kind, sink] { sink(ListBegan{kind}); },
+      .put = [kind, sink, &config](const Json& object) { sink(seen(kind, object, config)); },
+      .erase = [kind, sink](const Json& object) { sink(gone(kind, object)); },
+      .end_list = [kind, sink] { sink(ListEnded{kind}); },
   };
 }
 
 }  // namespace
 
-void put_object(Engine& engine, std::string_view kind, const Json& object) {
-  if (kind == "Node") {
-    engine.put_node(decode_node(object));
-  } else if (kind == "RayCluster") {
-    engine.put_ray_cluster(object["metadata"]["uid"].str(), decode_ray_cluster_sizes(object));
-  } else if (kind == "Pod") {
-    if (const Pod pod = decode_pod(object); !pod.finished)
-      engine.put_pod(decode_needs(object, pod), Clock::now());
-  }
-}
-
-Feeds::Feeds(ApiClient& client, Engine& engine)
-    : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"}, handlers(engine, Kind::kNode, "Node")),
+Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
+    : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"}, handlers(Kind::kNode, config, sink)),
       pods_(client, {.resource = "pods", .path = "/api/v1/pods", .selectors = unfinished_pods()},
-            handlers(engine, Kind::kPod, "Pod")),
-      ray_clusters_(client,
-                    {.resource = "rayclusters",
-                     .path = std::string(kRayClustersPath),
-                     .optional = true,
-                     .page_size = 50},
-                    handlers(engine, Kind::kRayCluster, "RayCluster")) {}
+            handlers(Kind::kPod, config, sink)),
+      ray_clusters_(client, all_ray_clusters(), handlers(Kind::kRayCluster, config, sink)) {}
 
 std::string Feeds::problem() const {
   for (const Watch* watch : {&nodes_, &pods_, &ray_clusters_}) {

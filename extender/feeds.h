@@ -1,19 +1,21 @@
 #pragma once
 
 #include "kube/client/watch.h"
-#include "placement/schedule/engine.h"
+#include "placement/schedule/facts.h"
 
 namespace rayberth {
 
-// The watches that tell an engine of every node, pod and RayCluster.
+using FactSink = std::function<void(Fact)>;
+
+// The watches that tell of every node, pod and RayCluster.
 class Feeds {
  public:
-  // Both must outlive it.
-  Feeds(ApiClient& client, Engine& engine);
+  // `client` and `config` must outlive it.
+  Feeds(ApiClient& client, const Config& config, const FactSink& sink);
 
   std::vector<Watch*> watches() { return {&nodes_, &pods_, &ray_clusters_}; }
 
-  // Why the engine's view cannot be relied on; empty when it can.
+  // Why what they have told cannot be relied on; empty when it can.
   std::string problem() const;
 
  private:
@@ -21,8 +23,5 @@ class Feeds {
   Watch pods_;
   Watch ray_clusters_;
 };
-
-// Gives the engine a Node, Pod or RayCluster, and ignores other kinds. Throws BadValue.
-void put_object(Engine& engine, std::string_view kind, const Json& object);
 
 }  // namespace rayberth

@@ -75,6 +75,12 @@ Result<std::string> parse_topology_key(const std::string& text) {
   return fail("{} is not one node label key, such as topology.kubernetes.io/zone", quote(text));
 }
 
+Result<int64_t> parse_gang_size(const std::string& text) {
+  const int64_t size = parse_integer(trim(text)).value_or(0);
+  if (size >= 1 && size <= kLargestGang) return size;
+  return fail("{} is not a number of replicas from 1 to {}", quote(text), kLargestGang);
+}
+
 using Text = const std::string&;
 
 struct Key {
@@ -82,7 +88,7 @@ struct Key {
   Result<> (*read)(Text value, Directives& into);
 };
 
-constexpr std::array<Key, 13> kKeys = {{
+constexpr std::array<Key, 14> kKeys = {{
     {"inject", [](Text v, Directives& d) { return store(parse_flag(v), d.inject); }},
     {"copy-pod-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_pod_labels); }},
     {"copy-node-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_node_labels); }},
@@ -105,8 +111,12 @@ constexpr std::array<Key, 13> kKeys = {{
     {"replica-topology",
      [](Text v, Directives& d) { return store(parse_topology_key(v), d.group.replica_topology); }},
     {"gang", [](Text v, Directives& d) { return store(parse_flag(v), d.group.gang); }},
+    {"gang-size", [](Text v, Directives& d) { return store(parse_gang_size(v), d.group.size); }},
     {"pack", [](Text v, Directives& d) { return store(parse_flag(v), d.pack); }},
 }};
+
+constexpr std::array<std::string_view, 3> kClusterRuleKeys = {
+    "rayberth.io/gang", "rayberth.io/required-topology", "rayberth.io/preferred-topology"};
 
 bool is_ours(const std::string& key) {
   return lower(key.substr(0, kUserPrefix.size())) == kUserPrefix;
@@ -138,10 +148,11 @@ Result<Directives> parse_directives(const StringMap& annotations) {
       return fail("annotation {}: {}", key, read.error().message);
   }
   GroupRules& group = directives.group;
-  if (!(group.required_topology + group.preferred_topology + group.replica_topology).empty()) {
+  const bool has_topology = group.has_domain() || !group.replica_topology.empty();
+  if (has_topology || group.size > 0) {
     if (value_of(annotations, "rayberth.io/gang") == "false") {
-      return fail(
-          R"(annotation rayberth.io/gang: "false" contradicts a topology rule, which places a gang; remove one)");
+      return fail(R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
+                  has_topology ? "a topology rule" : "rayberth.io/gang-size");
     }
     group.gang = true;
   }
@@ -160,11 +171,43 @@ Directives decode_directives(const Json& annotations) {
 
 Result<> check_cluster_annotation(const std::string& key, const std::string& value) {
   if (!is_ours(key) || key == kIgnoreChecksKey) return {};
+  if (has(kClusterRuleKeys, key)) {
+    const auto alone = parse_directives({{key, value}});
+    return alone ? Result<>() : failure(alone);
+  }
   if (find_key(key) != nullptr)
     return fail("annotation {} belongs on a group's pod template, not on the RayCluster", key);
   if (key != kAutoscalerLabelsKey) return unknown_key(key);
   if (const auto flag = parse_flag(value); !flag) return fail("annotation {}: {}", key, flag.error().message);
   return {};
+}
+
+Result<GroupRules> parse_cluster_rules(const StringMap& annotations, bool gang_by_default) {
+  StringMap rules;
+  for (const std::string_view key : kClusterRuleKeys) {
+    if (const auto found = annotations.find(key); found != annotations.end()) rules.insert(*found);
+  }
+  if (gang_by_default) rules.emplace("rayberth.io/gang", "true");
+  const auto directives = parse_directives(rules);
+  if (!directives) return failure(directives);
+  return directives->group;
+}
+
+std::string format_cluster_rules(const GroupRules& rules) {
+  StringMap pairs = {{"gang", "true"},
+                     {"required-topology", rules.required_topology},
+                     {"preferred-topology", rules.preferred_topology}};
+  std::erase_if(pairs, [](const auto& pair) { return pair.second.empty(); });
+  return format_pairs(pairs);
+}
+
+GroupRules marked_cluster_rules(const StringMap& annotations) {
+  const auto mark = annotations.find(kClusterRulesStatus);
+  if (mark == annotations.end()) return {};
+  StringMap rules;
+  for (const auto& [name, value] : parse_pairs(mark->second))
+    rules.emplace(std::string(kUserPrefix) + name, value);
+  return parse_cluster_rules(rules, false).value_or(GroupRules());
 }
 
 bool is_glob(std::string_view text) {

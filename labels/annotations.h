@@ -18,6 +18,12 @@ inline constexpr std::string_view kStartLabelsStatus = "status.rayberth.io/start
 inline constexpr std::string_view kGroupLabelsStatus = "status.rayberth.io/group-labels";
 inline constexpr std::string_view kReplaceStatus = "status.rayberth.io/needs-replacement";
 inline constexpr std::string_view kWokenStatus = "status.rayberth.io/woken";
+inline constexpr std::string_view kClusterRulesStatus = "status.rayberth.io/cluster-rules";
+
+// The scheduling gate behind which a gang's members wait.
+inline constexpr std::string_view kGate = "rayberth.io/queue";
+
+inline constexpr int64_t kLargestGang = 4096;
 
 // Which nodes a pod may run on. An empty list allows any.
 struct NodeRules {
@@ -30,13 +36,16 @@ struct NodeRules {
   bool operator==(const NodeRules&) const = default;
 };
 
-// How a worker group is kept together. The three keys are node labels.
+// How a worker group, or a whole RayCluster, is kept together. The three keys are node labels.
 struct GroupRules {
   std::string required_topology;
   std::string preferred_topology;
   std::string replica_topology;
-  bool gang = false;  // Set by any of the above too.
+  bool gang = false;  // Set by any of the others too.
+  int64_t size = 0;   // The replicas in the first gang; 0 leaves that to the group's spec.
 
+  // Whether a rule covers all the replicas together.
+  bool has_domain() const { return !required_topology.empty() || !preferred_topology.empty(); }
   bool operator==(const GroupRules&) const = default;
 };
 
@@ -59,6 +68,12 @@ Directives decode_directives(const Json& annotations);
 
 // One annotation of a RayCluster itself.
 Result<> check_cluster_annotation(const std::string& key, const std::string& value);
+
+// The rules of a whole cluster, from the annotations of a RayCluster, RayJob or RayService itself.
+Result<GroupRules> parse_cluster_rules(const StringMap& annotations, bool gang_by_default);
+// The same as the value of kClusterRulesStatus, and back from a pod's annotations.
+std::string format_cluster_rules(const GroupRules& rules);
+GroupRules marked_cluster_rules(const StringMap& annotations);
 
 // In a glob, `*` is any run of characters, slashes included, and `?` is any one.
 bool is_glob(std::string_view text);

@@ -129,9 +129,11 @@ RayPod describe_ray_pod(const Pod& pod, const RayStart& start, const LabelSettin
       described.pod_labels.emplace(key, value);
     }
   }
-  const GroupRules& group = directives.group;
-  for (const std::string& key : {group.required_topology, group.preferred_topology, group.replica_topology}) {
-    if (!key.empty()) described.topology_keys.push_back(key);
+  for (const GroupRules& rules : {directives.group, marked_cluster_rules(pod.meta.annotations)}) {
+    for (const std::string* key :
+         {&rules.required_topology, &rules.preferred_topology, &rules.replica_topology}) {
+      if (!key->empty()) described.topology_keys.push_back(*key);
+    }
   }
   return described;
 }

@@ -16,6 +16,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -71,6 +72,8 @@ metadata:
   name: rayberth-scheduler
 rules:
   - {apiGroups: [ray.io], resources: [rayclusters], verbs: [list, watch]}
+  # To lift its scheduling gate.
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -367,6 +370,7 @@ spec:
             - --config=/etc/rayberth/config.yaml
             - --log-level=info
             - --metrics-listen=:8080
+            - --lease=rayberth/rayberth-scheduler
           ports:
             - {name: metrics, containerPort: 8080}
           readinessProbe:

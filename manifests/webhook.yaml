@@ -38,7 +38,8 @@ webhooks:
         expression: >-
           has(object.metadata.annotations) &&
           object.metadata.annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
-          object.metadata.annotations.exists(key, key.startsWith('rayberth.io/') &&
+          object.metadata.annotations.exists(key, key == 'status.rayberth.io/cluster-rules' ||
+          key.startsWith('rayberth.io/') &&
           !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels']))
   - name: bindings.rayberth.io
     clientConfig:
@@ -67,3 +68,33 @@ webhooks:
     admissionReviewVersions: [v1]
     rules:
       - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayclusters]}
+  # The hook above marks the templates of a cluster that starts whole, so that its pods fail closed. This one
+  # is called only if that did not happen, and refuses a cluster that would be left without its marks.
+  - name: whole-rayclusters.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayclusters}
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayclusters]}
+    matchConditions:
+      - name: starts-whole
+        expression: >-
+          !has(object.metadata.deletionTimestamp) &&
+          (object.metadata.?annotations[?'rayberth.io/gang'].orValue('false') != 'false' ||
+          object.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
+          object.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())
+      - name: lacks-a-mark
+        expression: >-
+          !([object.?spec.?headGroupSpec.orValue({})] + object.?spec.?workerGroupSpecs.orValue([])).all(group,
+          group.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue())
+      - name: is-not-older-than-its-rule
+        expression: >-
+          oldObject == null ||
+          oldObject.?spec.?headGroupSpec.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue() ||
+          !(oldObject.metadata.?annotations[?'rayberth.io/gang'].orValue('false') != 'false' ||
+          oldObject.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
+          oldObject.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())

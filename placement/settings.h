@@ -7,7 +7,7 @@
 namespace rayberth {
 
 // The engine does no I/O and reads no clock: callers hand it the time.
-using Time = std::chrono::steady_clock::time_point;
+using Time = std::chrono::system_clock::time_point;
 
 // So that no tenant can hold the cluster.
 struct GroupLimits {
@@ -17,17 +17,24 @@ struct GroupLimits {
   std::chrono::seconds cool_down{10};
 };
 
+struct QueueSettings {
+  // The waiting pods whose gates are lifted, so that node autoscalers see demand.
+  int64_t visible_pods = 64;
+};
+
 struct PlacementSettings {
   enum class Mode : uint8_t { kDecide, kAdvise };
 
   bool enabled = true;  // Whether the webhook sends pods to our scheduler.
   Mode mode = Mode::kDecide;
   bool pack_by_default = false;
+  bool gang_by_default = false;
   std::string scheduler_name = "rayberth";
   Strings gpu_resources = {"nvidia.com/gpu", "nvidia.com/gpu.shared", "nvidia.com/mig-*", "amd.com/gpu",
                            "google.com/tpu"};
   std::chrono::seconds charge_time{30};
   GroupLimits groups;
+  QueueSettings queue;
 
   std::string sampled_scheduler_name() const { return scheduler_name + "-sampled"; }
   bool is_our_scheduler(const std::string& name) const {

@@ -29,6 +29,12 @@ Task<> call(std::function<void()> work) {
 
 }  // namespace
 
+std::chrono::system_clock::time_point steady_date() {
+  static const auto date = std::chrono::system_clock::now();
+  static const auto start = Clock::now();
+  return date + std::chrono::duration_cast<std::chrono::system_clock::duration>(Clock::now() - start);
+}
+
 void spawn(asio::io_context& io, Task<> task) {
   asio::co_spawn(io, std::move(task), rethrow);
 }
@@ -58,21 +64,30 @@ void run_task(asio::io_context& io, Task<> task) {
   }
 }
 
-// A timer that never expires: cancelling it wakes its waiters.
-struct Signal::Timer : asio::steady_timer {
-  using asio::steady_timer::basic_waitable_timer;
+struct Signal::Waiter {
+  Waiter(asio::io_context& io, Clock::time_point deadline) : timer(io, deadline) {}
+
+  asio::steady_timer timer;
+  bool notified = false;
 };
 
-Signal::Signal(asio::io_context& io) : timer_(std::make_unique<Timer>(io, Clock::time_point::max())) {}
-Signal::~Signal() = default;
-Task<> Signal::wait() {
-  co_await timer_->async_wait(asio::as_tuple(asio::use_awaitable));
+Task<bool> Signal::wait(Clock::time_point deadline) {
+  const auto waiter = std::make_shared<Waiter>(*io_, deadline);
+  const auto place = waiters_.insert(waiters_.end(), waiter);
+  co_await waiter->timer.async_wait(asio::as_tuple(asio::use_awaitable));
+  if (!waiter->notified) waiters_.erase(place);
+  co_return waiter->notified;
 }
+
 void Signal::notify_one() {
-  timer_->cancel_one();
+  if (waiters_.empty()) return;
+  waiters_.front()->notified = true;
+  waiters_.front()->timer.cancel();
+  waiters_.pop_front();
 }
+
 void Signal::notify_all() {
-  timer_->cancel();
+  while (!waiters_.empty()) notify_one();
 }
 
 Clock::duration Backoff::next(Clock::duration at_least) {

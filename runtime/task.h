@@ -10,6 +10,7 @@
 // Keep this line: it stops the includes below from being sorted above.
 #include <chrono>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -24,6 +25,9 @@ template <class T = void>
 using Task = asio::awaitable<T>;
 
 using Clock = std::chrono::steady_clock;
+
+// The date, counted from the start of the process on Clock, so that it never jumps.
+std::chrono::system_clock::time_point steady_date();
 
 // Runs `task` in the background. An exception that leaves it leaves io_context::run too.
 void spawn(asio::io_context& io, Task<> task);
@@ -51,18 +55,20 @@ T run_task(asio::io_context& io, Task<T> task) {
 // A condition variable for coroutines.
 class Signal {
  public:
-  explicit Signal(asio::io_context& io);
-  ~Signal();
+  explicit Signal(asio::io_context& io) : io_(&io) {}
   Signal(const Signal&) = delete;
   Signal& operator=(const Signal&) = delete;
 
-  Task<> wait();
+  // Says whether it was notified before the deadline.
+  Task<bool> wait(Clock::time_point deadline = Clock::time_point::max());
   void notify_one();
   void notify_all();
 
  private:
-  struct Timer;
-  std::unique_ptr<Timer> timer_;
+  struct Waiter;
+
+  asio::io_context* io_;
+  std::list<std::shared_ptr<Waiter>> waiters_;
 };
 
 // Delays that double from 0.2 s to 5 s, with jitter so that replicas do not retry in step.

@@ -34,6 +34,7 @@ void Metrics::observe_value(std::string name, std::string help, std::function<do
 }
 
 std::string Metrics::render() const {
+  for (const auto& prepare : preparations_) prepare();
   std::vector<prometheus::MetricFamily> families = registry_->Collect();
   for (const Observed& observed : observed_) {
     const auto type =

@@ -40,6 +40,8 @@ class Metrics {
   // A metric that is read at each scrape. It is a counter if its name ends in _total, else a gauge.
   void observe(std::string name, std::string help, Reader read);
   void observe_value(std::string name, std::string help, std::function<double()> read);
+  // For work that several of those share.
+  void before_scrape(std::function<void()> prepare) { preparations_.push_back(std::move(prepare)); }
 
   // Prometheus' text format.
   std::string render() const;
@@ -53,6 +55,7 @@ class Metrics {
 
   std::unique_ptr<prometheus::Registry> registry_;
   std::vector<Observed> observed_;
+  std::vector<std::function<void()>> preparations_;
 };
 
 }  // namespace rayberth

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "placement/schedule/engine.h"
+#include "placement/schedule/scheduler.h"
+#include "simulate/workload.h"
 
 namespace rayberth {
 namespace {
@@ -25,49 +26,56 @@ class Offers {
   std::vector<Offer> offers_;
 };
 
-// The engine that the extender runs, called as kube-scheduler and the watch would call it.
-class EnginePolicy final : public Policy {
+// The Scheduler that the extender runs, driven as kube-scheduler and the API server would drive it.
+class SchedulerPolicy final : public Policy {
  public:
-  EnginePolicy(const std::vector<Node>& nodes, Config config, size_t sample)
-      : engine_(deciding(std::move(config))), sample_(sample) {
-    for (const Node& node : nodes) engine_.put_node(node);
+  SchedulerPolicy(const std::vector<Node>& nodes, Config config, size_t sample)
+      : scheduler_(deciding(std::move(config))), sample_(sample) {
+    for (const Node& node : nodes) scheduler_.apply(NodeSeen{node}, kNow);
     // Every group belongs to one RayCluster, whose head is bound elsewhere.
-    engine_.put_pod({.uid = "head",
-                     .node_name = "elsewhere",
-                     .request = {.pods = 1},
-                     .is_head = true,
-                     .cluster_uid = kCluster},
-                    kNow);
+    PodNeeds head = make_pod(0, 0, 0);
+    head.uid = "head";
+    head.node_name = "elsewhere";
+    head.cluster_uid = kCluster;
+    head.is_head = true;
+    scheduler_.apply(PodSeen{head}, kNow);
   }
 
   Nodes place(std::vector<PodNeeds> pods) override {
     if (pods.front().group.gang) create_group(pods);
     Nodes placed;
     for (const PodNeeds& pod : pods) {
-      const Nodes& allowed = offers_.for_pod(pod, engine_.cluster());
-      const Decision decision = sample_ == 0 ? engine_.filter(pod, allowed, kNow)
-                                             : engine_.filter(pod, sample_of(allowed, pod), kNow);
+      const Nodes& allowed = offers_.for_pod(pod, scheduler_.books().cluster);
+      const Nodes sample = sample_of(allowed, pod);
+      const Decision decision = scheduler_.apply(FilterCall{pod, sample_ == 0 ? allowed : sample}, kNow);
       if (decision.nodes.empty()) break;
       placed.push_back(decision.nodes.front());
-      engine_.bind(pod.uid, placed.back()->node.name, kNow);
+      scheduler_.apply(BindCall{++last_ticket_, pod.ref(), placed.back()->node.name}, kNow);
     }
+    const bool whole = placed.size() == pods.size();
+    if (whole) accept_bindings();
     for (size_t i = 0; i < pods.size(); ++i) {
-      if (placed.size() < pods.size()) {
-        remove(pods[i].uid);
-      } else {
-        pods[i].node_name = placed[i]->node.name;
-        engine_.put_pod(pods[i], kNow);
-      }
+      if (whole) pods[i].node_name = placed[i]->node.name;
+      scheduler_.apply(whole ? Fact(PodSeen{std::move(pods[i])}) : Gone{Kind::kPod, pods[i].uid}, kNow);
     }
-    engine_.take_actions();
-    return placed.size() < pods.size() ? Nodes() : placed;
+    scheduler_.run(kNow);
+    return whole ? placed : Nodes();
   }
 
-  void remove(const std::string& uid) override { engine_.erase(Kind::kPod, uid, kNow); }
+  void remove(const std::string& uid) override { scheduler_.apply(Gone{Kind::kPod, uid}, kNow); }
 
  private:
   static constexpr Time kNow{};
   static constexpr const char* kCluster = "simulated";
+
+  void accept_bindings() {
+    for (Effects effects; !(effects = scheduler_.run(kNow)).empty();) {
+      for (const Effect& effect : effects) {
+        if (const auto* bind = std::get_if<Bind>(&effect))
+          scheduler_.apply(BindResult{bind->call, bind->rehearsal, BindResult::Outcome::kAccepted}, kNow);
+      }
+    }
+  }
 
   static Config deciding(Config config) {
     config.placement.mode = PlacementSettings::Mode::kDecide;
@@ -87,15 +95,18 @@ class EnginePolicy final : public Policy {
   void create_group(std::vector<PodNeeds>& pods) {
     const std::string name = pods.front().uid;
     const int64_t size = std::ssize(pods);
-    engine_.put_ray_cluster(kCluster, {.groups = {{name, {size, size, size, 1}}}});
+    RayClusterNeeds owner;
+    owner.groups[name].size = {size, size, size, 1};
+    scheduler_.apply(RayClusterSeen{kCluster, std::move(owner)}, kNow);
     for (PodNeeds& pod : pods) {
       pod.cluster_uid = kCluster;
       pod.group_name = name;
-      engine_.put_pod(pod, kNow);
+      scheduler_.apply(PodSeen{pod}, kNow);
     }
   }
 
-  Engine engine_;
+  Scheduler scheduler_;
+  uint64_t last_ticket_ = 0;
   size_t sample_;
   size_t searched_ = 0;
   Offers offers_;
@@ -193,7 +204,7 @@ class StockPolicy final : public Policy {
 std::unique_ptr<Policy> make_policy(PolicyChoice choice, const std::vector<Node>& nodes, const Config& config,
                                     uint64_t seed) {
   if (choice.name == PolicyName::kRayberth)
-    return std::make_unique<EnginePolicy>(nodes, config, choice.sample);
+    return std::make_unique<SchedulerPolicy>(nodes, config, choice.sample);
   return std::make_unique<StockPolicy>(choice.name, nodes, config, seed);
 }
 

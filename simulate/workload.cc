@@ -12,7 +12,8 @@ Node make_node(std::string name, int64_t cpu_milli, int64_t memory_mib, int64_t 
 }
 
 PodNeeds make_pod(int64_t cpu_milli, int64_t memory_mib, int64_t gpus, Strings models) {
-  PodNeeds pod{.request = {.cpu = cpu_milli, .memory = memory_mib << 20, .pods = 1}};
+  PodNeeds pod;
+  pod.request = {.cpu = cpu_milli, .memory = memory_mib << 20, .pods = 1};
   if (gpus > 0) pod.request.others.push_back({kNvidiaGpu, gpus});
   pod.eligibility.rules.gpu_models = std::move(models);
   return pod;

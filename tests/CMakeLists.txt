@@ -23,8 +23,9 @@ add_tests(unit_tests
           advisor/checks_test.cc advisor/fit_test.cc chart/chart_test.cc cli/config_test.cc
           cli/explain_test.cc cli/mutate_test.cc cli/simulate_test.cc document/editor_test.cc
           document/read_test.cc fuzz/corpus_test.cc kube/api_test.cc kube/kubeconfig_test.cc labels/annotations_test.cc
-          labels/node_facts_test.cc labels/pins_test.cc labels/ray_start_test.cc placement/engine_test.cc
-          placement/gang_test.cc placement/random_test.cc server/http_server_test.cc
+          labels/node_facts_test.cc labels/pins_test.cc labels/ray_start_test.cc placement/backlog_test.cc
+          placement/gang_test.cc placement/model_cluster.cc placement/model_test.cc placement/random_test.cc
+          placement/setback_test.cc placement/single_test.cc placement/whole_cluster_test.cc server/http_server_test.cc
           webhook/certificates_test.cc webhook/cluster_mutation_test.cc webhook/placement_mutation_test.cc
           webhook/pod_mutation_test.cc webhook/pod_shapes_test.cc)
 target_link_libraries(unit_tests PRIVATE fuzz_targets)

@@ -79,10 +79,32 @@ bool opts_out(const RayManifest& manifest, const RayManifest& old) {
   return choice == "false" || (choice.empty() && before == "true");
 }
 
-}  // namespace
+// The mark is what makes the API server refuse the cluster's pods while the webhook is away. On an update it
+// follows the annotations, and not the configured default; under Recreate it stays as it was.
+void mark_templates(Editor& editor, const RayManifest& manifest, const RayManifest* old,
+                    const Config& config) {
+  const auto starts_whole = [&](const RayManifest& one) {
+    return parse_cluster_rules(one.meta.annotations, config.placement.gang_by_default)
+        .value_or(GroupRules())
+        .gang;
+  };
+  bool wanted = starts_whole(manifest);
+  if (old != nullptr && (manifest.recreates_pods || wanted == starts_whole(*old))) {
+    wanted = std::ranges::any_of(old->groups, [](const RayGroup& group) {
+      return group.pod.meta.annotations.contains(kClusterRulesStatus);
+    });
+  }
+  for (const RayGroup& group : manifest.groups) {
+    const Path mark = group.path / "template" / "metadata" / "annotations" / kClusterRulesStatus;
+    if (wanted) {
+      editor.set(mark, format_cluster_rules({}));
+    } else {
+      remove_and_prune(editor, mark, 2);
+    }
+  }
+}
 
-void mutate_ray_manifest(Editor& editor, const RayManifest& manifest, const RayManifest* old,
-                         const Config& config) {
+void label_groups(Editor& editor, const RayManifest& manifest, const RayManifest* old, const Config& config) {
   if (old != nullptr ? !old->meta.annotations.contains(kGroupLabelsStatus)
                      : !wants_group_labels(manifest, config) || manifest.recreates_pods) {
     return;
@@ -113,6 +135,14 @@ void mutate_ray_manifest(Editor& editor, const RayManifest& manifest, const RayM
   }
 }
 
+}  // namespace
+
+void mutate_ray_manifest(Editor& editor, const RayManifest& manifest, const RayManifest* old,
+                         const Config& config) {
+  mark_templates(editor, manifest, old, config);
+  label_groups(editor, manifest, old, config);
+}
+
 std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest* old) {
   const auto is_new = [](const StringMap* before, const std::string& key, const std::string& value) {
     return before == nullptr || !before->contains(key) || before->at(key) != value;
@@ -123,6 +153,9 @@ std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest*
       return Error{std::move(mistake), value.line()};
     }
   }
+  const auto whole = parse_cluster_rules(manifest.meta.annotations, false);
+  if (!whole && (old == nullptr || parse_cluster_rules(old->meta.annotations, false)))
+    return Error{whole.error().message, (*manifest.root)["metadata"]["annotations"].line()};
   for (const RayGroup& group : manifest.groups) {
     const RayGroup* earlier = nullptr;
     if (old != nullptr)

@@ -6,8 +6,9 @@
 
 namespace rayberth {
 
-// Gives worker groups their labels for Ray's autoscaler. `manifest` is the editor's document, decoded; its
-// pointers into the document are not used here, and are not valid afterwards. `old` is null on CREATE.
+// Marks the templates of a cluster that starts whole, and gives worker groups their labels for Ray's
+// autoscaler. `manifest` is the editor's document, decoded; its pointers into the document are not used here,
+// and are not valid afterwards. `old` is null on CREATE.
 //
 // Labels must survive every update exactly as they are, or the spec changes under a running cluster. So they
 // are derived again only for a group that is new or whose constraints have changed.

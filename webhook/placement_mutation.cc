@@ -59,29 +59,51 @@ void add_affinity(Editor& editor, Pod& pod, const CompiledRules& compiled) {
   pod.constraint = decode(editor.get({"spec"}), decode_node_constraint).value_or(pod.constraint);
 }
 
-}  // namespace
-
-void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, const Config& config) {
-  const PlacementSettings& settings = config.placement;
-  if (!directives.has_rules() && !directives.pack.value_or(settings.pack_by_default)) return;
-  const CompiledRules compiled = compile_rules(directives, config.labels);
-  add_affinity(editor, pod, compiled);
-
+void choose_scheduler(Editor& editor, Pod& pod, bool needs_every_node, const PlacementSettings& settings) {
   // Our own earlier choice is made again, since a rule can have been added in between.
   const std::string sampled = settings.sampled_scheduler_name();
   const bool unclaimed = pod.scheduler_name.empty() || pod.scheduler_name == "default-scheduler" ||
                          pod.scheduler_name == sampled;
   if (!settings.enabled || !unclaimed || !pod.node_name.empty() || is_managed_by_kueue(pod)) return;
-  // A sample of the nodes can miss all those that pass a rule which only the extender knows.
-  pod.scheduler_name = compiled.left_to_extender.empty() ? sampled : settings.scheduler_name;
+  pod.scheduler_name = needs_every_node ? settings.scheduler_name : sampled;
   editor.set({"spec", "schedulerName"}, pod.scheduler_name);
 }
 
-std::optional<Notice> unenforced_rules(const Pod& pod, const Config& config) {
+// Another webhook can give the pod a node or a scheduler between our two passes.
+void set_gate(Editor& editor, const Pod& pod, bool in_gang, const PlacementSettings& settings) {
+  const bool wanted =
+      in_gang && settings.enabled && settings.is_our_scheduler(pod.scheduler_name) && pod.node_name.empty();
+  if (wanted == has(pod.gates, kGate)) return;
+  const Path gates = {"spec", "schedulingGates"};
+  if (wanted) return editor.append(gates, Json::Object{{"name", kGate}});
+  Json::Array others = editor.get(gates).items();
+  std::erase_if(others, [](const Json& gate) { return gate["name"].str() == kGate; });
+  editor.set(gates, std::move(others));
+}
+
+}  // namespace
+
+void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, const OwnerRules& owner,
+                      const Config& config) {
+  const PlacementSettings& settings = config.placement;
+  const bool is_head = value_of(pod.meta.labels, kNodeTypeLabel) == "head";
+  const bool for_its_cluster = owner.whole.gang || (is_head && owner.has_gang_groups);
+  if (for_its_cluster || directives.has_rules() || directives.pack.value_or(settings.pack_by_default)) {
+    const CompiledRules compiled = compile_rules(directives, config.labels);
+    add_affinity(editor, pod, compiled);
+    // A sample of the nodes can miss all those that pass a rule which only the extender knows.
+    choose_scheduler(editor, pod, for_its_cluster || !compiled.left_to_extender.empty(), settings);
+  }
+  set_gate(editor, pod, owner.whole.gang || (directives.group.gang && !is_head), settings);
+}
+
+std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, const Config& config) {
   if (config.placement.is_our_scheduler(pod.scheduler_name)) return std::nullopt;
   const Directives directives = parse_directives(pod.meta.annotations).value_or(Directives());
-  if (!directives.has_rules()) return std::nullopt;
-  const Strings rules = compile_rules(directives, config.labels).left_to_extender;
+  if (!directives.has_rules() && !owner.whole.gang) return std::nullopt;
+  Strings rules = compile_rules(directives, config.labels).left_to_extender;
+  for (const std::string& rule : compile_rules({.group = owner.whole}, config.labels).left_to_extender)
+    rules.push_back("the RayCluster's " + rule);
   if (rules.empty()) return std::nullopt;
   return Notice{
       "RuleNotEnforced",

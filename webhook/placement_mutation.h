@@ -2,18 +2,20 @@
 
 #include "document/editor.h"
 #include "labels/stamp.h"
-#include "placement/settings.h"
+#include "webhook/owner_rules.h"
 
 namespace rayberth {
 
-// Compiles a pod's rules into its node affinity, and sends it to our scheduler if it has opted in. `pod` is
-// the editor's document, decoded; its constraint and scheduler are kept in step.
+// Compiles a pod's rules into its node affinity, sends it to our scheduler if it or its RayCluster has opted
+// in, and gates it if it is in a gang. `pod` is the editor's document, decoded; its constraint and scheduler
+// are kept in step.
 //
 // Affinity is only ever added to. Taking a requirement back would need a record of which are ours, and a pod
 // could forge that to shed one that another webhook imposed.
-void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, const Config& config);
+void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, const OwnerRules& owner,
+                      const Config& config);
 
 // For a pod with a rule that neither its affinity nor its scheduler enforces.
-std::optional<Notice> unenforced_rules(const Pod& pod, const Config& config);
+std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, const Config& config);
 
 }  // namespace rayberth

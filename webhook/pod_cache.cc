@@ -34,6 +34,7 @@ PodCache::PodCache(ApiClient& client, const LabelSettings& settings, Listener li
 void PodCache::put(const Json& object) {
   const Pod pod = decode_pod(object);
   const std::string key = pod.meta.key();
+  if (has(pod.gates, kGate)) listener_.on_gated({pod.meta.namespace_name, pod.meta.name, pod.meta.uid});
   Entry& entry = pods_[key];
   const bool is_new = entry.uid != pod.meta.uid;
   // The Events of pods that were in order before this process started have been raised already.

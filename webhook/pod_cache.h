@@ -38,7 +38,8 @@ class PodCache {
 
   struct Listener {
     std::function<void(const Pod&)> on_created;
-    std::function<void()> on_due;  // A pod has joined due().
+    std::function<void(const PodRef&)> on_gated;  // It is seen with our scheduling gate.
+    std::function<void()> on_due;                 // A pod has joined due().
   };
 
   // `settings` must outlive the cache.

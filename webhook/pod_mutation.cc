@@ -108,13 +108,20 @@ void write_status(Editor& editor, const StringMap& present, const StringMap& sta
 
 }  // namespace
 
-Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node, const Config& settings) {
+Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node, const OwnerRules& owner,
+                                       const Config& settings) {
   if (!wants_labels(pod)) return {};
   const auto directives = parse_directives(pod.meta.annotations);
   if (!directives) return failure(directives);
   if (!directives->copy_pod_labels.empty() && pod.meta.labels.size() > kMostLabelsToGlob)
     return fail("annotation rayberth.io/copy-pod-labels: the pod has more than {} labels", kMostLabelsToGlob);
-  mutate_placement(editor, pod, *directives, settings);
+  mutate_placement(editor, pod, *directives, owner, settings);
+  StringMap status;
+  if (owner.whole.gang) status.emplace(kClusterRulesStatus, format_cluster_rules(owner.whole));
+  // The labels depend on the mark, so it is brought up to date first.
+  if (const auto mark = pod.meta.annotations.find(kClusterRulesStatus); mark != pod.meta.annotations.end())
+    mark->second.clear();
+  for (const auto& [key, value] : status) pod.meta.annotations[key] = value;
 
   const size_t index = ray_container(pod);
   const Container& container = pod.containers[index];
@@ -122,8 +129,8 @@ Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node
   const RayStart start = inspect_start(container);
   RayPod described = describe_ray_pod(pod, start, settings.labels);
   const Location known = node != nullptr ? facts_of(*node, settings.labels.keys).location : described.pinned;
-  StringMap status =
-      merge_start_labels(editor, at, pod, container, start, known, described, settings.labels.start_params);
+  status.merge(
+      merge_start_labels(editor, at, pod, container, start, known, described, settings.labels.start_params));
 
   const Path env = at / "env";
   for (const LocationField& field : kLocationFields)
@@ -133,7 +140,7 @@ Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node
   Stamp stamp = stamp_for(described, node, settings.labels);
   status.merge(stamp.annotations);
   write_status(editor, pod.meta.annotations, status);
-  if (auto notice = unenforced_rules(pod, settings)) stamp.notices.push_back(std::move(*notice));
+  if (auto notice = unenforced_rules(pod, owner, settings)) stamp.notices.push_back(std::move(*notice));
   return std::move(stamp.notices);
 }
 

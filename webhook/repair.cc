@@ -86,6 +86,25 @@ Task<bool> Repairer::attend(std::string key) {
   co_return true;
 }
 
+void Repairer::lift_gate(const PodRef& pod) {
+  gated_.emplace(pod.uid, pod);
+  wake();
+}
+
+Task<bool> Repairer::lift_gates() {
+  const std::map<std::string, PodRef> gated = std::exchange(gated_, {});
+  bool done = true;
+  for (const auto& [uid, pod] : gated) {
+    const ApiRequest request = remove_gate(pod, kGate);
+    const Result<ApiReply> reply = co_await client_->send(request);
+    if (is_settled(reply)) continue;
+    log::warn("cannot patch pods", {{"pod", pod.name}, {"error", describe(reply)}});
+    gated_.emplace(uid, pod);
+    done = false;
+  }
+  co_return done;
+}
+
 Task<> Repairer::run() {
   // Pods wait here for their node to appear, or for the API server to come back.
   every(client_->io(), std::chrono::seconds(1), [this] { wake(); });
@@ -93,7 +112,8 @@ Task<> Repairer::run() {
   for (;;) {
     co_await wake_.wait();
     const Strings due(pods_->due().begin(), pods_->due().end());
-    bool failed = false;
+    const bool lifted = co_await lift_gates();
+    bool failed = !lifted;
     for (const std::string& key : due) {
       const bool done = co_await attend(key);
       failed = failed || !done;

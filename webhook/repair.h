@@ -16,10 +16,14 @@ class Repairer {
 
   Task<> run();
   void wake() { wake_.notify_all(); }
+  // For a gate that no extender is there to lift.
+  void lift_gate(const PodRef& pod);
   void report(const PodRef& pod, const Notice& notice);
 
  private:
   Task<bool> attend(std::string key);
+  // Says whether the API server did its part.
+  Task<bool> lift_gates();
   prometheus::Counter& missed(const char* outcome);
   prometheus::Counter& events(const std::string& reason);
 
@@ -30,6 +34,7 @@ class Repairer {
   Metrics* metrics_;
   EventRecorder events_;
   Signal wake_;
+  std::map<std::string, PodRef> gated_;  // By UID.
 };
 
 }  // namespace rayberth

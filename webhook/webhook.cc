@@ -28,13 +28,20 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
       metrics_(&metrics),
       settings_(std::move(settings)),
       nodes_(client),
+      ray_clusters_(client, settings_),
       pods_(client, settings_.labels,
-            {[this](const Pod& pod) { report_unenforced_rules(pod); }, [this] { repairer_.wake(); }}),
+            {[this](const Pod& pod) { report_unenforced_rules(pod); },
+             [this](const PodRef& pod) {
+               if (!settings_.placement.enabled) repairer_.lift_gate(pod);
+             },
+             [this] { repairer_.wake(); }}),
       repairer_(client, pods_, nodes_, settings_.labels, metrics) {
+  // A pod that was created while we were away is judged by its RayCluster's rules.
+  pods_.watch().start_after(ray_clusters_.watch());
   add_route(server, "pods", "Pod", &Webhook::admit_pod);
   add_route(server, "bindings", "Binding", &Webhook::admit_binding);
   add_route(server, "rayclusters", "RayCluster", &Webhook::admit_ray_cluster);
-  for (const char* resource : {"nodes", "pods"}) {
+  for (const char* resource : {"nodes", "pods", "rayclusters"}) {
     for (const char* result : {"found", "absent", "failed"}) lookups(resource, result);
   }
   const auto count = [this](bool (*test)(const PodCache::Entry&)) {
@@ -54,11 +61,16 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
 }
 
 std::vector<Right> Webhook::rights() {
-  return {{"get", "nodes"}, {"get", "pods"}, {"patch", "pods"}, {"create", "events"}};
+  return {{"get", "nodes"},
+          {"get", "pods"},
+          {"get", "rayclusters", "ray.io"},
+          {"patch", "pods"},
+          {"create", "events"}};
 }
 
 void Webhook::report_unenforced_rules(const Pod& pod) {
-  if (const auto notice = unenforced_rules(pod, settings_))
+  const OwnerRules owner = known_owner(pod).value_or(assumed_owner_rules(pod, settings_));
+  if (const auto notice = unenforced_rules(pod, owner, settings_))
     repairer_.report({pod.meta.namespace_name, pod.meta.name, pod.meta.uid}, *notice);
 }
 
@@ -100,25 +112,49 @@ Task<HttpResponse> Webhook::review(Route route, std::string_view body) {
   co_return response;
 }
 
-Task<Json> Webhook::fetch(const char* resource, std::string path, Clock::time_point deadline) {
+Task<Result<Json>> Webhook::fetch(const char* resource, std::string path, Clock::time_point deadline) {
   Result<Json> object = co_await client_->get(std::move(path), deadline - Clock::now());
   if (!object) {
     lookups(resource, "failed").Increment();
-    log::warn("a lookup failed; the pod will be repaired once bound", {{"error", object.error().message}});
-    co_return Json();
+    log::warn("a lookup failed; the pod is admitted without it", {{"error", object.error().message}});
+  } else {
+    lookups(resource, object->is_null() ? "absent" : "found").Increment();
   }
-  lookups(resource, object->is_null() ? "absent" : "found").Increment();
-  co_return std::move(*object);
+  co_return object;
 }
 
 Task<const Node*> Webhook::find_node(const std::string& name, Node& spare, Clock::time_point deadline) {
   if (const Node* cached = nodes_.find(name)) co_return cached;
   if (!is_object_name(name)) co_return nullptr;
-  const Json object = co_await fetch("nodes", node_path(name), deadline);
-  Result<Node> node = decode(object, decode_node);
+  const Result<Json> object = co_await fetch("nodes", node_path(name), deadline);
+  Result<Node> node = object ? decode(*object, decode_node) : failure(object);
   if (!node) co_return nullptr;
   spare = std::move(*node);
   co_return &spare;
+}
+
+std::optional<OwnerRules> Webhook::known_owner(const Pod& pod) const {
+  const Owner& owner = pod.meta.controller;
+  if (owner.kind == "RayCluster" && is_object_name(owner.name) && wants_labels(pod)) {
+    if (const OwnerRules* cached = ray_clusters_.find(owner.uid)) return *cached;
+    if (!ray_clusters_.is_absent(owner.uid)) return std::nullopt;
+  }
+  return assumed_owner_rules(pod, settings_);
+}
+
+Task<OwnerRules> Webhook::fetch_owner(const Pod& pod, const std::string& namespace_name,
+                                      Clock::time_point deadline) {
+  const Owner& owner = pod.meta.controller;
+  const Result<Json> object = co_await fetch(
+      "rayclusters",
+      fmt::format("/apis/ray.io/v1/namespaces/{}/rayclusters/{}", url_escape(namespace_name), owner.name),
+      deadline);
+  std::optional<OwnerRules> rules;
+  std::ignore = decode(object.value_or(Json()), [&](const Json& cluster) {
+    if (cluster["metadata"]["uid"].str() == owner.uid) rules = decode_owner_rules(cluster, settings_);
+  });
+  if (object && !rules) ray_clusters_.note_absent(owner.uid);
+  co_return rules.value_or(assumed_owner_rules(pod, settings_));
 }
 
 Task<Result<Verdict>> Webhook::admit_pod(AdmissionRequest& request) {
@@ -126,13 +162,16 @@ Task<Result<Verdict>> Webhook::admit_pod(AdmissionRequest& request) {
   if (request.operation != "CREATE") co_return verdict;
   Result<Pod> pod = decode(request.object, decode_pod);
   if (!pod) co_return failure(pod);
+  const auto deadline = Clock::now() + kLookupTime;
+  std::optional<OwnerRules> owner = known_owner(*pod);
+  if (!owner) owner = co_await fetch_owner(*pod, request.namespace_name, deadline);
   Node spare;
   const Node* node = nullptr;
   if (!pod->node_name.empty() && wants_labels(*pod))
-    node = co_await find_node(pod->node_name, spare, Clock::now() + kLookupTime);
+    node = co_await find_node(pod->node_name, spare, deadline);
 
   Editor editor(request.object);
-  const auto notices = mutate_pod(editor, std::move(*pod), node, settings_);
+  const auto notices = mutate_pod(editor, std::move(*pod), node, *owner, settings_);
   if (notices) {
     verdict.patch = editor.take_patch();
     for (const Notice& notice : *notices) verdict.warnings.push_back("rayberth: " + notice.message);
@@ -162,8 +201,9 @@ Task<Result<Verdict>> Webhook::admit_binding(AdmissionRequest& request) {
       (meta.uid.empty() ? cached->open && cached->open->node_name.empty() : meta.uid == cached->uid)) {
     if (cached->open) pod = *cached->open;
   } else if (is_object_name(meta.namespace_name) && is_object_name(meta.name)) {
-    const Json object = co_await fetch("pods", pod_path(meta.namespace_name, meta.name), deadline);
-    if (const auto fetched = decode(object, decode_pod)) pod = open_pod(*fetched, settings_.labels);
+    const Result<Json> object = co_await fetch("pods", pod_path(meta.namespace_name, meta.name), deadline);
+    if (const auto fetched = object ? decode(*object, decode_pod) : failure(object))
+      pod = open_pod(*fetched, settings_.labels);
   }
   if (!pod) co_return verdict;
   Node spare;

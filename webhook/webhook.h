@@ -4,6 +4,7 @@
 #include "placement/settings.h"
 #include "server/http_server.h"
 #include "webhook/admission.h"
+#include "webhook/ray_cluster_cache.h"
 #include "webhook/repair.h"
 
 namespace rayberth {
@@ -17,7 +18,7 @@ class Webhook {
   static std::vector<Right> rights();
 
   // For the caller to run and to monitor.
-  std::vector<Watch*> watches() { return {&nodes_.watch(), &pods_.watch()}; }
+  std::vector<Watch*> watches() { return {&nodes_.watch(), &ray_clusters_.watch(), &pods_.watch()}; }
 
  private:
   // An error is a malformed request.
@@ -38,16 +39,21 @@ class Webhook {
   Task<Result<Verdict>> admit_binding(AdmissionRequest& request);
   Task<Result<Verdict>> admit_ray_cluster(AdmissionRequest& request);
 
-  // For objects that are newer than the cache. Null when there is none, or no answer by the deadline.
-  Task<Json> fetch(const char* resource, std::string path, Clock::time_point deadline);
+  // For objects that are newer than the cache. Null when there is none; an error when no answer comes by the
+  // deadline.
+  Task<Result<Json>> fetch(const char* resource, std::string path, Clock::time_point deadline);
   // From the cache, or else fetched into `spare`.
   Task<const Node*> find_node(const std::string& name, Node& spare, Clock::time_point deadline);
+  // Nothing when the pod's RayCluster has yet to be asked for.
+  std::optional<OwnerRules> known_owner(const Pod& pod) const;
+  Task<OwnerRules> fetch_owner(const Pod& pod, const std::string& namespace_name, Clock::time_point deadline);
   prometheus::Counter& lookups(const char* resource, const char* result);
 
   ApiClient* client_;
   Metrics* metrics_;
   Config settings_;
   NodeCache nodes_;
+  RayClusterCache ray_clusters_;
   PodCache pods_;
   Repairer repairer_;
 };

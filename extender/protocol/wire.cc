@@ -24,7 +24,8 @@ const Json& pod_in(const Json& root) {
 
 // Takes the list of nodes out of `root`.
 NodesRequest decode_nodes_request(Json& root) {
-  NodesRequest request{.pod = decode_pod(pod_in(root))};
+  NodesRequest request;
+  request.pod = decode_pod(pod_in(root));
   request.needs = decode_needs(root["Pod"], request.pod);
   request.whole_nodes = root["NodeNames"].is_null();
   if (request.whole_nodes && root["Nodes"].is_null())
@@ -39,7 +40,8 @@ NodesRequest decode_nodes_request(Json& root) {
 }
 
 PreemptRequest decode_preempt_request(const Json& root) {
-  PreemptRequest request{.needs = decode_pod_needs(pod_in(root))};
+  PreemptRequest request;
+  request.needs = decode_pod_needs(pod_in(root));
   const bool whole = root["NodeNameToMetaVictims"].is_null();
   for (const auto& [node, victims] : root[whole ? "NodeNameToVictims" : "NodeNameToMetaVictims"].members()) {
     Eviction& candidate =
@@ -72,10 +74,14 @@ Result<PreemptRequest> parse_preempt_request(std::string_view body) {
   return parse_with(body, decode_preempt_request);
 }
 
-Result<BindRequest> parse_bind_request(std::string_view body) {
+Result<BindCall> parse_bind_request(std::string_view body) {
   return parse_with(body, [](const Json& root) {
-    return BindRequest{root.require("PodNamespace").str(), root.require("PodName").str(),
-                       root.require("PodUID").str(), root.require("Node").str()};
+    BindCall call;
+    call.pod.namespace_name = root.require("PodNamespace").str();
+    call.pod.name = root.require("PodName").str();
+    call.pod.uid = root.require("PodUID").str();
+    call.node_name = root.require("Node").str();
+    return call;
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/schedule/engine.h"
+#include "placement/schedule/facts.h"
 
 // kube-scheduler's requests and our answers. With nodeCacheCapable it sends names; without, whole Nodes.
 namespace rayberth {
@@ -18,16 +18,10 @@ struct PreemptRequest {
   std::vector<Eviction> candidates;
 };
 
-struct BindRequest {
-  std::string namespace_name;
-  std::string name;
-  std::string uid;
-  std::string node_name;
-};
-
 Result<NodesRequest> parse_nodes_request(std::string_view body);
 Result<PreemptRequest> parse_preempt_request(std::string_view body);
-Result<BindRequest> parse_bind_request(std::string_view body);
+// Without its ticket.
+Result<BindCall> parse_bind_request(std::string_view body);
 
 // `offered` is in the order of the request's names.
 std::string encode_filter(const NodesRequest& request, const Nodes& offered, const Decision& decision);

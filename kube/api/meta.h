@@ -13,6 +13,12 @@ struct Owner {
   std::string uid;
 };
 
+struct PodRef {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+};
+
 struct ObjectMeta {
   std::string name;
   std::string namespace_name;

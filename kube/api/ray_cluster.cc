@@ -21,12 +21,4 @@ GroupSize decode_group_size(const Json& worker_group) {
   return size;
 }
 
-RayClusterSizes decode_ray_cluster_sizes(const Json& object) {
-  RayClusterSizes sizes{.autoscaling = object["spec"]["enableInTreeAutoscaling"].boolean()};
-  for (const Json& group : object["spec"]["workerGroupSpecs"].items()) {
-    sizes.groups.emplace(group["groupName"].str(), decode_group_size(group));
-  }
-  return sizes;
-}
-
 }  // namespace rayberth

@@ -21,13 +21,4 @@ inline constexpr int64_t kUnboundedReplicas = INT32_MAX;
 
 GroupSize decode_group_size(const Json& worker_group);
 
-struct RayClusterSizes {
-  bool autoscaling = false;
-  std::map<std::string, GroupSize, std::less<>> groups;
-
-  bool operator==(const RayClusterSizes&) const = default;
-};
-
-RayClusterSizes decode_ray_cluster_sizes(const Json& object);
-
 }  // namespace rayberth

@@ -1,12 +1,14 @@
 #include "kube/api/scheduling.h"
 
-#include "kube/api/selector.h"
-
 namespace rayberth {
 namespace {
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
+
+// Each is tried on every node.
+constexpr size_t kMostPreferences = 32;
+constexpr size_t kMostSpreadKeys = 4;
 
 bool uses_host_ports(const Json& spec) {
   for (const char* list : {"containers", "initContainers"}) {
@@ -19,10 +21,14 @@ bool uses_host_ports(const Json& spec) {
   return false;
 }
 
-void read_pod_affinity(const Json& pod, Scheduling& scheduling) {
-  const Json& affinity = pod["spec"]["affinity"];
-  if (affinity.is_null()) return;
-  const StringMap labels = pod["metadata"]["labels"].string_map();
+void add_spread_key(const Json& rule, const StringMap& labels, Scheduling& scheduling) {
+  const std::string& key = rule["topologyKey"].str();
+  Strings& keys = scheduling.spread_keys;
+  if (selects(rule["labelSelector"], labels) && !has(keys, key) && keys.size() < kMostSpreadKeys)
+    keys.push_back(key);
+}
+
+void read_affinity(const Json& affinity, const StringMap& labels, Scheduling& scheduling) {
   const auto is_about_itself = [&](const Json& term) { return selects(term["labelSelector"], labels); };
   for (const Json& term : affinity["podAntiAffinity"][kRequired].items()) {
     if (!is_about_itself(term)) continue;
@@ -38,30 +44,53 @@ void read_pod_affinity(const Json& pod, Scheduling& scheduling) {
   for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
     scheduling.has_preferences |= !affinity[kind][kPreferred].items().empty();
   }
+  for (const Json& term : affinity["podAntiAffinity"][kPreferred].items())
+    add_spread_key(term["podAffinityTerm"], labels, scheduling);
+  for (const Json& term : affinity["nodeAffinity"][kPreferred].items()) {
+    if (scheduling.preferences.size() == kMostPreferences) break;
+    const auto weight = static_cast<int>(std::clamp<int64_t>(term["weight"].integer(), 0, 100));
+    scheduling.preferences.emplace_back(weight, decode_term(term["preference"]));
+  }
+}
+
+std::chrono::system_clock::time_point decode_time(const Json& value) {
+  return parse_timestamp(value.str()).value_or(std::chrono::system_clock::time_point());
 }
 
 }  // namespace
 
 Scheduling decode_scheduling(const Json& pod) {
   const Json& spec = pod["spec"];
-  Scheduling scheduling{
-      .priority = spec["priority"].integer(),
-      .nominated_node = pod["status"]["nominatedNodeName"].str(),
-      .has_claims = !spec["resourceClaims"].items().empty(),
-  };
+  Scheduling scheduling;
+  scheduling.priority =
+      static_cast<int32_t>(std::clamp<int64_t>(spec["priority"].integer(), INT32_MIN, INT32_MAX));
+  scheduling.has_claims = !spec["resourceClaims"].items().empty();
   scheduling.one_per_node = scheduling.has_claims || uses_host_ports(spec);
-  read_pod_affinity(pod, scheduling);
+  if (spec["affinity"].is_null() && spec["topologySpreadConstraints"].is_null()) return scheduling;
+
+  const StringMap labels = pod["metadata"]["labels"].string_map();
+  read_affinity(spec["affinity"], labels, scheduling);
   for (const Json& spread : spec["topologySpreadConstraints"].items()) {
     if (spread["whenUnsatisfiable"].str() == "ScheduleAnyway") {
       scheduling.has_preferences = true;
+      add_spread_key(spread, labels, scheduling);
     } else {
       scheduling.mutual_rule = "hard topology spread";
     }
   }
-  for (const Json& condition : pod["status"]["conditions"].items()) {
-    if (condition["type"].str() == "PodScheduled") scheduling.refusal = condition["message"].str();
-  }
   return scheduling;
+}
+
+Progress decode_progress(const Json& pod) {
+  Progress progress;
+  progress.created = decode_time(pod["metadata"]["creationTimestamp"]);
+  progress.nominated_node = pod["status"]["nominatedNodeName"].str();
+  for (const Json& condition : pod["status"]["conditions"].items()) {
+    if (condition["type"].str() != "PodScheduled" || condition["reason"].str() == "SchedulingGated") continue;
+    progress.refusal = condition["message"].str();
+    if (condition["status"].str() == "True") progress.bound = decode_time(condition["lastTransitionTime"]);
+  }
+  return progress;
 }
 
 }  // namespace rayberth

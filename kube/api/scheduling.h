@@ -1,22 +1,44 @@
 #pragma once
 
-#include "document/json.h"
+#include "kube/api/selector.h"
+#include "kube/api/timestamp.h"
 
 namespace rayberth {
 
-// What a pod asks of its scheduler, besides resources and node affinity.
+// One term of a pod's soft node affinity.
+struct Preference {
+  int weight = 0;
+  Term term;
+
+  bool operator==(const Preference&) const = default;
+};
+
+// What a pod asks of its scheduler, besides resources and required node affinity.
 struct Scheduling {
-  int64_t priority = 0;
-  std::string nominated_node;
-  std::string refusal;           // The scheduler's last message, while it finds the pod unschedulable.
-  bool has_preferences = false;  // Soft affinity, anti-affinity or spread.
+  int32_t priority = 0;
+  bool has_preferences = false;  // Soft affinity, anti-affinity or spread, of any kind.
+  std::vector<Preference> preferences;
+  // Node label keys over whose values pods like this one would rather be spread.
+  Strings spread_keys;
   bool has_claims = false;
   // Two pods like this one cannot be counted on to share a node.
   bool one_per_node = false;
   // A rule that ties pods like this one to each other in any other way, in a few words.
   std::string mutual_rule;
+
+  bool operator==(const Scheduling&) const = default;
 };
 
 Scheduling decode_scheduling(const Json& pod);
+
+// How far a pod's scheduler has come with it. A time that is not given is the epoch.
+struct Progress {
+  std::chrono::system_clock::time_point created;
+  std::chrono::system_clock::time_point bound;
+  std::string nominated_node;
+  std::string refusal;  // The scheduler's last message, while it finds the pod unschedulable.
+};
+
+Progress decode_progress(const Json& pod);
 
 }  // namespace rayberth

@@ -38,13 +38,26 @@ bool Requirement::admits(const std::string* value) const {
   return actual && bound && (op == Operator::kGt ? *actual > *bound : *actual < *bound);
 }
 
-bool NodeConstraint::matches(const std::string& node_name, const StringMap& labels) const {
-  const auto holds = [&](const Requirement& requirement) {
+bool matches(const Term& term, const std::string& node_name, const StringMap& labels) {
+  return std::ranges::all_of(term, [&](const Requirement& requirement) {
     if (requirement.on_name) return requirement.admits(&node_name);
     const auto found = labels.find(requirement.key);
     return requirement.admits(found == labels.end() ? nullptr : &found->second);
-  };
-  return std::ranges::any_of(terms, [&](const Term& term) { return std::ranges::all_of(term, holds); });
+  });
+}
+
+bool NodeConstraint::matches(const std::string& node_name, const StringMap& labels) const {
+  return std::ranges::any_of(terms,
+                             [&](const Term& term) { return rayberth::matches(term, node_name, labels); });
+}
+
+Term decode_term(const Json& node_selector_term) {
+  Term term;
+  for (const Json& item : node_selector_term["matchExpressions"].items())
+    term.push_back(decode_requirement(item, false));
+  for (const Json& item : node_selector_term["matchFields"].items())
+    term.push_back(decode_requirement(item, true));
+  return term;
 }
 
 NodeConstraint decode_node_constraint(const Json& pod_spec) {
@@ -65,9 +78,7 @@ NodeConstraint decode_node_constraint(const Json& pod_spec) {
   NodeConstraint constraint{.terms = {}};
   for (const Json& source : terms) {
     Term term = selector;
-    for (const Json& item : source["matchExpressions"].items())
-      term.push_back(decode_requirement(item, false));
-    for (const Json& item : source["matchFields"].items()) term.push_back(decode_requirement(item, true));
+    std::ranges::move(decode_term(source), std::back_inserter(term));
     // To Kubernetes, an empty term matches no node.
     if (term.size() > selector.size()) constraint.terms.push_back(std::move(term));
   }
@@ -78,7 +89,7 @@ bool selects(const Json& label_selector, const StringMap& labels) {
   Term term = equalities(label_selector["matchLabels"]);
   for (const Json& item : label_selector["matchExpressions"].items())
     term.push_back(decode_requirement(item, false));
-  return !label_selector.is_null() && NodeConstraint{{term}}.matches("", labels);
+  return !label_selector.is_null() && matches(term, "", labels);
 }
 
 Json encode_requirement(const Requirement& requirement) {

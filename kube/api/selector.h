@@ -23,6 +23,8 @@ struct Requirement {
 // All of these hold.
 using Term = std::vector<Requirement>;
 
+bool matches(const Term& term, const std::string& node_name, const StringMap& labels);
+
 // The nodes that a pod's selector and required affinity allow: those that match any one term.
 struct NodeConstraint {
   std::vector<Term> terms = {Term()};
@@ -31,6 +33,7 @@ struct NodeConstraint {
   bool operator==(const NodeConstraint&) const = default;
 };
 
+Term decode_term(const Json& node_selector_term);
 NodeConstraint decode_node_constraint(const Json& pod_spec);
 // Whether a label selector, as in pod affinity, matches. An absent one matches nothing.
 bool selects(const Json& label_selector, const StringMap& labels);

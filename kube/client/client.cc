@@ -62,7 +62,10 @@ Task<Result<ApiReply>> ApiClient::authenticated(const ApiRequest& request, Clock
 
 Task<Result<ApiReply>> ApiClient::send(ApiRequest request) {
   const auto deadline = Clock::now() + request.timeout;
-  while (in_flight_ >= kMaxInFlight) co_await has_room_.wait();
+  while (in_flight_ >= kMaxInFlight) {
+    const bool has_room = co_await has_room_.wait(deadline);
+    if (!has_room) co_return fail("timed out behind {} other requests to the API server", kMaxInFlight);
+  }
   ++in_flight_;
   const BodySink whole_body;
   Result<ApiReply> reply = co_await authenticated(request, deadline, whole_body);
@@ -99,6 +102,19 @@ ApiRequest post(std::string path, const Json& body) {
 
 ApiRequest merge_patch(std::string path, const Json& patch) {
   return {"PATCH", std::move(path), to_json(patch), "application/merge-patch+json"};
+}
+
+ApiRequest remove_gate(const PodRef& pod, std::string_view gate) {
+  Json patch;
+  patch.edit("metadata").edit("uid") = pod.uid;
+  patch.edit("spec").edit("schedulingGates") =
+      Json::Array(1, Json::Object{{"$patch", "delete"}, {"name", gate}});
+  return {"PATCH", pod_path(pod.namespace_name, pod.name), to_json(patch),
+          "application/strategic-merge-patch+json"};
+}
+
+bool is_settled(const Result<ApiReply>& reply) {
+  return reply && (reply->ok() || has(std::array{404, 409, 422}, reply->status));
 }
 
 std::string describe(const Result<ApiReply>& reply) {

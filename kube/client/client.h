@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kube/api/meta.h"
 #include "kube/client/connection.h"
 #include "kube/client/credentials.h"
 
@@ -40,6 +41,11 @@ class ApiClient {
 
 ApiRequest post(std::string path, const Json& body);
 ApiRequest merge_patch(std::string path, const Json& patch);
+// Takes one scheduling gate off a pod, and leaves the others.
+ApiRequest remove_gate(const PodRef& pod, std::string_view gate);
+
+// Whether a patch of a pod has been applied, or is no longer needed since the pod is gone, replaced or bound.
+bool is_settled(const Result<ApiReply>& reply);
 
 // Why a request failed, be it with or without a reply.
 std::string describe(const Result<ApiReply>& reply);

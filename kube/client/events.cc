@@ -6,7 +6,7 @@
 namespace rayberth {
 
 void EventRecorder::warn(const PodRef& pod, std::string_view reason, std::string_view message) {
-  constexpr size_t kLongestQueue = 1000;
+  constexpr size_t kLongestQueue = 10'000;
   log::warn(message, {{"reason", reason}, {"namespace", pod.namespace_name}, {"pod", pod.name}});
   if (queue_.size() >= kLongestQueue) return;  // The log has it.
 

@@ -6,12 +6,6 @@
 
 namespace rayberth {
 
-struct PodRef {
-  std::string namespace_name;
-  std::string name;
-  std::string uid;
-};
-
 // Writes warning Events in the background, one at a time, so that no request waits for them.
 class EventRecorder {
  public:

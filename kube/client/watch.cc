@@ -101,6 +101,8 @@ Task<> Watch::check_for_rollback() {
 }
 
 Task<> Watch::run() {
+  while (after_ != nullptr && !after_->synced_ && after_->failures_ == 0)
+    co_await sleep_for(std::chrono::milliseconds(10));
   Backoff backoff;
   for (;;) {
     const bool listing = version_.empty();

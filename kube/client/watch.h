@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kube/api/ray_cluster.h"
 #include "kube/client/client.h"
 
 namespace rayberth {
@@ -31,12 +32,19 @@ inline std::string unfinished_pods() {
   return "fieldSelector=" + url_escape("status.phase!=Succeeded,status.phase!=Failed");
 }
 
+inline WatchOptions all_ray_clusters() {
+  return {
+      .resource = "rayclusters", .path = std::string(kRayClustersPath), .optional = true, .page_size = 50};
+}
+
 // Keeps the handlers' view of a collection current: a paged list, then watches, and a new list when the
 // server no longer has the history.
 class Watch {
  public:
   Watch(ApiClient& client, WatchOptions options, WatchHandlers handlers);
 
+  // Has run() wait until that watch has tried its first list. It must outlive this one.
+  void start_after(const Watch& other) { after_ = &other; }
   // Never ends. The watch must outlive the io_context's run.
   Task<> run();
 
@@ -60,6 +68,7 @@ class Watch {
   ApiClient* client_;
   WatchOptions options_;
   WatchHandlers handlers_;
+  const Watch* after_ = nullptr;
   std::string version_;  // Empty when a list is due.
   bool synced_ = false;
   bool absent_ = false;

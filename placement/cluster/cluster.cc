@@ -3,6 +3,22 @@
 #include <bit>
 
 namespace rayberth {
+namespace {
+
+constexpr int64_t kPlenty = int64_t{1} << 48;
+
+const std::set<std::string>& entry_of(const auto& index, const std::string& key) {
+  static const std::set<std::string> none;
+  const auto found = index.find(key);
+  return found == index.end() ? none : found->second;
+}
+
+void unindex(auto& index, const std::string& key, const std::string& uid) {
+  const auto found = index.find(key);
+  if (found != index.end() && found->second.erase(uid) > 0 && found->second.empty()) index.erase(found);
+}
+
+}  // namespace
 
 NodeState& Cluster::state_of(const std::string& name) {
   const auto [entry, added] = nodes_.try_emplace(name);
@@ -15,18 +31,45 @@ NodeState& Cluster::state_of(const std::string& name) {
   return entry->second;
 }
 
-void Cluster::set_allocatable(NodeState& state, Amounts allocatable) {
+void Cluster::set_allocatable(NodeState& state, const ResourceList& listed) {
   for (const Amounts::Other& other : state.allocatable.others) {
-    if (--suppliers_[other.name] == 0) suppliers_.erase(other.name);
+    if (!has(state.unlisted, other.name) && --suppliers_[other.name] == 0) suppliers_.erase(other.name);
   }
+  Amounts allocatable = amounts_of(listed);
   state.gpus.clear();
   for (const Amounts::Other& other : allocatable.others) {
     ++suppliers_[other.name];
     if (is_gpu(other.name)) state.gpus.push_back(other);
   }
+  std::erase_if(state.unlisted,
+                [&](const std::string& name) { return !state.known || allocatable.of(name) > 0; });
+  for (const std::string& name : state.unlisted) allocatable.others.push_back({name, kPlenty});
   state.free.add(state.allocatable, -1);
   state.free.add(allocatable);
   state.allocatable = std::move(allocatable);
+}
+
+void Cluster::learn_from_offer(const PodNeeds& pod, const Nodes& offered) {
+  // Bounds what a stream of made-up resources can add to a node.
+  constexpr size_t kMostUnlisted = 16;
+  for (const auto& [name, amount] : pod.request.others) {
+    if (!name.contains('/') || (suppliers_.contains(name) && !(pod.scheduling.has_claims && is_gpu(name))))
+      continue;
+    Amounts plenty;
+    plenty.others.push_back({name, kPlenty});
+    for (const NodeState* node : offered) {
+      if (node == nullptr || node->allocatable.of(name) > 0 || node->unlisted.size() == kMostUnlisted)
+        continue;
+      // A count of 0 is also what a device plugin leaves while it restarts, and we may be first to hear of
+      // that.
+      if (node->node.allocatable.contains(name) && !pod.scheduling.has_claims) continue;
+      NodeState& state = state_of(node->node.name);
+      state.unlisted.push_back(name);
+      state.allocatable.add(plenty);
+      state.free.add(plenty);
+      changes_.altered_nodes.insert(state.node.name);
+    }
+  }
 }
 
 // Every pod and every reservation takes one of `pods`.
@@ -34,17 +77,18 @@ void Cluster::drop_if_unused(const NodeState& state) {
   if (!state.known && state.free.pods == 0) nodes_.erase(nodes_.find(state.node.name));
 }
 
-void Cluster::put_node(Node node) {
+bool Cluster::put_node(Node node) {
   NodeState& state = state_of(node.name);
   state.list = current(Kind::kNode);
-  if (state.known && state.node == node) return;  // Only its heartbeat has changed.
+  if (state.known && state.node == node) return false;
   if (!std::exchange(state.known, true)) sorted_.clear();
-  set_allocatable(state, amounts_of(node.allocatable));
+  set_allocatable(state, node.allocatable);
   state.facts = facts_of(node, config_->labels.keys);
   state.discouraged = std::ranges::count(node.taints, "PreferNoSchedule", &Taint::effect) > 0;
   state.node = std::move(node);
   state.notes = {};
   changes_.altered_nodes.insert(state.node.name);
+  return true;
 }
 
 void Cluster::erase_node(const std::string& name) {
@@ -54,45 +98,58 @@ void Cluster::erase_node(const std::string& name) {
   guess_for(name) = nullptr;
   sorted_.clear();
   set_allocatable(state, {});
+  changes_.altered_nodes.insert(name);
   drop_if_unused(state);
 }
 
 void Cluster::detach(const std::string& uid, const PodState& pod) {
-  nominated_.erase(uid);
   if (pod.node != nullptr) state_of(pod.node->node.name).free.add(pod.request);
-  if (const auto group = groups_.find(pod.group_key); group != groups_.end()) {
-    group->second.erase(uid);
-    if (group->second.empty()) groups_.erase(group);
-  }
+  unindex(groups_, pod.group_key, uid);
+  if (!pod.pending) return;
+  nominated_.erase(uid);
+  unindex(pending_, pod.pending->cluster_uid, uid);
 }
 
-void Cluster::put_pod(const PodNeeds& pod) {
-  const auto [entry, added] = pods_.try_emplace(pod.uid);
-  const PodState old = std::move(entry->second);
-  detach(pod.uid, old);
-  PodState& state = entry->second = {.request = pod.request,
-                                     .priority = pod.scheduling.priority,
-                                     .group_key = pod.group_key(),
-                                     .replica = pod.replica,
-                                     .deleting = pod.deleting,
-                                     .in_gang = pod.group.gang,
-                                     .list = current(Kind::kPod)};
+// kube-scheduler keeps room for a nominated pod.
+void Cluster::note_unnominated(const PodState& before, const PodState* after) {
+  if (!before.pending || before.pending->progress.nominated_node.empty()) return;
+  const std::string& name = before.pending->progress.nominated_node;
+  if (after != nullptr &&
+      name == (after->pending ? after->pending->progress.nominated_node : after->node->node.name))
+    return;
+  changes_.freed_nodes.insert(name);
+  changes_.unnominated_nodes.insert(name);
+}
+
+const PodState& Cluster::put_pod(PodNeeds pod) {
+  auto& [uid, state] = *pods_.try_emplace(pod.uid).first;
+  const PodState old = std::move(state);
+  detach(uid, old);
+  const auto bound_at = std::chrono::floor<std::chrono::seconds>(pod.progress.bound).time_since_epoch();
+  state = {.request = pod.request,
+           .group_key = pod.group_key(),
+           .replica = pod.replica,
+           .priority = pod.scheduling.priority,
+           .bound_at = static_cast<uint32_t>(bound_at.count()),
+           .list = current(Kind::kPod),
+           .deleting = pod.deleting,
+           .in_gang = pod.group.gang};
+  if (!state.group_key.empty()) groups_[state.group_key].insert(uid);
   if (pod.node_name.empty()) {
-    state.pending = std::make_unique<PodNeeds>(pod);
-    if (!pod.scheduling.nominated_node.empty()) nominated_.insert(pod.uid);
+    if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
+    if (!pod.cluster_uid.empty()) pending_[pod.cluster_uid].insert(uid);
+    state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
     NodeState& node = state_of(pod.node_name);
     node.free.add(state.request, -1);
     state.node = &node;
   }
+  note_unnominated(old, &state);
   if (old.node != nullptr && (old.node != state.node || old.request != state.request)) {
     note_freed(*old.node);
     drop_if_unused(*old.node);
   }
-  if (state.group_key.empty()) return;
-  groups_[state.group_key].insert(pod.uid);
-  const bool ungated = old.pending && old.pending->gated != pod.gated;
-  changes_.groups |= added || ungated || old.node != state.node || old.deleting != state.deleting;
+  return state;
 }
 
 void Cluster::erase_pod(const std::string& uid) {
@@ -100,7 +157,7 @@ void Cluster::erase_pod(const std::string& uid) {
   if (entry == pods_.end()) return;
   const PodState& pod = entry->second;
   detach(uid, pod);
-  changes_.groups |= !pod.group_key.empty();
+  note_unnominated(pod, nullptr);
   if (pod.node != nullptr) {
     note_freed(*pod.node);
     drop_if_unused(*pod.node);
@@ -108,14 +165,11 @@ void Cluster::erase_pod(const std::string& uid) {
   pods_.erase(entry);
 }
 
-void Cluster::put_ray_cluster(const std::string& uid, RayClusterSizes sizes) {
-  RayClusterState& state = ray_clusters_[uid];
-  changes_.groups |= state.sizes != sizes;
-  state = {std::move(sizes), current(Kind::kRayCluster)};
-}
-
-void Cluster::erase_ray_cluster(const std::string& uid) {
-  changes_.groups |= ray_clusters_.erase(uid) > 0;
+bool Cluster::put_ray_cluster(const std::string& uid, RayClusterNeeds needs) {
+  const auto [entry, added] = ray_clusters_.try_emplace(uid);
+  const bool changed = added || entry->second.needs != needs;
+  entry->second = {std::move(needs), current(Kind::kRayCluster)};
+  return changed;
 }
 
 Strings Cluster::unlisted(Kind kind) const {
@@ -183,9 +237,9 @@ const PodState* Cluster::pod(const std::string& uid) const {
   return found == pods_.end() ? nullptr : &found->second;
 }
 
-const RayClusterSizes* Cluster::ray_cluster(const std::string& uid) const {
+const RayClusterNeeds* Cluster::ray_cluster(const std::string& uid) const {
   const auto found = ray_clusters_.find(uid);
-  return found == ray_clusters_.end() ? nullptr : &found->second.sizes;
+  return found == ray_clusters_.end() ? nullptr : &found->second.needs;
 }
 
 const Nodes& Cluster::nodes() const {
@@ -199,9 +253,11 @@ const Nodes& Cluster::nodes() const {
 }
 
 const std::set<std::string>& Cluster::group(const std::string& key) const {
-  static const std::set<std::string> none;
-  const auto found = groups_.find(key);
-  return found == groups_.end() ? none : found->second;
+  return entry_of(groups_, key);
+}
+
+const std::set<std::string>& Cluster::pending_pods(const std::string& cluster_uid) const {
+  return entry_of(pending_, cluster_uid);
 }
 
 }  // namespace rayberth

@@ -5,8 +5,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "kube/api/ray_cluster.h"
-#include "placement/cluster/pod_needs.h"
+#include "placement/cluster/ray_cluster_needs.h"
 #include "placement/settings.h"
 
 namespace rayberth {
@@ -30,7 +29,8 @@ struct NodeState {
   Node node;
   Amounts allocatable;
   Amounts reserved;  // By the ledger.
-  uint64_t list = 0;
+  Strings unlisted;  // Resources that it does not list, and that kube-scheduler finds on it all the same.
+  uint32_t list = 0;
 };
 
 using Nodes = std::vector<const NodeState*>;
@@ -40,12 +40,13 @@ struct PodState {
   const NodeState* node = nullptr;
   std::unique_ptr<PodNeeds> pending;  // Until it is bound.
   Amounts request;
-  int64_t priority = 0;
   std::string group_key;
   std::string replica;
+  int32_t priority = 0;
+  uint32_t bound_at = 0;  // In seconds since the epoch; 0 where the pod does not say.
+  uint32_t list = 0;
   bool deleting = false;
-  bool in_gang = false;
-  uint64_t list = 0;
+  bool in_gang = false;  // By a rule of its own.
 };
 
 enum class Kind : uint8_t { kNode, kPod, kRayCluster };
@@ -57,19 +58,28 @@ class Cluster {
   // What has happened since the last call of take_changes().
   struct Changes {
     std::set<std::string> freed_nodes;
-    std::set<std::string> altered_nodes;
-    bool groups = false;  // A worker, head or RayCluster came, went or was bound.
+    std::set<std::string> altered_nodes;  // Added, changed or removed.
+    std::set<std::string>
+        unnominated_nodes;  // Of the freed ones, those that a pod is no longer nominated for.
+
+    bool empty() const { return freed_nodes.empty() && altered_nodes.empty(); }
   };
 
   // `config` must outlive it.
   explicit Cluster(const Config& config) : config_(&config) {}
 
-  void put_node(Node node);
+  // Says whether anything but its heartbeat has changed.
+  bool put_node(Node node);
   void erase_node(const std::string& name);
-  void put_pod(const PodNeeds& pod);
+  const PodState& put_pod(PodNeeds pod);
   void erase_pod(const std::string& uid);
-  void put_ray_cluster(const std::string& uid, RayClusterSizes sizes);
-  void erase_ray_cluster(const std::string& uid);
+  // Says whether anything has changed.
+  bool put_ray_cluster(const std::string& uid, RayClusterNeeds needs);
+  void erase_ray_cluster(const std::string& uid) { ray_clusters_.erase(uid); }
+
+  // kube-scheduler can find devices through resource claims, and can be told to ignore a resource. Nodes list
+  // neither, so the nodes that it offers to a pod are taken to have plenty.
+  void learn_from_offer(const PodNeeds& pod, const Nodes& offered);
 
   // After a list, the names or UIDs of the objects that were not put since it began.
   void begin_list(Kind kind) { ++lists_[static_cast<size_t>(kind)]; }
@@ -78,12 +88,13 @@ class Cluster {
   // For the ledger: `times` is 1 to reserve and -1 to release.
   void reserve(const NodeState& node, const Amounts& amounts, int64_t times);
   void note_freed(const NodeState& node) { changes_.freed_nodes.insert(node.node.name); }
+  bool has_changes() const { return !changes_.empty(); }
   Changes take_changes() { return std::exchange(changes_, {}); }
 
   // Each is null for what is not known.
   const NodeState* node(std::string_view name) const;
   const PodState* pod(const std::string& uid) const;
-  const RayClusterSizes* ray_cluster(const std::string& uid) const;
+  const RayClusterNeeds* ray_cluster(const std::string& uid) const;
 
   // node() for each name, with fewer waits for memory.
   Nodes nodes_named(std::span<const std::string_view> names) const;
@@ -92,13 +103,13 @@ class Cluster {
   const std::unordered_map<std::string, PodState>& pods() const { return pods_; }
   // UIDs, by PodNeeds::group_key().
   const std::set<std::string>& group(const std::string& key) const;
+  // The UIDs of a RayCluster's pods that are not bound.
+  const std::set<std::string>& pending_pods(const std::string& cluster_uid) const;
   const std::set<std::string>& nominated_pods() const { return nominated_; }
 
   bool is_gpu(const std::string& resource) const {
     return matches_any(config_->placement.gpu_resources, resource);
   }
-  // Whether any node has some.
-  bool supplies(const std::string& resource) const { return suppliers_.contains(resource); }
 
  private:
   struct NameHash {
@@ -106,27 +117,30 @@ class Cluster {
     size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
   };
   struct RayClusterState {
-    RayClusterSizes sizes;
-    uint64_t list = 0;
+    RayClusterNeeds needs;
+    uint32_t list = 0;
   };
+  using Index = std::unordered_map<std::string, std::set<std::string>>;
 
   NodeState& state_of(const std::string& name);
   const NodeState*& guess_for(std::string_view name) const;
-  void set_allocatable(NodeState& state, Amounts allocatable);
+  void set_allocatable(NodeState& state, const ResourceList& listed);
   void drop_if_unused(const NodeState& state);
   void detach(const std::string& uid, const PodState& pod);
-  uint64_t current(Kind kind) const { return lists_[static_cast<size_t>(kind)]; }
+  void note_unnominated(const PodState& before, const PodState* after);
+  uint32_t current(Kind kind) const { return lists_[static_cast<size_t>(kind)]; }
 
   const Config* config_;
   std::unordered_map<std::string, NodeState, NameHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, PodState> pods_;
   std::unordered_map<std::string, RayClusterState> ray_clusters_;
-  std::unordered_map<std::string, std::set<std::string>> groups_;
+  Index groups_;
+  Index pending_;
   std::set<std::string> nominated_;
-  std::map<std::string, int64_t> suppliers_;
-  mutable Nodes sorted_;              // Empty when it is out of date.
-  mutable Nodes guesses_ = Nodes(1);  // By the hash of a name: the node last found there, or null.
-  std::array<uint64_t, 3> lists_{};
+  std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
+  mutable Nodes sorted_;                      // Empty when it is out of date.
+  mutable Nodes guesses_ = Nodes(1);          // By the hash of a name: the node last found there, or null.
+  std::array<uint32_t, 3> lists_{};
   uint32_t last_id_ = 0;
   Changes changes_;
 };

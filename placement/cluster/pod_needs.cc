@@ -4,38 +4,56 @@
 
 namespace rayberth {
 
+// A group's name is a label value, and so has neither a slash nor brackets.
+std::string head_key(const std::string& cluster_uid) {
+  return cluster_uid + "/(head)";
+}
+std::string worker_key(const std::string& cluster_uid, const std::string& group_name) {
+  return cluster_uid + '/' + group_name;
+}
+std::string owner_in(const std::string& group_key) {
+  return group_key.substr(0, group_key.rfind('/'));
+}
+
 std::string PodNeeds::group_key() const {
-  return cluster_uid.empty() || is_head ? cluster_uid : cluster_uid + '/' + group_name;
+  if (cluster_uid.empty()) return "";
+  return is_head ? head_key(cluster_uid) : worker_key(cluster_uid, group_name);
 }
 
 PodNeeds decode_needs(const Json& object, const Pod& pod) {
   const StringMap& labels = pod.meta.labels;
   const std::string& type = value_of(labels, kNodeTypeLabel);
-  PodNeeds needs{
-      // Only a pod from a file has no UID.
-      .uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid,
-      .namespace_name = pod.meta.namespace_name,
-      .name = pod.meta.name,
-      .node_name = pod.node_name,
-      .scheduler_name = pod.scheduler_name,
-      .deleting = pod.meta.deleting,
-      .gated = !pod.gates.empty(),
-      .request = amounts_of(decode_pod_requests(object)),
-      .eligibility = {.constraint = pod.constraint, .tolerations = pod.tolerations},
-      .scheduling = decode_scheduling(object),
-      .is_head = type == "head",
-      .group_name = value_of(labels, "ray.io/group"),
-      .replica =
-          value_of(labels, labels.contains(kReplicaNameLabel) ? kReplicaNameLabel : kReplicaIndexLabel),
-  };
+  PodNeeds needs;
+  needs.request = amounts_of(decode_pod_requests(object));
   needs.request.pods = 1;
-  if (pod.meta.controller.kind == "RayCluster" && (needs.is_head || type == "worker")) {
+  needs.eligibility.constraint = pod.constraint;
+  needs.eligibility.tolerations = pod.tolerations;
+  needs.scheduling = decode_scheduling(object);
+
+  needs.uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid;  // Only a pod from a file has none.
+  needs.namespace_name = pod.meta.namespace_name;
+  needs.name = pod.meta.name;
+  needs.node_name = pod.node_name;
+  needs.scheduler_name = pod.scheduler_name;
+  needs.progress = decode_progress(object);
+  needs.deleting = pod.meta.deleting;
+  needs.has_our_gate = has(pod.gates, kGate);
+  needs.has_other_gates = pod.gates.size() > (needs.has_our_gate ? 1U : 0U);
+
+  needs.is_head = type == "head";
+  needs.marked = pod.meta.annotations.contains(kClusterRulesStatus);
+  needs.group_name = value_of(labels, "ray.io/group");
+  if (!is_label_value(needs.group_name)) needs.group_name.clear();
+  needs.replica =
+      value_of(labels, labels.contains(kReplicaNameLabel) ? kReplicaNameLabel : kReplicaIndexLabel);
+  if (pod.meta.controller.kind == "RayCluster" && (needs.is_head || type == "worker"))
     needs.cluster_uid = pod.meta.controller.uid;
-  }
-  if (value_of(pod.meta.annotations, "rayberth.io/inject") == "false") return needs;
+
+  needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";
+  if (needs.opted_out) return needs;
   if (const auto directives = parse_directives(pod.meta.annotations)) {
     needs.eligibility.rules = directives->node;
-    // A gang waits for its head, so a head is never part of one.
+    // Only the RayCluster's own rules put a head in a gang.
     if (!needs.is_head) needs.group = directives->group;
   } else {
     needs.bad_rule = directives.error().message;

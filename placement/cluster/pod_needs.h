@@ -17,30 +17,45 @@ struct Eligibility {
   bool operator==(const Eligibility&) const = default;
 };
 
+// What a pod asks for. Pods that are equal in this can take each other's places.
+struct PodShape {
+  Amounts request;
+  Eligibility eligibility;
+  Scheduling scheduling;
+  GroupRules group;
+
+  bool operator==(const PodShape&) const = default;
+};
+
 // All that the engine knows of a pod.
-struct PodNeeds {
+struct PodNeeds : PodShape {
   std::string uid;
   std::string namespace_name;
   std::string name;
   std::string node_name;
   std::string scheduler_name;
+  Progress progress;
   bool deleting = false;
-  bool gated = false;
-
-  Amounts request;
-  Eligibility eligibility;
-  Scheduling scheduling;
+  bool has_our_gate = false;
+  bool has_other_gates = false;
   std::string bad_rule;  // What is wrong with its annotations.
+  bool opted_out = false;
 
-  bool is_head = false;
-  GroupRules group;
   std::string cluster_uid;  // Of the RayCluster that owns it.
+  bool is_head = false;
+  bool marked = false;  // The webhook found that its RayCluster starts whole.
   std::string group_name;
   std::string replica;  // Shared by the pods of one multi-host replica.
 
+  PodRef ref() const { return {namespace_name, name, uid}; }
   // The same for the workers of one group, or the heads of one RayCluster. Empty for other pods.
   std::string group_key() const;
 };
+
+std::string head_key(const std::string& cluster_uid);
+std::string worker_key(const std::string& cluster_uid, const std::string& group_name);
+// The RayCluster's UID.
+std::string owner_in(const std::string& group_key);
 
 // `pod` is `object`, decoded. Throws BadValue.
 PodNeeds decode_needs(const Json& object, const Pod& pod);

@@ -114,6 +114,7 @@ CompiledRules compile_rules(const Directives& directives, const LabelSettings& s
   leave_unless(group.required_topology.empty(), "required-topology");
   leave_unless(group.preferred_topology.empty(), "preferred-topology");
   leave_unless(group.replica_topology.empty(), "replica-topology");
+  leave_unless(group.size == 0, "gang-size");
   leave_unless(group != GroupRules{.gang = true}, "gang");
   return compiled;
 }

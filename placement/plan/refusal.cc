@@ -26,7 +26,9 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"unknown_node", "node is not in the cache yet"},
     {"bad_rule", "the pod has a bad rule"},
     {"not_pending", "the pod is bound or deleted already"},
-    {"nominated_only", "a gang is planned on the whole cluster, not on its nominated node"},
+    {"nominated_only", "another node is planned for this member of a gang"},
+    {"needed_by_gang", "the only room for the head is room that its own workers need"},
+    {"binding_unsure", "an earlier Binding of the pod may still take effect"},
     {"not_a_worker", "a gang rule needs a worker that a RayCluster owns"},
     {"unplannable", "a gang cannot be planned with this rule"},
     {"no_raycluster", "the RayCluster that owns the pod, or its worker group, was not found"},
@@ -36,6 +38,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"first_gang_not_bound", "waiting for the group's first gang to be bound"},
     {"cool_down", "the group is cooling down after a hold that failed"},
     {"hold_limit", "waiting for another gang of this namespace to be bound"},
+    {"not_planned_yet", "waiting for its turn to be planned"},
+    {"ruled_out", "kube-scheduler rules out the nodes that have room for the gang"},
     {"no_topology_key", "no node has the topology label"},
     {"larger_than_any_domain", "the gang would not fit even on empty nodes"},
     {"no_domain_has_room", "there is no room for the whole gang"},
@@ -50,6 +54,10 @@ std::string_view name_of(Refusal refusal) {
 }
 std::string_view text_of(Refusal refusal) {
   return kWordings[static_cast<size_t>(refusal)].text;
+}
+
+std::string Reason::text() const {
+  return std::string(text_of(refusal)) + (detail.empty() ? "" : ": ") + detail;
 }
 
 }  // namespace rayberth

@@ -25,6 +25,8 @@ enum class Refusal : uint8_t {
   kBadRule,
   kNotPending,
   kNominatedOnly,
+  kNeededByGang,
+  kBindingUnsure,
   // Of its gang, before any planning.
   kNotAWorker,
   kUnplannable,
@@ -35,6 +37,8 @@ enum class Refusal : uint8_t {
   kFirstGangNotBound,
   kCoolDown,
   kHoldLimit,
+  kNotPlannedYet,
+  kRuledOut,
   // Of its gang, by the planner.
   kNoTopologyKey,
   kLargerThanAnyDomain,
@@ -49,8 +53,8 @@ std::string_view name_of(Refusal refusal);
 // A fixed phrase. A message that changed from call to call would make kube-scheduler retry the pod in a loop.
 std::string_view text_of(Refusal refusal);
 
-constexpr bool is_about_the_gang(Refusal refusal) {
-  return refusal >= Refusal::kNotAWorker;
+constexpr bool is_about_nodes(Refusal refusal) {
+  return refusal <= Refusal::kUnknownNode;
 }
 constexpr bool is_from_the_planner(Refusal refusal) {
   return refusal >= Refusal::kNoTopologyKey;
@@ -58,5 +62,13 @@ constexpr bool is_from_the_planner(Refusal refusal) {
 
 // Every message that kube-scheduler gets from us starts with this.
 inline constexpr std::string_view kMessagePrefix = "rayberth: ";
+
+struct Reason {
+  Refusal refusal = Refusal::kNone;
+  std::string detail;  // Must not change while the refusal stands.
+
+  std::string text() const;
+  bool operator==(const Reason&) const = default;
+};
 
 }  // namespace rayberth

@@ -31,4 +31,21 @@ Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
   return eligibility.constraint.matches(node.name, node.labels) ? Refusal::kNone : Refusal::kNodeAffinity;
 }
 
+Refusal check_node(const PodShape& pod, const NodeState& node) {
+  if (const Refusal refusal = check_rules(pod.eligibility.rules, node.facts); refusal != Refusal::kNone)
+    return refusal;
+  if (fits(pod.request, node.free)) return Refusal::kNone;
+  return node.reserved.pods > 0 && fits(pod.request, with(node.free, node.reserved)) ? Refusal::kReserved
+                                                                                     : Refusal::kNoRoom;
+}
+
+Nodes schedulable_nodes(const PodShape& pod, const Cluster& cluster) {
+  Nodes nodes;
+  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes), [&](const NodeState* node) {
+    return fits(pod.request, node->allocatable) &&
+           check_schedulable(pod.eligibility, node->node) == Refusal::kNone;
+  });
+  return nodes;
+}
+
 }  // namespace rayberth

@@ -16,4 +16,10 @@ inline bool is_eligible(const Eligibility& eligibility, const NodeState& node) {
          check_schedulable(eligibility, node.node) == Refusal::kNone;
 }
 
+// Why a pod cannot go on an offered node now, by our rules and its room.
+Refusal check_node(const PodShape& pod, const NodeState& node);
+
+// The nodes that kube-scheduler would offer if they were empty, as far as the engine can tell.
+Nodes schedulable_nodes(const PodShape& pod, const Cluster& cluster);
+
 }  // namespace rayberth

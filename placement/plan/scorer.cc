@@ -44,6 +44,19 @@ bool is_unwieldy(const Eligibility& eligibility) {
   return size > kLargest;
 }
 
+// In the order of the weights that the chart gives kube-scheduler's own scores.
+int stated_dislike(const PodShape& pod, const NodeState& node) {
+  constexpr int kOfATaint = 10'000;
+  const bool tainted =
+      node.discouraged && std::ranges::any_of(node.node.taints, [&](const Taint& taint) {
+        return taint.effect == "PreferNoSchedule" && !tolerates(pod.eligibility.tolerations, taint);
+      });
+  int dislike = tainted ? kOfATaint : 0;
+  for (const auto& [weight, term] : pod.scheduling.preferences)
+    dislike += matches(term, node.node.name, node.node.labels) ? 0 : weight;
+  return dislike;
+}
+
 }  // namespace
 
 // The halves keep a quotient that is exactly whole from being rounded down.
@@ -73,7 +86,7 @@ Scorer::Room Scorer::room_of(uint32_t table, int64_t gpus, const Amounts& free, 
           clamped((free.memory - less.memory) >> 20)};
 }
 
-uint32_t Scorer::table_for(uint64_t eligible, const std::string& resource) {
+uint32_t Scorer::table_for(uint64_t eligible, const std::string& resource) const {
   const auto [entry, added] =
       table_ids_.try_emplace({eligible, resource}, static_cast<uint32_t>(tables_.size()));
   if (!added) return entry->second;
@@ -90,7 +103,7 @@ uint32_t Scorer::table_for(uint64_t eligible, const std::string& resource) {
   return entry->second;
 }
 
-const std::vector<uint32_t>& Scorer::tables_of(const NodeState& node) {
+const std::vector<uint32_t>& Scorer::tables_of(const NodeState& node) const {
   ScoreNotes& notes = node.notes;
   if (notes.prices == prices_ && notes.tables.size() == node.gpus.size()) return notes.tables;
   const std::vector<Eligibility>& eligibilities = demand_.eligibilities();
@@ -148,7 +161,7 @@ void Scorer::reprice() {
   }
 }
 
-float Scorer::worth(const Room& room) {
+float Scorer::worth(const Room& room) const {
   if (room.gpus == 0) return 0;
   uint64_t hash = room.table;
   for (const int32_t part : {room.gpus, room.cpu, room.memory_mib}) hash = (hash + part) * 0x9E3779B97F4A7C15;
@@ -165,11 +178,7 @@ float Scorer::worth(const Room& room) {
   return sum;
 }
 
-void Scorer::begin(const PodNeeds& pod, const Amounts& request, Time now) {
-  pod_ = &pod;
-  request_ = request;
-  wants_gpus_ = std::ranges::any_of(
-      pod.request.others, [&](const Amounts::Other& other) { return cluster_->is_gpu(other.name); });
+void Scorer::refresh(Time now) {
   // Pricing reads every node, so a large and busy cluster shares it between pods.
   const size_t allowed = std::min<size_t>(cluster_->nodes().size() / 16, 64);
   if (++changes_ > allowed || prices_ == 0 || now - priced_at_ > std::chrono::seconds(5)) {
@@ -178,46 +187,57 @@ void Scorer::begin(const PodNeeds& pod, const Amounts& request, Time now) {
   }
 }
 
-Rank Scorer::rank(const NodeState& node) {
-  const bool claims = pod_->scheduling.has_claims;
-  Rank rank;
-  if (node.discouraged && std::ranges::any_of(node.node.taints, [&](const Taint& taint) {
-        return taint.effect == "PreferNoSchedule" && !tolerates(pod_->eligibility.tolerations, taint);
-      })) {
-    rank.tier += 4;
-  }
-  if (pod_->is_head && node.facts.location.market_type == kSpot) rank.tier += 2;
-  if (!wants_gpus_ && !claims && (!node.gpus.empty() || !node.facts.gpu_model.empty())) rank.tier += 1;
+Bid Scorer::bid(const PodShape& pod, const Amounts& request, bool is_head) const {
+  return {&pod, &request, is_head, std::ranges::any_of(request.others, [&](const Amounts::Other& other) {
+            return cluster_->is_gpu(other.name);
+          })};
+}
+
+Rank Scorer::rank(const Bid& bid, const NodeState& node, const Amounts& free) const {
+  const Amounts& request = *bid.request;
+  const bool claims = bid.pod->scheduling.has_claims;
+  Rank rank{.tier = Rank::kStated * stated_dislike(*bid.pod, node)};
+  if (bid.is_head && node.facts.location.market_type == kSpot) rank.tier += 2;
+  if (!bid.wants_gpus && !claims && (!node.gpus.empty() || !node.facts.gpu_model.empty())) rank.tier += 1;
 
   int64_t gpus_left = 0;
   const Amounts nothing;
   for (size_t i = 0; !claims && i < node.gpus.size(); ++i) {
-    const int64_t free = node.free.of(node.gpus[i].name);
-    if (free <= 0) continue;
-    const int64_t left = free - request_.of(node.gpus[i].name);
+    const int64_t gpus = free.of(node.gpus[i].name);
+    if (gpus <= 0) continue;
+    const int64_t left = gpus - request.of(node.gpus[i].name);
     const uint32_t table = tables_of(node)[i];
-    rank.cost +=
-        worth(room_of(table, free, node.free, nothing)) - worth(room_of(table, left, node.free, request_));
+    rank.cost += worth(room_of(table, gpus, free, nothing)) - worth(room_of(table, left, free, request));
     gpus_left += left;
   }
-  rank.cost += kBestFitWeight * ((static_cast<float>(node.free.cpu - request_.cpu) / 128'000) +
-                                 (static_cast<float>(gpus_left) / 8));
+  rank.cost += kBestFitWeight *
+               ((static_cast<float>(free.cpu - request.cpu) / 128'000) + (static_cast<float>(gpus_left) / 8));
   return rank;
 }
 
-int64_t Scorer::stranded(const NodeState& node) {
-  if (changes_ > 0 || prices_ == 0) reprice();
+// From demand itself and not from the prices, so that asking changes no later placement.
+int64_t Scorer::stranded(const NodeState& node) const {
+  uint64_t known = node.notes.known & ~redefined_;
+  uint64_t eligible = node.notes.eligible & known;
+  const auto may_use = [&](const Demand::Shape& shape) {
+    const uint64_t bit = uint64_t{1} << shape.eligibility;
+    if ((known & bit) == 0 && is_eligible(demand_.eligibilities()[shape.eligibility], node)) eligible |= bit;
+    known |= bit;
+    return (eligible & bit) != 0;
+  };
   int64_t total = 0;
-  for (size_t i = 0; i < node.gpus.size(); ++i) {
-    const int64_t free = node.free.of(node.gpus[i].name);
-    const Room room = room_of(tables_of(node)[i], free, node.free, {});
-    const Table& table = tables_[room.table];
-    // GPUs that nobody has asked for are idle, not stranded.
-    int64_t usable = table.shapes.empty() ? free : 0;
-    for (size_t s = 0; s < table.shapes.size(); ++s) {
-      usable = std::max(usable, static_cast<int64_t>(table.slots(s, room)) * shapes_[table.shapes[s]].gpus);
+  for (const Amounts::Other& gpus : node.gpus) {
+    const int64_t free = node.free.of(gpus.name);
+    std::optional<int64_t> usable;
+    for (const Demand::Shape& shape : demand_.shapes()) {
+      if (free <= usable.value_or(0)) break;
+      if (shape.resource != gpus.name || !may_use(shape)) continue;
+      const Amounts beside{.cpu = shape.cpu, .memory = shape.memory, .pods = 1};
+      usable =
+          std::max(usable.value_or(0), std::min(free / shape.gpus, slots(beside, node.free)) * shape.gpus);
     }
-    total += std::max<int64_t>(free - usable, 0);
+    // GPUs that nobody has asked for are idle, not stranded.
+    total += free - usable.value_or(free);
   }
   return total;
 }

@@ -7,10 +7,21 @@ namespace rayberth {
 
 // Lower is better.
 struct Rank {
+  // Tiers below this are our own dislikes. Its multiples stand for what the pod's spec would rather avoid.
+  static constexpr int kStated = 4;
+
   int tier = 0;  // Above 0 for a node to be used only when there is no choice.
   float cost = 0;
 
   auto operator<=>(const Rank&) const = default;
+};
+
+// A pod for which nodes are ranked.
+struct Bid {
+  const PodShape* pod = nullptr;
+  const Amounts* request = nullptr;
+  bool is_head = false;
+  bool wants_gpus = false;
 };
 
 // Prices scarcity.
@@ -26,13 +37,16 @@ class Scorer {
   // Call once for each pod.
   void observe(const PodNeeds& pod, Time now);
 
-  // Call before ranking nodes for a pod. `pod` must outlive the calls of rank().
-  void begin(const PodNeeds& pod, const Amounts& request, Time now);
-  // The node must have room for the pod.
-  Rank rank(const NodeState& node);
+  // Call once for each pod or gang, before nodes are ranked for it. Only this changes the prices.
+  void refresh(Time now);
+
+  // `pod` and `request` must outlive the bid.
+  Bid bid(const PodShape& pod, const Amounts& request, bool is_head) const;
+  // `free` is the node's room, which must hold the pod.
+  Rank rank(const Bid& bid, const NodeState& node, const Amounts& free) const;
 
   // The node's free GPUs that no shape in demand for them could use, for lack of CPU, memory or pod slots.
-  int64_t stranded(const NodeState& node);
+  int64_t stranded(const NodeState& node) const;
 
   const Demand& demand() const { return demand_; }
 
@@ -65,10 +79,10 @@ class Scorer {
   };
 
   void reprice();
-  const std::vector<uint32_t>& tables_of(const NodeState& node);
-  uint32_t table_for(uint64_t eligible, const std::string& resource);
+  const std::vector<uint32_t>& tables_of(const NodeState& node) const;
+  uint32_t table_for(uint64_t eligible, const std::string& resource) const;
   static Room room_of(uint32_t table, int64_t gpus, const Amounts& free, const Amounts& less);
-  float worth(const Room& room);
+  float worth(const Room& room) const;
 
   const Cluster* cluster_;
   Demand demand_;
@@ -78,13 +92,11 @@ class Scorer {
   Time priced_at_;
   size_t changes_ = 0;                 // Pods seen and ranked since then.
   std::vector<Demand::Shape> shapes_;  // As they were then, with `weight` turned into the value of a slot.
-  std::vector<Table> tables_;
-  std::map<std::pair<uint64_t, std::string>, uint32_t> table_ids_;
-  std::vector<Memo> memo_;  // Nodes in the same state are valued once.
 
-  const PodNeeds* pod_ = nullptr;
-  Amounts request_;
-  bool wants_gpus_ = false;
+  // Worked out from the prices as they are needed.
+  mutable std::vector<Table> tables_;
+  mutable std::map<std::pair<uint64_t, std::string>, uint32_t> table_ids_;
+  mutable std::vector<Memo> memo_;  // Nodes in the same state are valued once.
 };
 
 }  // namespace rayberth

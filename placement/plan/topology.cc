@@ -3,7 +3,8 @@
 // 1. The scopes are the domains of the required level, or else the whole cluster.
 // 2. From the preferred level upwards, take the first level at which one domain within a scope holds the
 //    gang. The last resort is a whole scope.
-// 3. Within that domain go downwards: into one child if one is enough, else into as few as possible.
+// 3. Within that domain go downwards: into one child if one is enough, else into as few as possible. Pods
+//    that ask to be spread are spread over the domain instead.
 //
 // A set of nodes holds as many whole replicas as its replica domains do, added up. That needs no level to
 // nest in another, so a placement is found whenever one exists.
@@ -13,6 +14,8 @@
 #include <array>
 #include <numeric>
 #include <tuple>
+
+#include "placement/plan/spread.h"
 
 namespace rayberth {
 namespace {
@@ -80,9 +83,10 @@ class Planner {
  public:
   // For replicas of `size` pods.
   Planner(const Layout& layout, const Nodes& anchors, int64_t size)
-      : anchors_(&anchors),
+      : layout_(&layout),
+        anchors_(&anchors),
         replica_(level_of(layout.rules.replica_topology, layout.hierarchy)),
-        preferred_(level_of(layout.rules.preferred_topology, layout.hierarchy)),
+        preferred_(layout.preferred()),
         size_(size) {
     for (const std::string& key : layout.hierarchy) descent_.push_back(level_of(key, layout.hierarchy));
     if (!preferred_.empty() && !has(descent_, preferred_)) descent_.insert(descent_.begin(), preferred_);
@@ -99,18 +103,23 @@ class Planner {
   bool place(const std::vector<Openings>& scopes, int64_t pods, int64_t growth, Nodes& result) const {
     for (Level level = preferred_;; level.pop_back()) {
       std::vector<Openings> candidates;
+      const auto anchors = count_by_domain(*anchors_, level);
       for (const Openings& scope : scopes) {
         if (level.empty()) {
           candidates.push_back(scope);
           continue;
         }
         for (auto& [name, domain] : partition(scope, level)) {
-          if (!name.empty() && (anchors_->empty() || anchors_in(name, level) > 0))
+          if (!name.empty() && (anchors_->empty() || anchors.contains(name)))
             candidates.push_back(std::move(domain));
         }
       }
       if (const Openings* best = best_of(candidates, level, pods, growth)) {
-        descend(*best, 0, pods, true, result);
+        if (layout_->spread_keys.empty()) {
+          descend(*best, 0, pods, true, result);
+        } else {
+          spread_out(*best, {layout_->spread_keys, *anchors_, replica_, size_}, pods, result);
+        }
         return true;
       }
       if (level.empty()) return false;
@@ -118,35 +127,38 @@ class Planner {
   }
 
  private:
-  int64_t anchors_in(const std::string& domain, const Level& level) const {
-    return std::ranges::count(*anchors_, domain,
-                              [&](const NodeState* node) { return domain_of(node->node, level); });
-  }
-
   // What it takes to hold the pods in domains of the preferred level.
-  std::pair<int64_t, int64_t> spread(const Openings& openings, int64_t pods) const {
+  std::pair<int64_t, int64_t> fewest_domains(const Openings& openings, int64_t pods) const {
     std::vector<int64_t> rooms;
     for (const auto& [name, domain] : partition(openings, preferred_))
       rooms.push_back(name.empty() ? 1 : room_in(domain));
     return fewest_of(std::move(rooms), pods);
   }
 
-  // Of the candidates that hold the pods, the one with most of the group in it, and then the best fit for
-  // the pods and their growth. Ties go to the first, which is by name.
+  // Of the candidates that hold the pods, the one with most of the group in it, then the one nearest the
+  // head, and then the best fit for the pods and their growth. Ties go to the first, which is by name.
   const Openings* best_of(const std::vector<Openings>& candidates, const Level& level, int64_t pods,
                           int64_t growth) const {
     const Openings* best = nullptr;
-    std::array<int64_t, 7> least{};
+    std::array<int64_t, 9> least{};
+    auto anchors = count_by_domain(*anchors_, level);
     for (const Openings& candidate : candidates) {
       const int64_t room = capacity(candidate);
       if (room < pods) continue;
-      const int64_t anchors =
-          level.empty() ? 0 : anchors_in(domain_of(candidate.front()->node->node, level), level);
-      const auto [domains, largest] =
-          preferred_.empty() || level == preferred_ ? std::pair<int64_t, int64_t>() : spread(candidate, pods);
+      const NodeState& first = *candidate.front()->node;
+      const auto [domains, largest] = preferred_.empty() || level == preferred_
+                                          ? std::pair<int64_t, int64_t>()
+                                          : fewest_domains(candidate, pods);
       const int64_t shortfall = std::max<int64_t>(pods + growth - room, 0);
-      const std::array<int64_t, 7> key = {
-          -anchors, tier_needed(candidate, pods), domains, shortfall, largest, room, room_in(candidate)};
+      const std::array<int64_t, 9> key = {-anchors[domain_of(first.node, level)],
+                                          tier_needed(candidate, pods),
+                                          -breadth(candidate, layout_->spread_keys, pods),
+                                          domains,
+                                          -layout_->nearness_to_head(first, level),
+                                          shortfall,
+                                          largest,
+                                          room,
+                                          room_in(candidate)};
       if (best == nullptr || key < least) {
         best = &candidate;
         least = key;
@@ -207,21 +219,13 @@ class Planner {
     }
   }
 
+  const Layout* layout_;
   const Nodes* anchors_;
   Level replica_;
   Level preferred_;
   std::vector<Level> descent_;
   int64_t size_;
 };
-
-// The domain that most of the nodes are in. Another scheduler can have put some elsewhere.
-std::string commonest_domain(const Nodes& nodes, const Level& level) {
-  std::map<std::string, int> counts;
-  for (const NodeState* node : nodes) ++counts[domain_of(node->node, level)];
-  counts.erase("");
-  const auto most = std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
-  return most == counts.end() ? "" : most->first;
-}
 
 std::vector<Openings> scopes_of(const Openings& openings, const Level& required, const Nodes& anchors) {
   if (required.empty()) return {openings};
@@ -241,33 +245,13 @@ Openings pointers_to(std::vector<Opening>& openings) {
 
 }  // namespace
 
-Level level_of(const std::string& key, const Strings& hierarchy) {
-  if (key.empty()) return {};
-  const auto found = std::ranges::find(hierarchy, key);
-  return found == hierarchy.end() ? Level{key} : Level(hierarchy.begin(), found + 1);
-}
-
-std::string domain_of(const Node& node, const Level& level) {
-  std::string path;
-  for (const std::string& key : level) {
-    const std::string& value = value_of(node.labels, key);
-    if (&key == &level.back()) return value.empty() ? "" : path + value;
-    path.append(value).push_back('/');
-  }
-  return path;
-}
-
-std::string fixed_domain(const Layout& layout) {
-  return commonest_domain(layout.anchors, level_of(layout.rules.required_topology, layout.hierarchy));
-}
-
 int64_t capacity_for(const Layout& layout, const std::vector<Opening>& openings) {
   std::vector<Opening> copy = openings;
   return Planner(layout, layout.anchors, layout.replicas.back().pods).capacity(pointers_to(copy));
 }
 
 Nodes lay_out(const Layout& layout, std::vector<Opening> openings) {
-  const Level required = level_of(layout.rules.required_topology, layout.hierarchy);
+  const Level required = layout.required();
   const Level replica_level = level_of(layout.rules.replica_topology, layout.hierarchy);
   const Openings all = pointers_to(openings);
   Nodes anchors = layout.anchors;

@@ -1,3 +1,4 @@
-add_library(rayberth_schedule engine.cc engine_holds.cc engine_preemption.cc engine_waits.cc explanation.cc
-            gang.cc ledger.cc)
-target_link_libraries(rayberth_schedule PUBLIC rayberth_plan)
+add_library(rayberth_schedule announce.cc binding.cc books.cc enlist.cc explanation.cc failure.cc formation.cc
+            holds.cc intake.cc ledger.cc offers.cc preemption.cc proposal.cc queue.cc roster.cc scheduler.cc
+            sightings.cc singles.cc status.cc survey.cc window.cc)
+target_link_libraries(rayberth_schedule PUBLIC rayberth_plan PRIVATE Boost::headers)

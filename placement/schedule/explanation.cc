@@ -1,48 +1,16 @@
 #include "placement/schedule/explanation.h"
 
-#include <set>
+#include "placement/schedule/proposal.h"
+#include "placement/schedule/singles.h"
 
 namespace rayberth {
 namespace {
-
-std::map<std::string, std::vector<Opening>> by_domain(const std::vector<Opening>& openings,
-                                                      const Level& level) {
-  std::map<std::string, std::vector<Opening>> domains;
-  for (const Opening& opening : openings) domains[domain_of(opening.node->node, level)].push_back(opening);
-  domains.erase("");
-  return domains;
-}
-
-struct Miss {
-  std::string place;
-  int64_t room = 0;
-  int64_t needed = 0;
-};
-
-Miss find_miss(const Decision& decision) {
-  const Layout& layout = decision.gang.layout;
-  const std::string& key = layout.rules.required_topology;
-  Miss miss{"the cluster", 0, std::ssize(decision.gang.members)};
-  if (key.empty()) {
-    miss.room = std::min(capacity_for(layout, decision.openings), miss.needed - 1);
-    return miss;
-  }
-  const std::string fixed = fixed_domain(layout);
-  miss.place = fixed.empty() ? "each " + key : fmt::format("{} {}", key, fixed);
-  for (const auto& [name, openings] : by_domain(decision.openings, level_of(key, layout.hierarchy))) {
-    const int64_t room = std::min(capacity_for(layout, openings), miss.needed - 1);
-    if (room > miss.room && (fixed.empty() || name == fixed))
-      miss = {fmt::format("{} {}", key, name), room, miss.needed};
-  }
-  return miss;
-}
 
 std::vector<DomainRoom> tree_of(const std::vector<Opening>& openings, const Strings& keys, size_t depth) {
   std::vector<DomainRoom> domains;
   if (depth == keys.size()) return domains;
   for (const auto& [name, inside] : by_domain(openings, {keys[depth]})) {
-    DomainRoom& domain = domains.emplace_back(keys[depth], name, 0, tree_of(inside, keys, depth + 1));
-    for (const Opening& opening : inside) domain.room += opening.room;
+    domains.emplace_back(keys[depth], name, room_in(inside), tree_of(inside, keys, depth + 1));
   }
   std::ranges::stable_sort(domains, std::greater(), &DomainRoom::room);
   return domains.empty() ? tree_of(openings, keys, depth + 1) : domains;
@@ -60,12 +28,12 @@ Strings keys_shown(const Layout& layout) {
   return keys.empty() ? layout.hierarchy : keys;
 }
 
-void count_exclusions(const Engine& engine, const PodNeeds& pod, Explanation& explanation) {
+void count_exclusions(const Cluster& cluster, const PodNeeds& pod, Explanation& explanation) {
   std::map<std::pair<Refusal, std::string>, Strings> groups;
-  for (const NodeState* node : engine.cluster().nodes()) {
+  for (const NodeState* node : cluster.nodes()) {
     Refusal refusal = check_rules(pod.eligibility.rules, node->facts);
     if (refusal == Refusal::kNone) refusal = check_schedulable(pod.eligibility, node->node);
-    if (refusal == Refusal::kNone) refusal = engine.check_node(pod, pod.request, *node);
+    if (refusal == Refusal::kNone) refusal = check_node(pod, *node);
     if (refusal == Refusal::kNone) {
       ++explanation.fitting_nodes;
     } else {
@@ -78,10 +46,10 @@ void count_exclusions(const Engine& engine, const PodNeeds& pod, Explanation& ex
 }
 
 // What the nodes with room for the pod have, under a rule that excludes them.
-std::string values_with_room(const Engine& engine, const PodNeeds& pod, const Exclusion& exclusion) {
+std::string values_with_room(const Cluster& cluster, const PodNeeds& pod, const Exclusion& exclusion) {
   std::set<std::string> values;
   for (const std::string& name : exclusion.nodes) {
-    const NodeState& node = *engine.cluster().node(name);
+    const NodeState& node = *cluster.node(name);
     if (!fits(pod.request, node.free)) continue;
     const NodeFacts& facts = node.facts;
     const std::map<Refusal, std::string> value = {
@@ -100,7 +68,7 @@ std::string values_with_room(const Engine& engine, const PodNeeds& pod, const Ex
   return join(shown, ", ");
 }
 
-Strings remedies_for_nodes(const Engine& engine, const PodNeeds& pod,
+Strings remedies_for_nodes(const Cluster& cluster, const PodNeeds& pod,
                            const std::vector<Exclusion>& exclusions) {
   static const std::map<Refusal, std::string_view> changes = {
       {Refusal::kCordoned, "Uncordon a node"},
@@ -114,13 +82,13 @@ Strings remedies_for_nodes(const Engine& engine, const PodNeeds& pod,
   Strings remedies;
   for (const Exclusion& exclusion : exclusions) {
     if (const auto change = changes.find(exclusion.refusal); change != changes.end()) {
-      const std::string values = values_with_room(engine, pod, exclusion);
+      const std::string values = values_with_room(cluster, pod, exclusion);
       if (!values.empty())
         remedies.push_back(fmt::format("{}; there is room on: {}", change->second, values));
       continue;
     }
     const auto large_enough = std::ranges::find_if(exclusion.nodes, [&](const std::string& name) {
-      return fits(pod.request, engine.cluster().node(name)->allocatable);
+      return fits(pod.request, cluster.node(name)->allocatable);
     });
     if (large_enough != exclusion.nodes.end() && !exclusion.resource.empty()) {
       remedies.push_back(fmt::format("Free some {} on a node such as {}", exclusion.resource, *large_enough));
@@ -130,9 +98,10 @@ Strings remedies_for_nodes(const Engine& engine, const PodNeeds& pod,
   return remedies;
 }
 
-Strings remedies_for_gang(const Decision& decision) {
+std::string remedy_for(Refusal refusal) {
   static const std::map<Refusal, std::string_view> fixed = {
-      {Refusal::kBadRule, "Correct the annotation in the pod template"},
+      {Refusal::kBadRule, "Correct the annotation"},
+      {Refusal::kNeededByGang, "Add a node for the head, or lower its requests"},
       {Refusal::kNotAWorker,
        "Remove the gang and topology annotations, or run the pod in a RayCluster's worker group"},
       {Refusal::kUnplannable, "Remove that rule, or the gang and topology annotations"},
@@ -140,46 +109,81 @@ Strings remedies_for_gang(const Decision& decision) {
       {Refusal::kGangTooLarge, "Split the group, or ask the administrator to raise groups.maxSize"},
       {Refusal::kMembersMissing,
        "See why KubeRay has not created the other pods: a quota, or a scheduling gate"},
+      {Refusal::kFirstGangNotBound, "Explain a pod of the first gang"},
       {Refusal::kHeadNotBound, "Explain the head pod"},
       {Refusal::kNoTopologyKey, "Correct the key, or label the nodes"}};
-  if (const auto found = fixed.find(decision.refusal); found != fixed.end())
-    return {std::string(found->second)};
-  if (!is_from_the_planner(decision.refusal)) return {"Wait"};
-  const Miss miss = find_miss(decision);
-  const GroupRules& rules = decision.gang.layout.rules;
-  Strings remedies = {fmt::format(
-      "{} room for {} more in {}", decision.refusal == Refusal::kLargerThanAnyDomain ? "Add" : "Free or add",
-      miss.needed - miss.room,
-      miss.place.starts_with("each ") ? "one " + rules.required_topology : miss.place)};
-  if (miss.room > 0 && decision.refusal != Refusal::kDomainFull)
-    remedies.push_back(fmt::format("Shrink the gang to {}", miss.room));
-  Layout relaxed = decision.gang.layout;
-  relaxed.rules.required_topology.clear();
-  if (!rules.required_topology.empty() && !lay_out(relaxed, decision.openings).empty()) {
-    remedies.emplace_back("Use rayberth.io/preferred-topology in place of required-topology");
+  const auto found = fixed.find(refusal);
+  return found == fixed.end() ? "Wait" : std::string(found->second);
+}
+
+Strings remedies_for_miss(Refusal refusal, const Miss& miss, Proposal proposal) {
+  if (refusal == Refusal::kNoTopologyKey) return {remedy_for(refusal)};
+  const char* verb = refusal == Refusal::kLargerThanAnyDomain ? "Add" : "Free or add";
+  const std::string& key = miss.layout.rules.required_topology;
+  Strings remedies;
+  if (miss.only_together) {
+    remedies = {fmt::format("{} room on the nodes that the groups and the head compete for", verb)};
+  } else {
+    const std::string group = miss.group.empty() ? "" : "group " + miss.group;
+    remedies = {fmt::format("{} room for {} more{}{} in {}", verb, miss.needed - miss.room,
+                            group.empty() ? "" : " of ", group,
+                            miss.place.starts_with("each ") ? "one " + key : miss.place)};
+    if (miss.room > 0 && refusal != Refusal::kDomainFull)
+      remedies.push_back(fmt::format("Shrink {} to {}", group.empty() ? "the gang" : group, miss.room));
   }
+  proposal.needs.whole.rules.required_topology.clear();
+  for (PodSet& set : proposal.needs.sets) set.layout.rules.required_topology.clear();
+  if (!plan_gang(proposal.needs, proposal.draft, nullptr).empty())
+    remedies.emplace_back("Use rayberth.io/preferred-topology in place of required-topology");
   return remedies;
+}
+
+void explain_gang(const Books& books, const PodNeeds& pod, Explanation& explanation) {
+  const std::vector<Lineup> lineups =
+      form_gangs(pod.cluster_uid, books.cluster, books.ledger, books.limits());
+  const auto lineup =
+      std::ranges::find_if(lineups, [&](const Lineup& one) { return has(one.members(), pod.uid); });
+  // A pod that is gated by someone else, or is being deleted, is in none.
+  explanation.reason = lineup == lineups.end() ? Reason{Refusal::kMembersMissing} : lineup->obstacle;
+  if (explanation.reason.refusal != Refusal::kNone) {
+    explanation.remedies = {remedy_for(explanation.reason.refusal)};
+    return;
+  }
+  Proposal proposal = propose(books, pod.cluster_uid, lineup->parts);
+  explanation.gang_size = proposal.uids.size();
+  explanation.whole_cluster = lineup->key == pod.cluster_uid;
+  const Nodes plan = plan_gang(proposal.needs, proposal.draft, &books.scorer);
+  for (size_t i = 0; i < plan.size(); ++i) {
+    explanation.plan[books.pending(proposal.uids[i]).name] = plan[i]->node.name;
+    if (proposal.uids[i] == pod.uid) explanation.node = plan[i];
+  }
+  const Miss miss = nearest_miss(proposal.needs, proposal.draft);
+  explanation.domains = tree_of(miss.openings, keys_shown(miss.layout), 0);
+  explanation.domains_need = miss.needed;
+  if (!plan.empty()) return;
+  explanation.reason = why_unplaced(proposal.needs, books.cluster);
+  explanation.nearest_miss = miss.text();
+  explanation.remedies = remedies_for_miss(explanation.reason.refusal, miss, std::move(proposal));
 }
 
 }  // namespace
 
-std::string nearest_miss(const Decision& decision) {
-  if (decision.gang.members.empty() || !is_from_the_planner(decision.refusal)) return "";
-  const Miss miss = find_miss(decision);
-  return fmt::format("{} fits {} of {}", miss.place, miss.room, miss.needed);
-}
-
-Explanation explain(Engine& engine, const PodNeeds& pod, Time now) {
-  Explanation explanation{.decision = engine.assess(pod, engine.schedulable_nodes(pod), now)};
-  Decision& decision = explanation.decision;
-  count_exclusions(engine, pod, explanation);
-  explanation.nearest_miss = nearest_miss(decision);
-  explanation.domains = tree_of(decision.openings, keys_shown(decision.gang.layout), 0);
-  if (!decision.nodes.empty()) return explanation;
-  const bool about_nodes = !is_about_the_gang(decision.refusal) && decision.refusal != Refusal::kBadRule;
-  if (!about_nodes) explanation.remedies = remedies_for_gang(decision);
-  if (about_nodes || (is_from_the_planner(decision.refusal) && explanation.fitting_nodes == 0)) {
-    std::ranges::move(remedies_for_nodes(engine, pod, explanation.exclusions),
+Explanation explain(const Books& books, const PodNeeds& pod) {
+  Explanation explanation;
+  count_exclusions(books.cluster, pod, explanation);
+  if (is_ganged(pod, books.cluster)) {
+    explain_gang(books, pod, explanation);
+  } else {
+    const Decision decision = decide_single(books, pod, schedulable_nodes(pod, books.cluster));
+    explanation.reason = decision.reason;
+    if (!decision.nodes.empty()) explanation.node = best_nodes(pod, decision.nodes, books.scorer).front();
+    if (!is_about_nodes(decision.reason.refusal))
+      explanation.remedies = {remedy_for(decision.reason.refusal)};
+  }
+  const Refusal refusal = explanation.reason.refusal;
+  if (explanation.node == nullptr &&
+      (is_about_nodes(refusal) || (is_from_the_planner(refusal) && explanation.fitting_nodes == 0))) {
+    std::ranges::move(remedies_for_nodes(books.cluster, pod, explanation.exclusions),
                       std::back_inserter(explanation.remedies));
   }
   return explanation;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/schedule/engine.h"
+#include "placement/schedule/books.h"
 
 namespace rayberth {
 
@@ -19,18 +19,22 @@ struct Exclusion {
 };
 
 struct Explanation {
-  Decision decision;
+  Reason reason;                      // Why the pod waits...
+  const NodeState* node = nullptr;    // ...or where it would go.
   std::vector<Exclusion> exclusions;  // Each node is under the first rule that excludes it.
   size_t fitting_nodes = 0;
+  Strings remedies;
+
+  // For a member of a gang that can be planned.
+  size_t gang_size = 0;
+  bool whole_cluster = false;
+  StringMap plan;  // Nodes, by the members' names.
   std::string nearest_miss;
   std::vector<DomainRoom> domains;
-  Strings remedies;
+  int64_t domains_need = 0;  // The pods that `domains` are measured against.
 };
 
-// Why a pending pod is not placed, or where it would go. It promises nothing. `pod` must have been put.
-Explanation explain(Engine& engine, const PodNeeds& pod, Time now);
-
-// Such as "example.com/rack r7 fits 6 of 8", for a gang that was planned in vain.
-std::string nearest_miss(const Decision& decision);
+// Why a pending pod is not placed, or where it would go if no other waited. It promises nothing.
+Explanation explain(const Books& books, const PodNeeds& pod);
 
 }  // namespace rayberth

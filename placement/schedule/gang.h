@@ -1,23 +1,112 @@
 #pragma once
 
-#include "placement/plan/topology.h"
-#include "placement/schedule/ledger.h"
+#include <variant>
+
+#include "placement/schedule/failure.h"
 
 namespace rayberth {
 
-// The pods that must be placed together with one member, or why there are none yet.
-struct Gang {
-  Refusal refusal = Refusal::kNone;
-  std::string detail;  // Must not change while the refusal stands.
+// Something keeps it from being planned: see Lineup::obstacle.
+struct Gathering {};
 
-  std::vector<const PodNeeds*> members;  // In the order of the layout's replicas.
-  Layout layout;
-  bool completes_a_bound_part = false;
+// It is complete, and holds nothing.
+struct Waiting {
+  std::shared_ptr<Failure> failure;
+  Time ask_again;  // When to ask kube-scheduler once more about members that it rules out.
 };
 
-// A group's first gang is one replica if that has several hosts and no rule covers the whole group.
-// Otherwise it is the group's minimum under an autoscaler, or all its replicas. After that, each replica
-// is a gang of its own, and so are the missing pods of one.
-Gang form_gang(const PodNeeds& member, const Cluster& cluster, const Ledger& ledger, const Config& config);
+// Every member has a promise, and none is bound until all have reached the barrier.
+struct Held {
+  Time expires;
+  bool alone = false;     // It has one member, and so needs no barrier.
+  bool answered = false;  // kube-scheduler has come for a member's node.
+};
+
+// Bindings are going out. A member leaves the gang when the watch shows it bound, and a gang that runs is
+// known only through its pods.
+struct Binding {
+  Time retries_end;  // Until then a member whose Binding failed keeps its room, if others are bound.
+  bool any_bound = false;
+  std::string refusal;  // What the API server last said against one.
+};
+
+using Phase = std::variant<Gathering, Waiting, Held, Binding>;
+
+// A gang's place in the order: the lesser comes first.
+struct Standing {
+  bool begins = true;   // False for the rest of a gang that is partly bound.
+  int64_t lowness = 0;  // The priority, negated.
+  Time since;           // When its oldest member was created.
+  uint64_t arrival = 0;
+  uint64_t id = 0;
+
+  auto operator<=>(const Standing&) const = default;
+};
+
+// Pods that start together or not at all. The Roster changes the first five fields.
+struct Gang {
+  Lineup lineup;
+  Standing standing;
+  Strings members;  // UIDs.
+  Phase phase;
+  Time alarm = Time::max();
+
+  std::string namespace_name;
+  GangShape shape;
+  bool outdated = false;  // A member has changed or left since it was formed.
+  Time formed_at;
+
+  Reason reason{Refusal::kNotPlannedYet};  // Why it has no room yet.
+  Time reason_since;
+  Reason announced;  // In its last Event.
+  Time announced_at;
+
+  bool is_single() const { return lineup.parts.empty(); }
+  bool is_granted() const {
+    return std::holds_alternative<Held>(phase) || std::holds_alternative<Binding>(phase);
+  }
+};
+
+// What has gone wrong with a member's earlier plans. It outlasts its gang, which is formed anew each time.
+struct Setbacks {
+  // Finding out which nodes kube-scheduler offers to the member.
+  enum class Survey : uint8_t { kNone, kDue, kAsked, kAnswered };
+
+  int count = 0;
+  Time cooling_until;
+  std::string last;  // For a bind call that is on its way.
+  NodeIds refused;   // Planned for it, and then refused by kube-scheduler or at binding.
+  Survey survey = Survey::kNone;
+  NodeIds unoffered;  // With room for it, and missing from its last offer.
+
+  void bar(const NodeState& node) {
+    if (const auto place = std::ranges::lower_bound(refused, node.id);
+        place == refused.end() || *place != node.id)
+      refused.insert(place, node.id);
+  }
+};
+
+// A pending pod that is ours to place.
+struct Member {
+  Gang* gang = nullptr;  // Null until its RayCluster's gangs are next formed, or while it is in none of ours.
+  uint64_t arrival = 0;
+  Setbacks setbacks;
+
+  // What kube-scheduler was told.
+  Refusal told = Refusal::kNone;
+  bool asleep = false;  // It was refused, and has not been woken since.
+  NodeIds approved;     // The nodes that filter answered with.
+  uint64_t ticket = 0;  // Of its open bind call.
+  std::string preempting_on;
+  Time preempting_until;
+
+  // What was asked of the API server, which the watch may not show yet.
+  std::optional<std::string> nomination;
+  bool gate_lifted = false;
+
+  // While kube-scheduler has yet to come for its planned node.
+  Time wake_again = Time::max();
+  Time give_up = Time::max();
+};
 
 }  // namespace rayberth

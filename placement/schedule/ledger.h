@@ -4,61 +4,47 @@
 
 namespace rayberth {
 
-// Room promised to a pod that the watch has not yet shown bound.
-struct Reservation {
+// Room kept for a pod that the watch has not yet shown bound.
+struct Promise {
   enum class Stage : uint8_t {
-    kCharged,  // Filter has answered with this node.
-    kHeld,     // It is planned for a member of a gang.
-    kArrived,  // That member's bind request waits at the barrier.
-    kBinding,  // The Binding may be sent, or has been.
+    kPlanned,     // kube-scheduler has yet to come for it.
+    kAnswered,    // Filter has answered with the node.
+    kRehearsing,  // The bind call is open, and its Binding is being tried as a dry run.
+    kArrived,     // The call waits at the barrier for the rest of the gang.
+    kSent,        // The Binding is on its way.
+    kLanded,      // The API server has accepted it.
   };
 
-  const NodeState* node = nullptr;
-  Amounts amounts;
-  Stage stage = Stage::kCharged;
-  Time expires;
-  uint64_t hold = 0;  // While it is held or has arrived.
+  const NodeState* const node;
+  const Amounts amounts;
+  Stage stage = Stage::kPlanned;
+  bool in_hold = false;  // It falls with the rest of its gang.
+  Time unsure_until;     // Until then, a Binding that was sent may still show in the watch.
+
+  // The pod may be on the node already, so it must not be given another.
+  bool is_pinned(Time now) const { return stage == Stage::kSent || now < unsure_until; }
 };
 
-// The reservations of one gang, which end together.
-struct Hold {
-  std::string group_key;
-  std::string namespace_name;
-  Strings members;
-  size_t arrived = 0;
-  Time expires;
-};
-
-// Every promise made, in one place, so that no room is given twice. Each shows in its node's free room.
+// Every promise, in one place, so that no room is given twice. Each shows in its node's free room.
 class Ledger {
  public:
   // `cluster` must outlive it.
   explicit Ledger(Cluster& cluster) : cluster_(&cluster) {}
 
-  const Reservation* find(const std::string& uid) const;
-  const std::unordered_map<std::string, Reservation>& reservations() const { return reservations_; }
-  const std::map<uint64_t, Hold>& holds() const { return holds_; }
+  Promise* find(const std::string& uid);
+  const Promise* find(const std::string& uid) const;
+  const std::unordered_map<std::string, Promise>& promises() const { return promises_; }
+  // Where the pod is bound or promised; null if neither.
+  const NodeState* place_of(const std::string& uid, const PodState& pod) const;
 
-  // Replaces the pod's earlier reservation, which must not be part of a hold.
-  void reserve(const std::string& uid, Reservation reservation);
+  // Replaces the pod's earlier promise.
+  Promise& promise(const PodNeeds& pod, const NodeState& node);
   // `bound_to` is the node on which the pod now takes room as a bound pod, if any.
   void release(const std::string& uid, const NodeState* bound_to = nullptr);
-  // Releases the charges and bindings whose time is up, and counts them.
-  size_t expire(Time now);
-
-  // `nodes` and `requests` are in the order of the members.
-  void open_hold(Hold hold, const Nodes& nodes, const std::vector<Amounts>& requests);
-  // Says whether every member of this pod's hold has now arrived.
-  bool arrive(const std::string& uid);
-  // Each ends a hold: the first lets all its members bind, the second releases them.
-  void complete_hold(uint64_t id, Time expires);
-  void cancel_hold(uint64_t id);
 
  private:
   Cluster* cluster_;
-  std::unordered_map<std::string, Reservation> reservations_;
-  std::map<uint64_t, Hold> holds_;
-  uint64_t last_hold_ = 0;
+  std::unordered_map<std::string, Promise> promises_;
 };
 
 }  // namespace rayberth

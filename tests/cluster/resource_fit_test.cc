@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "extender/feeds.h"
+#include "placement/plan/rules.h"
 #include "tests/support/cluster_fixture.h"
 #include "tests/support/scheduling.h"
 
@@ -94,10 +94,13 @@ TEST_F(ResourceFitTest, TheEngineAgreesWithKubeScheduler) {
     if (generator.chance(10)) plane().send("DELETE", resident);  // With no kubelet, it stays terminating.
     create_valid(plane(), generator, "for-" + node, fmt::format("{{nodeSelector: {{name: {}}}}}", node));
   }
-  Engine engine({});
+  const Config config;
+  Cluster cluster(config);
   const Json nodes = plane().get("/api/v1/nodes");
-  for (const Json& node : nodes["items"].items()) put_object(engine, "Node", node);
-  for (const Json& pod : plane().pods()) put_object(engine, "Pod", pod);
+  for (const Json& node : nodes["items"].items()) cluster.put_node(decode_node(node));
+  for (const Json& pod : plane().pods()) {
+    if (!decode_pod(pod).finished) cluster.put_pod(decode_pod_needs(pod));
+  }
 
   const auto scheduler = plane().start_scheduler();
   const auto is_decided = [](const Json& pod) {
@@ -108,8 +111,8 @@ TEST_F(ResourceFitTest, TheEngineAgreesWithKubeScheduler) {
   for (const Json& pod : plane().pods()) {
     if (!pod["metadata"]["name"].str().starts_with("for-")) continue;
     const PodNeeds needs = decode_pod_needs(pod);
-    const NodeState& node = *engine.cluster().node(pod["spec"]["nodeSelector"]["name"].str());
-    EXPECT_EQ(engine.check_node(needs, needs.request, node) == Refusal::kNone, !needs.node_name.empty())
+    const NodeState& node = *cluster.node(pod["spec"]["nodeSelector"]["name"].str());
+    EXPECT_EQ(check_node(needs, node) == Refusal::kNone, !needs.node_name.empty())
         << to_json(pod["spec"]) << "\n"
         << scheduling_message(pod);
     bound += needs.node_name.empty() ? 0 : 1;

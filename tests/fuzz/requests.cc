@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "document/read.h"
-#include "extender/feeds.h"
-#include "extender/protocol/wire.h"
+#include "extender/protocol/objects.h"
+#include "extender/protocol/verbs.h"
 #include "kube/client/watch_stream.h"
 #include "labels/providers.h"
 #include "tests/fuzz/targets.h"
@@ -27,21 +27,36 @@ Node sample_node(int index) {
 }
 
 // Four nodes, and a RayCluster with UID `c` that wants two workers in its group `main` and has a head.
-void furnish(Engine& engine) {
-  for (int i = 0; i < 4; ++i) engine.put_node(sample_node(i));
-  engine.put_ray_cluster("c", {.groups = {{"main", {.replicas = 2, .max_replicas = 2, .hosts = 1}}}});
-  PodNeeds head{.uid = "head", .node_name = "n0", .request = {.pods = 1}, .is_head = true};
+void furnish(Scheduler& scheduler) {
+  for (int i = 0; i < 4; ++i) scheduler.apply(NodeSeen{sample_node(i)}, kStart);
+  RayClusterNeeds owner;
+  owner.groups["main"].size = {.replicas = 2, .max_replicas = 2, .hosts = 1};
+  scheduler.apply(RayClusterSeen{"c", owner}, kStart);
+  PodNeeds head;
+  head.request.pods = 1;
+  head.uid = "head";
+  head.node_name = "n0";
   head.cluster_uid = "c";
-  engine.put_pod(head, kStart);
+  head.is_head = true;
+  scheduler.apply(PodSeen{head}, kStart);
 }
 
-void check_leaves_nothing(Engine& engine) {
-  engine.tick(kStart + std::chrono::seconds(1));
-  engine.begin_list(Kind::kPod);
-  engine.end_list(Kind::kPod, kStart);
-  promise(engine.ledger().reservations().empty() && engine.ledger().holds().empty(),
-          "nothing is held for no pod");
-  for (const NodeState* node : engine.cluster().nodes())
+// With an API server that accepts every Binding.
+void run(Scheduler& scheduler, Time now) {
+  for (const Effect& effect : scheduler.run(now)) {
+    if (const auto* bind = std::get_if<Bind>(&effect))
+      scheduler.apply(BindResult{bind->call, bind->rehearsal, BindResult::Outcome::kAccepted}, now);
+  }
+}
+
+void check_leaves_nothing(Scheduler& scheduler, Time now) {
+  run(scheduler, now);
+  scheduler.apply(ListBegan{Kind::kPod}, now);
+  scheduler.apply(ListEnded{Kind::kPod}, now);
+  run(scheduler, now + std::chrono::seconds(2));
+  const Status status = scheduler.status();
+  promise(status.promises + status.open_holds + status.waiting_pods == 0, "nothing is held for no pod");
+  for (const NodeState* node : scheduler.books().cluster.nodes())
     promise(node->free == node->allocatable, "an empty node is all free");
 }
 
@@ -57,7 +72,8 @@ void admit_pod(Json object, const Config& config) {
   const Node node = sample_node(1);
   const auto mutate = [&] {
     const auto pod = decode(object, decode_pod);
-    return pod && mutate_pod(editor, *pod, pod->node_name.empty() ? nullptr : &node, config);
+    return pod && mutate_pod(editor, *pod, pod->node_name.empty() ? nullptr : &node,
+                             assumed_owner_rules(*pod, config), config);
   };
   if (!mutate()) return;
   check_patch(before, editor.take_patch(), object);
@@ -91,28 +107,28 @@ void fuzz_extender(std::string_view input) {
   Strings calls = {std::string(input)};
   const Json list = parse_json(input).value_or(Json());
   for (const Json& call : list.is_array() ? list.items() : Json::Array()) calls.push_back(to_json(call));
-  Engine engine{Config()};
-  furnish(engine);
+  Scheduler scheduler{Config()};
+  Verbs verbs(scheduler);
+  furnish(scheduler);
   Time now = kStart;
+  uint64_t tickets = 0;
   for (const std::string& body : calls) {
-    engine.tick(now += std::chrono::seconds(1));
+    run(scheduler, now += std::chrono::seconds(1));
     if (const auto request = parse_nodes_request(body)) {
-      const Nodes offered = engine.cluster().nodes_named(request->names);
-      const Decision decision = engine.filter(request->needs, offered, now);
-      for (const NodeState* node : decision.nodes)
+      const Nodes offered = scheduler.books().cluster.nodes_named(request->names);
+      for (const NodeState* node : scheduler.apply(FilterCall{request->needs, offered}, now).nodes)
         promise(node != nullptr && has(offered, node), "only an offered node is chosen");
-      promise(nlohmann::json::accept(encode_filter(*request, offered, decision)), "filter answers in JSON");
-      promise(nlohmann::json::accept(encode_priorities(engine.prioritize(request->needs, offered, now))),
-              "prioritize answers in JSON");
+      promise(nlohmann::json::accept(verbs.filter(*request, now).body), "filter answers in JSON");
+      promise(nlohmann::json::accept(verbs.prioritize(*request, now)), "prioritize answers in JSON");
     } else if (const auto preempt = parse_preempt_request(body)) {
-      promise(
-          nlohmann::json::accept(encode_preemption(engine.preempt(preempt->needs, preempt->candidates, now))),
-          "preempt answers in JSON");
-    } else if (const auto bind = parse_bind_request(body)) {
-      engine.bind(bind->uid, bind->node_name, now);
+      promise(nlohmann::json::accept(verbs.preempt(*preempt, now).first), "preempt answers in JSON");
+    } else if (auto bind = parse_bind_request(body)) {
+      bind->ticket = ++tickets;
+      promise(nlohmann::json::accept(to_json(verbs.binding_for(*bind))), "a Binding is JSON");
+      scheduler.apply(*bind, now);
     }
   }
-  check_leaves_nothing(engine);
+  check_leaves_nothing(scheduler, now);
 }
 
 // A watch's body, or a list of its events.
@@ -122,20 +138,22 @@ void fuzz_watch(std::string_view input) {
     body.clear();
     for (const Json& event : list.items()) body += to_json(event) + '\n';
   }
-  Engine engine{Config()};
+  Scheduler scheduler{Config()};
+  scheduler.apply(Leading{true}, kStart);
   size_t events = 0;
   WatchStream whole([&](const Json& object, bool deleted) {
     ++events;
     std::ignore = decode(object, [&](const Json&) {
-      const std::string& kind = object["kind"].str();
-      if (!deleted) put_object(engine, kind, object);
-      if (deleted && kind == "Node") engine.erase(Kind::kNode, object["metadata"]["name"].str(), kStart);
-      if (deleted && kind == "Pod") engine.erase(Kind::kPod, object["metadata"]["uid"].str(), kStart);
+      if (const auto kind = kind_named(object["kind"].str()))
+        scheduler.apply(deleted ? gone(*kind, object) : seen(*kind, object, scheduler.books().config),
+                        kStart);
     });
+    run(scheduler, kStart);
   });
   const bool read = whole.take(body).has_value();
-  for (const NodeState* node : engine.cluster().nodes()) engine.scorer().stranded(*node);
-  check_leaves_nothing(engine);
+  for (const NodeState* node : scheduler.books().cluster.nodes())
+    promise(scheduler.books().scorer.stranded(*node) >= 0, "no count is negative");
+  check_leaves_nothing(scheduler, kStart);
 
   WatchStream cut([&](const Json&, bool) { --events; });
   const size_t step = 1 + (body.size() % 97);

@@ -1,55 +1,9 @@
-#include "tests/placement/engine_fixture.h"
+#include "tests/placement/gang_fixture.h"
 
 namespace rayberth {
 namespace {
 
-using Step = BindVerdict::Step;
-using Pods = std::vector<Json>;
-
-constexpr const char* kOneRack = "required-topology=rack";
-
-// block  b1                      b2
-// rack   r1       r2             r1
-// nodes  a1 a2    b1 b2 b3 b4    c1 c2 c3      8 GPUs each
-class Gangs : public EngineFixture {
- protected:
-  void SetUp() override {
-    for (const char* name : {"a1", "a2"}) add_node(name, 8, "block=b1,rack=r1");
-    for (const char* name : {"b1", "b2", "b3", "b4"}) add_node(name, 8, "block=b1,rack=r2");
-    for (const char* name : {"c1", "c2", "c3"}) add_node(name, 8, "block=b2,rack=r1");
-  }
-
-  // Creates a RayCluster with a bound head, and `count` workers named NAME0, NAME1 and so on.
-  Pods group(const std::string& name, int count, const std::string& rules, const std::string& size = "",
-             std::string_view spec = "{}", std::string_view extra = "{}") {
-    const Json cluster = ray_cluster(name, size.empty() ? fmt::format("replicas: {}", count) : size, spec);
-    engine().put_ray_cluster(name, decode_ray_cluster_sizes(cluster));
-    put(head_of(cluster, "elsewhere"));
-    const int64_t hosts = cluster["spec"]["workerGroupSpecs"].at(0)["numOfHosts"].integer(1);
-    Pods pods;
-    for (int i = 0; i < count; ++i) {
-      put(pods.emplace_back(
-          owned_by(cluster, gpu_pod(name + std::to_string(i), 8, rules, extra), std::to_string(i / hosts))));
-    }
-    return pods;
-  }
-
-  static const std::string& name(const Json& pod) { return pod["metadata"]["name"].str(); }
-
-  // Takes the pods through filter and the barrier, and returns their nodes.
-  std::string place(const Pods& pods) {
-    Strings nodes;
-    for (const Json& pod : pods) {
-      nodes.push_back(answer(pod));
-      EXPECT_EQ(bind(name(pod), nodes.back()), nodes.size() < pods.size() ? Step::kWait : Step::kBind)
-          << nodes.back();
-    }
-    for (size_t i = 0; i < pods.size(); ++i) put_on(nodes[i], pods[i]);
-    return join(nodes, " ");
-  }
-
-  void expect_nothing_held() { EXPECT_THAT(engine().ledger().reservations(), IsEmpty()); }
-};
+using Gangs = GangFixture;
 
 TEST_F(Gangs, TakeTheSmallestDomainThatHoldsThem) {
   EXPECT_EQ(place(group("x", 3, kOneRack)), "c1 c2 c3");
@@ -61,7 +15,7 @@ TEST_F(Gangs, TwoRacksOfOneNameAreTwoDomains) {
   const Decision decision = filter(group("x", 5, kOneRack)[0]);
   EXPECT_EQ(decision.message(), "rayberth: the gang would not fit even on empty nodes: 5 pods in one rack");
   pass(0);
-  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("rack b1/r2 fits 4 of 5")));
+  EXPECT_THAT(warnings_, AllOf(testing::SizeIs(5), testing::Each(HasSubstr("rack b1/r2 fits 4 of 5"))));
   expect_nothing_held();
 }
 
@@ -77,8 +31,8 @@ TEST_F(Gangs, APreferenceStaysWithinTheRequiredDomain) {
 
 TEST_F(Gangs, EachMultiHostReplicaIsAGangInADomainOfItsOwn) {
   const Pods pods = group("x", 6, "replica-topology=rack", "{replicas: 2, numOfHosts: 3}");
-  EXPECT_EQ(place({pods.begin() + 3, pods.end()}), "c1 c2 c3");
-  EXPECT_EQ(place({pods.begin(), pods.begin() + 3}), "b1 b2 b3");
+  EXPECT_EQ(place({pods.begin() + 3, pods.end()}), "b1 b2 b3");
+  EXPECT_EQ(place({pods.begin(), pods.begin() + 3}), "c1 c2 c3");
 }
 
 TEST_F(Gangs, AnAutoscalingGroupStartsWithItsMinimumAndLeavesRoomToGrow) {
@@ -109,11 +63,11 @@ TEST_F(Gangs, WaitForEveryMemberAndTheHeadAndAreWokenWithTheTrueReason) {
   for (const Json& pod : pods) EXPECT_EQ(answer(pod), "head_not_bound");
   expect_nothing_held();
   put(head_of(ray_cluster("x", "{}"), "elsewhere"));
-  EXPECT_EQ(pass(1).size(), 1);
+  EXPECT_THAT(pass(1), UnorderedElementsAre("x0", "x1", "x2"));
 }
 
 TEST_F(Gangs, BadInputWaitsWithItsReasonAndHoldsNothing) {
-  EXPECT_EQ(filter(group("a", 2, "preferred-topology=rakc")[0]).message(),
+  EXPECT_EQ(filter(group("a", 2, "required-topology=rakc")[0]).message(),
             "rayberth: no node has the topology label: rakc");
   EXPECT_EQ(answer(gpu_pod("orphan", 1, "gang=true")), "not_a_worker");
   EXPECT_EQ(answer(owned_by(ray_cluster("gone", "{}"), gpu_pod("b", 1, "gang=true"))), "no_raycluster");
@@ -145,12 +99,12 @@ TEST_F(Gangs, HeldRoomIsClosedToOthersUntilTheHoldEnds) {
   EXPECT_EQ(answer(pods[0]), node);
   EXPECT_EQ(bind("x0", node), Step::kWait);
   EXPECT_THAT(pass(1), Contains("single"));
-  EXPECT_THAT(engine().bind(uid("x0"), node, now_).reason, HasSubstr("only 1 of 9 members"));
+  EXPECT_THAT(bind_errors_.at("x0"), HasSubstr("only 1 of 9 members"));
   expect_nothing_held();
 
   EXPECT_EQ(answer(pods[0]), "cool_down");
   EXPECT_THAT(pass(9), IsEmpty());
-  EXPECT_THAT(pass(1), ElementsAre("x0"));
+  EXPECT_EQ(pass(1).size(), 9);
   EXPECT_EQ(answer(pods[0]), node);
 }
 
@@ -159,9 +113,9 @@ TEST_F(Gangs, TheBarrierChecksEveryNodeOnceMore) {
   for (const Json& pod : pods) answer(pod);
   ASSERT_EQ(bind("x0", "a1"), Step::kWait);
   put_on("a1", gpu_pod("intruder", 1));
-  EXPECT_THAT(engine().bind(uid("x1"), "a2", now_).reason,
-              HasSubstr("another scheduler took the room on node a1"));
-  EXPECT_EQ(bind("x0", "a1"), Step::kRefuse);
+  EXPECT_EQ(bind("x1", "a2"), Step::kRefuse);
+  EXPECT_THAT(bind_errors_.at("x0"), HasSubstr("another scheduler took the room on node a1"));
+  EXPECT_THAT(bindings_, IsEmpty());
   expect_nothing_held();
 }
 
@@ -177,28 +131,126 @@ TEST_F(Gangs, ANamespaceHasALimitedNumberOfHolds) {
 }
 
 TEST_F(Gangs, AnUnknownNodeIsNotTakenForALackOfRoom) {
-  const PodNeeds pod = decode_pod_needs(group("x", 2, kOneRack)[0]);
-  EXPECT_EQ(engine().filter(pod, {engine().cluster().node("a1"), nullptr}, now_).refusal,
-            Refusal::kUnknownNode);
+  EXPECT_EQ(answer(group("x", 5, kOneRack)[0], "a1 unseen"), "unknown_node");
 }
 
 TEST_F(Gangs, ANominatedNodeAloneIsNotTheCluster) {
   const Pods pods = group("x", 2, kOneRack);
-  const PodNeeds pod = decode_pod_needs(merged(pods[0], yaml("status: {nominatedNodeName: c1}")));
-  EXPECT_EQ(engine().filter(pod, {engine().cluster().node("c1")}, now_).refusal, Refusal::kNominatedOnly);
-  EXPECT_EQ(names_of(engine().filter(pod, engine().cluster().nodes(), now_).nodes), "a1");
+  const Json pod = merged(pods[0], yaml("status: {nominatedNodeName: c1}"));
+  EXPECT_EQ(answer(pod, "c1"), "nominated_only");
+  EXPECT_EQ(answer(pod), "a1");
 }
 
-TEST_F(Gangs, AfterARestartAPartlyBoundGangIsCompletedFirst) {
-  const Pods pods = group("x", 3, kOneRack);
-  put_on("c2", pods[1]);
-  EXPECT_EQ(answer(gpu_pod("single", 8, "", "spec: {nodeSelector: {block: b2}}")), "reserved");
-  EXPECT_THAT(pass(0), UnorderedElementsAre("x0", "x2"));
-  EXPECT_THAT(split(place({pods[0], pods[2]}), ' '), UnorderedElementsAre("c1", "c3"));
+TEST_F(Gangs, EachTimeTheLeaseIsGainedAPartlyBoundGangIsCompletedFirst) {
+  for (const auto& [name, rack] : {std::pair{"x", "c"}, {"w", "b"}}) {
+    apply(Leading{false});
+    const Pods rival = group(name + std::string("-rival"), 2, kOneRack, "", "{}", "spec: {priority: 9}");
+    const Pods pods = group(name, 3, kOneRack);
+    put_on(rack + std::string("2"), pods[1]);
+    EXPECT_THAT(pass(5), IsEmpty());
+    expect_nothing_held();
+    // The first call is what shows that kube-scheduler leads.
+    EXPECT_EQ(answer(gpu_pod(rack, 8), rack + std::string("1")), "reserved");
+    EXPECT_EQ(place({pods[0], pods[2]}), fmt::format("{0}1 {0}3", rack));
+    for (const Json& pod : rival) remove(this->name(pod));
+    remove(rack);
+    pass(0);
+  }
+}
+
+TEST_F(Gangs, LosingTheLeaseEndsEveryHoldAndTouchesNoPod) {
+  const Pods pods = group("x", 2, kOneRack);
+  ASSERT_EQ(bind("x0", answer(pods[0])), Step::kWait);
+  pass(0);
+  apply(Leading{false});
+  EXPECT_THAT(pass(60), IsEmpty());
+  EXPECT_THAT(bind_errors_.at("x0"), HasSubstr("no longer leads"));
+  expect_nothing_held();
+}
+
+TEST_F(Gangs, OnAFullClusterTheyAreCountedAndExplainedWithNoCall) {
+  fill("a1 a2 b1 b2 b3 b4 c1 c2 c3");
+  group("x", 2, kOneRack);
+  pass(1);
+  EXPECT_THAT(warnings_,
+              Contains("x0: there is no room for the whole gang: 2 pods in one rack; each rack fits 0 of 2"));
+  EXPECT_EQ(scheduler().status().waiting_groups, 1);
+  // Its Event is raised again before Kubernetes would have dropped it twice.
+  pass(3900);
+  EXPECT_EQ(warnings_.size(), 6);
+}
+
+TEST_F(Gangs, TheHigherPriorityAndThenTheOlderGoesFirst) {
+  fill("a1 b1 b2 b3 b4 c1 c2");
+  const auto made = [](const char* time, int priority) {
+    return fmt::format("{{metadata: {{creationTimestamp: '1970-01-01T00:{}:00Z'}}, spec: {{priority: {}}}}}",
+                       time, priority);
+  };
+  const Pods young = group("young", 2, kOneRack, "", "{}", made("20", 0));
+  const Pods old = group("old", 2, kOneRack, "", "{}", made("10", 0));
+  const Pods high = group("high", 2, kOneRack, "", "{}", made("30", 1));
+  pass(1);
+  remove("a1");
+  EXPECT_EQ(plan_of(high), "a1 a2");
+  remove("c1");
+  EXPECT_EQ(plan_of(old), "c1 c3");
+  EXPECT_EQ(plan_of(young), "none none");
+}
+
+TEST_F(Gangs, APreferenceForALabelThatNoNodeHasKeepsNobodyWaiting) {
+  EXPECT_EQ(place(group("x", 2, "preferred-topology=rakc")), "c1 c2");
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("no node has the label rakc")));
+  EXPECT_EQ(place(group("w", 3, "preferred-topology=rakc;required-topology=rack")), "b1 b2 b3");
+}
+
+TEST_F(Gangs, HonourTheirSoftRules) {
+  const std::string own = "labelSelector: {matchLabels: {ray.io/group: main}}";
+  const auto spread = [](const std::string& key, const std::string& selector) {
+    return fmt::format(
+        "topologySpreadConstraints: [{{topologyKey: {}, whenUnsatisfiable: ScheduleAnyway, {}}}]", key,
+        selector);
+  };
+  const auto soft = [](const std::string& kind, const std::string& term) {
+    return fmt::format(
+        "affinity: {{{}: {{preferredDuringSchedulingIgnoredDuringExecution: [{{weight: 1, {}}}]}}}}", kind,
+        term);
+  };
+  const std::string by_host = spread("kubernetes.io/hostname", own);
+  // The rules, the group's size, the pods' spec, and where four pods of one GPU go.
+  const std::vector<std::array<std::string, 4>> cases = {
+      {"gang=true", "", "priority: 0", "c1 c1 c1 c1"},
+      {"gang=true", "", spread("block", own), "a1 c1 a1 c1"},
+      {"gang=true", "", spread("block", "labelSelector: {matchLabels: {other: pods}}"), "c1 c1 c1 c1"},
+      {kOneRack, "", by_host, "b1 b2 b3 b4"},
+      {"required-topology=block;replica-topology=rack", "{replicas: 2, numOfHosts: 2}", by_host,
+       "a1 a2 b1 b2"},
+      {"gang=true", "",
+       soft("podAntiAffinity", "podAffinityTerm: {topologyKey: kubernetes.io/hostname, " + own + "}"),
+       "a1 a2 b1 b2"},
+      {"gang=true", "",
+       soft("nodeAffinity", "preference: {matchExpressions: [{key: rack, operator: In, values: [r2]}]}"),
+       "b1 b1 b1 b1"}};
+  for (const auto& [rules, size, spec, expected] : cases) {
+    const Pods pods = group("x", 4, rules, size, "{}", "spec: {" + spec + "}", 1);
+    EXPECT_EQ(plan_of(pods), expected) << spec;
+    configure("topology: {levels: [block, rack]}");
+    SetUp();
+  }
+}
+
+TEST_F(Gangs, AGroupThatScalesFromZeroStartsWithItsGangSize) {
+  const std::string size = "{minReplicas: 0, replicas: 3, maxReplicas: 4}";
+  EXPECT_EQ(filter(group("x", 2, "gang-size=3", size, "enableInTreeAutoscaling: true")[0]).reason.detail,
+            "3 pods in all");
+  const Pods pods = group("x", 4, "gang-size=3", size, "enableInTreeAutoscaling: true");
+  EXPECT_EQ(plan_of(pods), "c1 c2 c3 none");
+  place({pods[0], pods[1], pods[2]});
+  EXPECT_NE(plan_of({pods[3]}), "none");
+  EXPECT_THAT(filter(group("w", 4, "gang-size=5", size)[0]).message(), HasSubstr("above maxReplicas"));
 }
 
 TEST_F(Gangs, AMemberPreemptsOnlyWhereThatCompletesItsGang) {
-  for (const char* node : {"a1", "b1", "b2", "c1", "c2"}) put_on(node, gpu_pod(node, 8));
+  fill("a1 b1 b2 c1 c2");
   const Pods pods = group("x", 3, kOneRack);
   EXPECT_EQ(preempt(pods[0], {{"a1", {uid("a1")}}, {"c1", {uid("c1")}}}), "none");
   EXPECT_EQ(preempt(pods[0], {{"a1", {uid("a1")}}, {"b1", {uid("b1")}}}), "b1");

@@ -1,6 +1,22 @@
 #include "tests/support/gpu_objects.h"
 
 namespace rayberth {
+namespace {
+
+void annotate(Json& object, const std::string& rules) {
+  for (const std::string& rule : split(rules, ';')) {
+    const Strings sides = split(rule, '=');
+    object.edit("metadata").edit("annotations").edit("rayberth.io/" + sides.at(0)) = sides.at(1);
+  }
+}
+
+Json template_of(int gpus, const std::string& rules) {
+  return gpu_pod("", gpus, rules,
+                 "{apiVersion: null, kind: null, metadata: {name: null, namespace: null, labels: null}, "
+                 "spec: {schedulerName: null}}");
+}
+
+}  // namespace
 
 Json gpu_node(const std::string& name, int gpus, const std::string& labels, int cores) {
   StringMap all = parse_pairs(labels);
@@ -12,10 +28,7 @@ Json gpu_pod(const std::string& name, int gpus, const std::string& rules, std::s
   Json pod = ray_worker(name, "{metadata: {namespace: default}, spec: {schedulerName: rayberth}}");
   pod.edit("spec").edit("containers").edit_items()[0].edit("resources") =
       yaml(fmt::format("limits: {{cpu: 1, memory: 1Gi, nvidia.com/gpu: {}}}", gpus));
-  for (const std::string& rule : split(rules, ';')) {
-    const Strings sides = split(rule, '=');
-    pod.edit("metadata").edit("annotations").edit("rayberth.io/" + sides.at(0)) = sides.at(1);
-  }
+  annotate(pod, rules);
   return merged(pod, yaml(extra));
 }
 
@@ -45,6 +58,37 @@ Json head_of(const Json& cluster, const std::string& node_name) {
                       "metadata: {labels: {ray.io/node-type: head}}");
   if (!node_name.empty()) head.edit("spec").edit("nodeName") = node_name;
   return owned_by(cluster, head);
+}
+
+Json worker_group(const std::string& name, int replicas, int gpus, const std::string& rules) {
+  return Json::Object{{"groupName", name}, {"replicas", replicas}, {"template", template_of(gpus, rules)}};
+}
+
+Json whole_cluster(const std::string& name, const std::string& rules, Json::Array groups, int head_gpus) {
+  Json cluster = ray_cluster(name, "{}");
+  annotate(cluster, rules);
+  cluster.edit("spec").edit("headGroupSpec").edit("template") = template_of(head_gpus, "");
+  cluster.edit("spec").edit("workerGroupSpecs") = std::move(groups);
+  return cluster;
+}
+
+std::vector<Json> pods_of(const Json& cluster, std::string_view extra) {
+  std::vector<Json> pods;
+  const auto add = [&](const Json& group, const std::string& suffix, const char* type,
+                       const std::string& name) {
+    const Json own =
+        yaml(fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: {}-{}, namespace: default, labels: "
+                         "{{ray.io/node-type: {}, ray.io/group: {}}}}}}}",
+                         cluster["metadata"]["name"].str(), suffix, type, name));
+    pods.push_back(owned_by(cluster, merged(merged(group["template"], own), yaml(extra))));
+  };
+  add(cluster["spec"]["headGroupSpec"], "head", "head", "headgroup");
+  for (const Json& group : cluster["spec"]["workerGroupSpecs"].items()) {
+    const std::string& name = group["groupName"].str();
+    for (int i = 0; i < group["replicas"].integer(); ++i)
+      add(group, fmt::format("{}-worker-{}", name, i), "worker", name);
+  }
+  return pods;
 }
 
 }  // namespace rayberth

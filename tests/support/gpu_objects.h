@@ -17,4 +17,11 @@ Json ray_cluster(const std::string& name, std::string_view group, std::string_vi
 Json owned_by(const Json& cluster, Json pod, const std::string& replica = "");
 Json head_of(const Json& cluster, const std::string& node_name);
 
+// A worker group whose template is that of gpu_pod().
+Json worker_group(const std::string& name, int replicas, int gpus, const std::string& rules = "");
+// A RayCluster with a head and templates. `rules` are for its own annotations.
+Json whole_cluster(const std::string& name, const std::string& rules, Json::Array groups, int head_gpus = 0);
+// What KubeRay would create from its templates: `NAME-head`, then `NAME-GROUP-worker-0` and so on.
+std::vector<Json> pods_of(const Json& cluster, std::string_view extra = "{}");
+
 }  // namespace rayberth

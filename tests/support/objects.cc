@@ -70,9 +70,12 @@ Json node_object(const std::string& name, const StringMap& labels, std::string_v
   return node;
 }
 
-Admitted admit(Json pod, const Config& config) {
+Admitted admit(Json pod, const Config& config, const Json& ray_cluster) {
   Editor editor(pod);
-  auto notices = must(mutate_pod(editor, decode_pod(pod), nullptr, config));
+  const Pod decoded = decode_pod(pod);
+  const OwnerRules owner =
+      ray_cluster.is_null() ? assumed_owner_rules(decoded, config) : decode_owner_rules(ray_cluster, config);
+  auto notices = must(mutate_pod(editor, decoded, nullptr, owner, config));
   return {pod, editor.take_patch(), std::move(notices)};
 }
 

@@ -46,7 +46,7 @@ struct Admitted {
   Json patch;
   std::vector<Notice> notices;
 };
-Admitted admit(Json pod, const Config& config = {});
+Admitted admit(Json pod, const Config& config = {}, const Json& ray_cluster = {});
 Admitted admit_and_bind(Json pod, const StringMap& node_labels, const Config& config = {});
 
 // A container's variables, as the kubelet would resolve them.

@@ -37,7 +37,7 @@ StringMap bound_pods(ControlPlane& plane, const std::string& prefix) {
 }
 
 std::string scheduling_message(const Json& pod) {
-  return decode_scheduling(pod).refusal;
+  return decode_progress(pod).refusal;
 }
 
 }  // namespace rayberth

@@ -32,11 +32,15 @@ void Server::start(bool until_ready) {
 }
 
 double Server::metric(const std::string& series) const {
-  double sum = 0;
+  std::optional<double> sum;
   for (const std::string& line : split(ask(metrics_port_, "GET", "/metrics").body, '\n')) {
-    if (line.starts_with(series)) sum += std::stod(line.substr(line.rfind(' ')));
+    // A longer name is another metric.
+    const size_t name = std::min(series.find_first_of("{ "), series.size());
+    if (line.starts_with(series) && (line[name] == '{' || line[name] == ' '))
+      sum = sum.value_or(0) + std::stod(line.substr(line.rfind(' ')));
   }
-  return sum;
+  if (!sum) throw std::runtime_error("there is no series " + series);
+  return *sum;
 }
 
 Strings Server::series() const {

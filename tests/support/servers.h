@@ -23,7 +23,7 @@ class Server {
 
   int port() const { return port_; }
   int metrics_port() const { return metrics_port_; }
-  // The sum of the series whose text starts like this.
+  // The sum of the series with this name, whose labels start like these. Throws if there is none.
   double metric(const std::string& series) const;
   // The names and labels of all its series.
   Strings series() const;

@@ -34,6 +34,20 @@ matchConditions:
     expression: object.metadata.name.contains('-worker') || object.metadata.name.contains('-head')
 {{- end }}
 
+{{- define "rayberth.clusterHook" -}}
+{{ include "rayberth.hook" (concat . (list "rayclusters" 5)) }}
+rules:
+  - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayclusters]}
+{{- end }}
+
+{{/* In CEL, whether a RayCluster starts whole. Takes (list $ VARIABLE). */}}
+{{- define "rayberth.startsWhole" -}}
+{{- $default := dig "placement" "gangByDefault" false (first .).Values.config -}}
+({{ last . }}.metadata.?annotations[?'rayberth.io/gang'].orValue('{{ $default }}') != 'false' ||
+{{ last . }}.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
+{{ last . }}.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())
+{{- end }}
+
 {{/* Takes (list OPERATOR NAMESPACES). */}}
 {{- define "rayberth.namespaces" -}}
 namespaceSelector:

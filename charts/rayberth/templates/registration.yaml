@@ -29,15 +29,32 @@ webhooks:
         expression: >-
           has(object.metadata.annotations) &&
           object.metadata.annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
-          object.metadata.annotations.exists(key, key.startsWith('rayberth.io/') &&
+          object.metadata.annotations.exists(key, key == 'status.rayberth.io/cluster-rules' ||
+          key.startsWith('rayberth.io/') &&
           !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels']))
   - name: bindings.rayberth.io
     {{- include "rayberth.bindingHook" (list . "Ignore") | nindent 4 }}
     {{- include "rayberth.namespaces" (list "NotIn" (concat $spared $strict | uniq)) | nindent 4 }}
   - name: rayclusters.rayberth.io
-    {{- include "rayberth.hook" (list . "Ignore" "rayclusters" 5) | nindent 4 }}
-    rules:
-      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayclusters]}
+    {{- include "rayberth.clusterHook" (list . "Ignore") | nindent 4 }}
+  # The hook above marks the templates of a cluster that starts whole, so that its pods fail closed. This one
+  # is called only if that did not happen, and refuses a cluster that would be left without its marks.
+  - name: whole-rayclusters.rayberth.io
+    {{- include "rayberth.clusterHook" (list . "Fail") | nindent 4 }}
+    matchConditions:
+      - name: starts-whole
+        expression: >-
+          !has(object.metadata.deletionTimestamp) &&
+          {{- include "rayberth.startsWhole" (list . "object") | nindent 10 }}
+      - name: lacks-a-mark
+        expression: >-
+          !([object.?spec.?headGroupSpec.orValue({})] + object.?spec.?workerGroupSpecs.orValue([])).all(group,
+          group.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue())
+      - name: is-not-older-than-its-rule
+        expression: >-
+          oldObject == null ||
+          oldObject.?spec.?headGroupSpec.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue() ||
+          !{{ include "rayberth.startsWhole" (list . "oldObject") | nindent 10 | trim }}
   {{- if $strict }}
   - name: strict-pods.rayberth.io
     {{- include "rayberth.podHook" (list . "Fail") | nindent 4 }}

@@ -12,6 +12,8 @@ metadata:
   name: rayberth-scheduler
 rules:
   - {apiGroups: [ray.io], resources: [rayclusters], verbs: [list, watch]}
+  # To lift its scheduling gate.
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
 {{- range $name, $role := dict "scheduler" "rayberth-scheduler" "kube-scheduler" "system:kube-scheduler" "volume-scheduler" "system:volume-scheduler" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -14,6 +14,7 @@
             - --config=/etc/rayberth/config.yaml
             - --log-level={{ .Values.logLevel }}
             - --metrics-listen=:8080
+            - --lease={{ .Release.Namespace }}/rayberth-scheduler
           ports:
             - {name: metrics, containerPort: 8080}
           {{- include "rayberth.probes" . | nindent 10 }}

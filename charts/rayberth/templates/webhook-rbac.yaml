@@ -13,6 +13,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   {{- if $builtIn }}
   - apiGroups: [admissionregistration.k8s.io]

@@ -1,10 +1,10 @@
-#include "tests/placement/engine_fixture.h"
+#include "simulate/workload.h"
+#include "tests/placement/placement_fixture.h"
 
 namespace rayberth {
 namespace {
 
-using Step = BindVerdict::Step;
-using SinglePods = EngineFixture;
+using SinglePods = PlacementFixture;
 
 constexpr const char* kA100 = "nvidia.com/gpu.product=NVIDIA-A100-SXM4-40GB";
 constexpr const char* kT4 = "cloud.google.com/gke-accelerator=nvidia-tesla-t4";
@@ -52,7 +52,7 @@ TEST_F(SinglePods, AChargeIsReplacedByASecondCallAndByTheBoundPod) {
   EXPECT_EQ(free_gpus("a"), 5);
   put_on("a", gpu_pod("p", 3));
   EXPECT_EQ(free_gpus("a"), 5);
-  EXPECT_THAT(engine().ledger().reservations(), IsEmpty());
+  EXPECT_THAT(books().ledger.promises(), IsEmpty());
 }
 
 TEST_F(SinglePods, AnExpiredChargeWakesThePodItKeptOutOnce) {
@@ -89,17 +89,17 @@ TEST_F(SinglePods, APodThatTheWatchNeverShowsIsForgotten) {
   add_node("a", 8);
   answer(gpu_pod("p", 1));
   pass(600);
-  EXPECT_THAT(engine().cluster().pods(), IsEmpty());
-  EXPECT_FALSE(engine().is_attempting(uid("p")));
+  EXPECT_THAT(cluster().pods(), IsEmpty());
+  EXPECT_THAT(books().roster.members(), IsEmpty());
 }
 
 TEST_F(SinglePods, AListDropsAPodThatOnlyAnEarlierFilterCallShowed) {
   add_node("a", 8);
   answer(gpu_pod("before", 1));
-  engine().begin_list(Kind::kPod);
+  apply(ListBegan{Kind::kPod});
   answer(gpu_pod("during", 2));
-  engine().end_list(Kind::kPod, now_);
-  EXPECT_THAT(engine().cluster().pods(), ElementsAre(Key(uid("during"))));
+  apply(ListEnded{Kind::kPod});
+  EXPECT_THAT(cluster().pods(), ElementsAre(Key(uid("during"))));
   EXPECT_EQ(free_gpus("a"), 6);
 }
 
@@ -135,25 +135,25 @@ TEST_F(SinglePods, DemandIsLearntFromSelectorsAndFades) {
 TEST_F(SinglePods, DemandTakesBoundedMemory) {
   add_node("a", 8);
   for (int i = 0; i < 3000; ++i) {
-    PodNeeds pod{.uid = std::to_string(i),
-                 .request = {.cpu = i, .pods = 1, .others = {{"nvidia.com/gpu", 1}}}};
+    PodNeeds pod = make_pod(i, 0, 1);
+    pod.uid = std::to_string(i);
     pod.eligibility.rules.zones = {std::to_string(i / 20)};
-    engine().put_pod(pod, now_);
+    apply(PodSeen{pod});
   }
-  EXPECT_LE(engine().scorer().demand().shapes().size(), Demand::kShapes);
-  EXPECT_LE(engine().scorer().demand().eligibilities().size(), Demand::kEligibilities);
+  EXPECT_LE(books().scorer.demand().shapes().size(), Demand::kShapes);
+  EXPECT_LE(books().scorer.demand().eligibilities().size(), Demand::kEligibilities);
   EXPECT_EQ(answer(gpu_pod("p", 1)), "a");
 }
 
 TEST_F(SinglePods, SomeNodesAreUsedOnlyWhenThereIsNoChoice) {
-  add_node(merged(gpu_node("0-tainted", 0), yaml("spec: {taints: [{key: k, effect: PreferNoSchedule}]}")));
+  put(merged(gpu_node("0-tainted", 0), yaml("spec: {taints: [{key: k, effect: PreferNoSchedule}]}")));
   add_node("1-spot", 0, fmt::format("{}=spot", kCapacityKey));
   add_node("2-gpu", 8);
-  add_node(gpu_node("3-plain", 0, "", 128));
+  put(gpu_node("3-plain", 0, "", 128));
   const Json head = gpu_pod("head", 0, "", "metadata: {labels: {ray.io/node-type: head}}");
   for (const char* expected : {"3-plain", "2-gpu", "1-spot", "0-tainted"}) {
     EXPECT_EQ(answer(head), expected);
-    engine().erase(Kind::kNode, expected, now_);
+    apply(Gone{Kind::kNode, expected});
   }
 }
 
@@ -164,7 +164,7 @@ TEST_F(SinglePods, APodWithPreferencesGetsEveryFittingNodeAndScores) {
   const Json pod = gpu_pod("p", 4, "", kPrefers);
   const Decision decision = filter(pod);
   EXPECT_EQ(names_of(decision.nodes), "a b");
-  EXPECT_EQ(names_of(engine().prioritize(decode_pod_needs(pod), decision.nodes, now_)), "b");
+  EXPECT_EQ(names_of(scheduler().apply(PrioritizeCall{decode_pod_needs(pod), decision.nodes}, now_)), "b");
   EXPECT_EQ(bind("p", "a"), Step::kBind);
   EXPECT_EQ(free_gpus("a"), 4);
 }
@@ -180,8 +180,8 @@ TEST_F(SinglePods, OtherVendorsGpusArePackedToo) {
   configure("placement: {gpuResources: [example.com/npu]}");
   for (const std::string resource :
        {"amd.com/gpu", "google.com/tpu", "nvidia.com/mig-1g.5gb", "example.com/npu"}) {
-    add_node(node_object("big", {}, fmt::format("{{cpu: 8, {}: 8}}", resource)));
-    add_node(node_object("small", {}, fmt::format("{{cpu: 8, {}: 1}}", resource)));
+    put(node_object("big", {}, fmt::format("{{cpu: 8, {}: 8}}", resource)));
+    put(node_object("small", {}, fmt::format("{{cpu: 8, {}: 1}}", resource)));
     EXPECT_EQ(
         answer(ray_worker(
             "p", fmt::format("spec: {{containers: [{{resources: {{limits: {{{}: 1}}}}}}]}}", resource))),
@@ -192,18 +192,76 @@ TEST_F(SinglePods, OtherVendorsGpusArePackedToo) {
 TEST_F(SinglePods, AClaimedDeviceNeedNotBeInAllocatable) {
   add_node("dra", 0, kA100);
   add_node("plain", 8);
-  const PodNeeds pod =
-      decode_pod_needs(gpu_pod("p", 1, "gpu-model=A100", "spec: {resourceClaims: [{name: gpu}]}"));
-  EXPECT_EQ(names_of(engine().filter(pod, engine().cluster().nodes(), now_).nodes), "dra");
+  EXPECT_EQ(answer(gpu_pod("p", 1, "gpu-model=A100", "spec: {resourceClaims: [{name: gpu}]}"), "dra plain"),
+            "dra");
+}
+
+TEST_F(SinglePods, FilterTheLedgerAndExplainCountOneAndTheSameRequest) {
+  add_node("a", 2);
+  const auto pod = [](const std::string& name) {
+    return gpu_pod(name, 0, "",
+                   "spec: {resourceClaims: [{name: link}], containers: [{resources: {limits: "
+                   "{nvidia.com/gpu: 2, example.com/licence: 1}}}]}");
+  };
+  // kube-scheduler offers the node, so it must have been told to ignore the licence.
+  EXPECT_EQ(answer(pod("p"), "a"), "a");
+  EXPECT_EQ(answer(pod("q"), "a"), "reserved");
+  EXPECT_EQ(scheduler().apply(ExplainCall{uid("q")}, now_).reason.refusal, Refusal::kReserved);
+  remove("p");
+  EXPECT_THAT(pass(1), ElementsAre("q"));
+  EXPECT_EQ(names_of({scheduler().apply(ExplainCall{uid("q")}, now_).node}), "a");
+}
+
+TEST_F(SinglePods, AScrapeChangesNoPlacement) {
+  const auto placements = [&](bool scraping) {
+    configure("{}");
+    for (int i = 0; i < 160; ++i) add_node(fmt::format("n{}", i), 8, i % 8 == 0 ? kA100 : kT4);
+    Strings answers;
+    for (int i = 0; i < 200; ++i) {
+      answers.push_back(
+          answer(gpu_pod(fmt::format("p{}", i), 1 + (i % 3), i % 5 == 1 ? "gpu-model=A100" : "")));
+      for (const NodeState* node : scraping ? cluster().nodes() : Nodes()) books().scorer.stranded(*node);
+    }
+    return answers;
+  };
+  EXPECT_EQ(placements(true), placements(false));
+}
+
+TEST_F(SinglePods, ABindingOfUnknownResultKeepsItsRoomAndItsNode) {
+  add_node("a", 1);
+  add_node("b", 8);
+  api_server_ = [](const Bind&) { return BindResult::Outcome::kUnknown; };
+  ASSERT_EQ(answer(gpu_pod("p", 1)), "a");
+  EXPECT_EQ(bind("p", "a"), Step::kRefuse);
+  EXPECT_EQ(answer(gpu_pod("p", 1), "b"), "binding_unsure");
+  EXPECT_EQ(preempt(gpu_pod("p", 1), {{"b", {}}}), "none");
+  // A refusal of the second attempt says nothing of the first.
+  api_server_ = [](const Bind&) { return BindResult::Outcome::kRefused; };
+  ASSERT_EQ(answer(gpu_pod("p", 1)), "a");
+  EXPECT_EQ(bind("p", "a"), Step::kRefuse);
+  pass(299);
+  EXPECT_EQ(answer(gpu_pod("other", 1), "a"), "reserved");
+  EXPECT_THAT(pass(1), Contains("other"));
+}
+
+TEST_F(SinglePods, ARefusedBindingFreesItsRoomAndAnotherNodeIsTried) {
+  add_node("a", 1);
+  add_node("b", 8);
+  api_server_ = [](const Bind&) { return BindResult::Outcome::kRefused; };
+  ASSERT_EQ(answer(gpu_pod("p", 1)), "a");
+  EXPECT_EQ(bind("p", "a"), Step::kRefuse);
+  EXPECT_EQ(free_gpus("a"), 1);
+  EXPECT_EQ(answer(gpu_pod("p", 1)), "b");
+  EXPECT_EQ(answer(gpu_pod("p", 1), "a"), "a");
 }
 
 TEST_F(SinglePods, GpusWithNoCpuBesideThemAreStranded) {
-  add_node(gpu_node("starved", 8, "", 3));
+  put(gpu_node("starved", 8, "", 3));
   add_node("roomy", 8);
-  EXPECT_EQ(engine().scorer().stranded(*engine().cluster().node("starved")), 0);
+  EXPECT_EQ(books().scorer.stranded(*cluster().node("starved")), 0);
   put_on("starved", gpu_pod("p", 1));
-  EXPECT_EQ(engine().scorer().stranded(*engine().cluster().node("starved")), 5);
-  EXPECT_EQ(engine().scorer().stranded(*engine().cluster().node("roomy")), 0);
+  EXPECT_EQ(books().scorer.stranded(*cluster().node("starved")), 5);
+  EXPECT_EQ(books().scorer.stranded(*cluster().node("roomy")), 0);
 }
 
 TEST_F(SinglePods, PreemptionTakesTheLeastHarmfulNodeThatWeWouldAcceptAndKeepsToIt) {
@@ -232,10 +290,10 @@ TEST_F(SinglePods, NamesFindTheirOwnNodesAsNodesComeAndGo) {
   const std::vector<std::string_view> names(all.begin(), all.end());
   for (size_t step = 0; step < 2 * all.size(); ++step) {
     add_node(all[step % all.size()], 1);
-    if (step % 3 == 0) engine().erase(Kind::kNode, all[step * 7 % all.size()], now_);
+    if (step % 3 == 0) apply(Gone{Kind::kNode, all[step * 7 % all.size()]});
     Nodes expected;
-    for (const std::string& name : all) expected.push_back(engine().cluster().node(name));
-    ASSERT_EQ(engine().cluster().nodes_named(names), expected) << step;
+    for (const std::string& name : all) expected.push_back(cluster().node(name));
+    ASSERT_EQ(cluster().nodes_named(names), expected) << step;
   }
 }
 
@@ -244,7 +302,7 @@ TEST_F(SinglePods, APodWithAnUnwieldyConstraintIsPlacedButIsNotDemand) {
   Json pod = gpu_pod("p", 1);
   pod.edit("spec").edit("tolerations") = Json::Array(600, yaml("{key: a, operator: Exists}"));
   EXPECT_EQ(answer(pod), "a");
-  EXPECT_THAT(engine().scorer().demand().shapes(), IsEmpty());
+  EXPECT_THAT(books().scorer.demand().shapes(), IsEmpty());
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+#include "extender/protocol/bindings.h"
+
+#include "labels/stamp.h"
+
+namespace rayberth {
+namespace {
+
+constexpr int kMostAttempts = 4;
+
+// A webhook or a policy chooses its own status, and one that cannot be reached gives 500. Nothing is written
+// after either.
+bool is_from_admission(const std::string& message) {
+  return message.contains("admission webhook") || message.contains("failed calling webhook") ||
+         message.contains("ValidatingAdmissionPolicy");
+}
+
+}  // namespace
+
+void BindingWriter::remember(const Pod& pod, const std::string& uid) {
+  if (!wants_labels(pod)) return;
+  const auto& members = books_->roster.members();
+  if (unstamped_.size() > 2 * members.size())
+    std::erase_if(unstamped_, [&](const auto& entry) { return !members.contains(entry.first); });
+  unstamped_[uid] = {describe_ray_pod(pod, books_->config.labels), stamped_part(pod.meta.annotations)};
+}
+
+Json BindingWriter::binding_for(const BindCall& call) const {
+  Json binding = Json::Object{{"metadata", Json::Object{{"name", call.pod.name}, {"uid", call.pod.uid}}},
+                              {"target", Json::Object{{"kind", "Node"}, {"name", call.node_name}}}};
+  const NodeState* node = books_->cluster.node(call.node_name);
+  if (const auto pod = unstamped_.find(call.pod.uid); pod != unstamped_.end() && node != nullptr) {
+    const Stamp stamp = stamp_for(pod->second.labels, &node->node, books_->config.labels);
+    binding.edit("metadata").edit("annotations") = overwriting(pod->second.stamp, stamp);
+  }
+  return binding;
+}
+
+bool BindingAttempts::note(int status, std::string message) {
+  message_ = std::move(message);
+  if (status / 100 == 2) {
+    outcome_ = BindResult::Outcome::kAccepted;
+    return false;
+  }
+  if (status != 0 && is_from_admission(message_)) return false;
+  // A later refusal does not undo an earlier attempt that may have landed. 409 means that one has.
+  const bool is_passing = status == 0 || status >= 500;
+  if (is_passing || status == 409) outcome_ = BindResult::Outcome::kUnknown;
+  return (is_passing || status == 429) && ++count_ < kMostAttempts;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "labels/ray_pod.h"
+#include "placement/schedule/books.h"
+
+namespace rayberth {
+
+// Writes Bindings with their stamp, so that pods placed here get their labels even while the webhook is down.
+class BindingWriter {
+ public:
+  // `books` must outlive it.
+  explicit BindingWriter(const Books& books) : books_(&books) {}
+
+  // Of a pod that filter has approved a node for, since a bind call has only names.
+  void remember(const Pod& pod, const std::string& uid);
+  Json binding_for(const BindCall& call) const;
+
+ private:
+  struct Unstamped {
+    RayPod labels;
+    StringMap stamp;
+  };
+
+  const Books* books_;
+  std::unordered_map<std::string, Unstamped> unstamped_;  // By UID.
+};
+
+// What the attempts at one Binding come to.
+class BindingAttempts {
+ public:
+  // `status` is 0 where no reply came. Says whether to try again.
+  bool note(int status, std::string message);
+
+  BindResult result(const Bind& bind) const { return {bind.call, bind.rehearsal, outcome_, message_}; }
+
+ private:
+  int count_ = 0;
+  BindResult::Outcome outcome_ = BindResult::Outcome::kRefused;
+  std::string message_;
+};
+
+}  // namespace rayberth

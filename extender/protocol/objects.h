@@ -1,0 +1,14 @@
+#pragma once
+
+#include "placement/schedule/facts.h"
+
+namespace rayberth {
+
+// Nothing for any kind but Node, Pod and RayCluster.
+std::optional<Kind> kind_named(std::string_view name);
+
+// What the Scheduler is told when a watch shows the object, or its end. Both throw BadValue.
+Fact seen(Kind kind, const Json& object, const Config& config);
+Fact gone(Kind kind, const Json& object);
+
+}  // namespace rayberth

@@ -1,0 +1,42 @@
+#include "extender/protocol/patches.h"
+
+namespace rayberth {
+
+Json status_patch(const Wake& wake, Time now) {
+  Json patch;
+  patch.edit("metadata").edit("uid") = wake.pod.uid;
+  patch.edit("metadata").edit("annotations").edit(kWokenStatus) =
+      std::to_string(now.time_since_epoch().count());
+  if (wake.nomination)
+    patch.edit("status").edit("nominatedNodeName") = wake.nomination->empty() ? Json() : *wake.nomination;
+  return patch;
+}
+
+PodPatches& PatchQueue::entry_for(const PodRef& pod) {
+  const auto [entry, added] = due_.try_emplace(pod.uid, pod);
+  if (added && !sending_.contains(pod.uid)) order_.push_back(pod.uid);
+  return entry->second;
+}
+
+void PatchQueue::add(Wake wake) {
+  std::optional<Wake>& due = entry_for(wake.pod).wake;
+  if (!due || wake.nomination) due = std::move(wake);
+}
+
+void PatchQueue::add(const LiftGate& lift) {
+  entry_for(lift.pod).lift_gate = true;
+}
+
+PodPatches PatchQueue::take() {
+  PodPatches patches = std::move(due_.extract(order_.front()).mapped());
+  order_.pop_front();
+  sending_.insert(patches.pod.uid);
+  return patches;
+}
+
+void PatchQueue::finish(const std::string& uid) {
+  sending_.erase(uid);
+  if (due_.contains(uid)) order_.push_back(uid);
+}
+
+}  // namespace rayberth

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "placement/schedule/effects.h"
+
+namespace rayberth {
+
+// All that is to be done to one pod, in this order.
+struct PodPatches {
+  PodRef pod;
+  std::optional<Wake> wake;
+  bool lift_gate = false;
+};
+
+// A merge patch for the pod's status. That subresource takes annotations too, so one patch both wakes and
+// nominates.
+Json status_patch(const Wake& wake, Time now);
+
+// The patches that are yet to be sent. Those of one pod go in order, and one that is overtaken is dropped.
+class PatchQueue {
+ public:
+  void add(Wake wake);
+  void add(const LiftGate& lift);
+
+  size_t ready() const { return order_.size(); }
+  // Some must be ready. No more is given out for that pod until finish().
+  PodPatches take();
+  void finish(const std::string& uid);
+
+ private:
+  PodPatches& entry_for(const PodRef& pod);
+
+  std::map<std::string, PodPatches> due_;  // By UID.
+  std::deque<std::string> order_;
+  std::set<std::string> sending_;
+};
+
+}  // namespace rayberth

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "placement/plan/pod_set.h"
+
+namespace rayberth {
+
+// A worker group at the size that an autoscaler may bring it to.
+struct Growth {
+  const PodShape* pod = nullptr;
+  int64_t pods = 0;
+};
+
+// Pods that are placed all together or not at all.
+struct GangNeeds {
+  std::vector<PodSet> sets;
+  Togetherness whole;          // The RayCluster's own rules, within which each set's hold.
+  std::vector<Growth> growth;  // For the choice of the RayCluster's domain.
+
+  int64_t size() const;
+};
+
+// A node for each member, set after set; none when no placement was found. The draft is left as it was.
+//
+// For one set, a placement is found whenever one exists. Several are placed one after another, in a few
+// different orders.
+Nodes plan_gang(const GangNeeds& gang, Draft& draft, const Scorer* scorer);
+
+// Puts the members in the draft, as `plan` has them.
+void add_gang(const GangNeeds& gang, const Nodes& plan, Draft& draft);
+
+}  // namespace rayberth

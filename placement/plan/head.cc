@@ -1,0 +1,40 @@
+#include "placement/plan/head.h"
+
+namespace rayberth {
+namespace {
+
+// Each costs a plan.
+constexpr size_t kNodesTried = 8;
+
+}  // namespace
+
+HeadRoom room_for_head(const PodShape& head, const Nodes& candidates, const GangNeeds& gangs, Draft draft,
+                       const Scorer& scorer) {
+  Nodes fitting;
+  std::ranges::copy_if(candidates, std::back_inserter(fitting), [&](const NodeState* node) {
+    return node != nullptr && fits(head.request, draft.free(*node)) &&
+           check_rules(head.eligibility.rules, node->facts) == Refusal::kNone;
+  });
+  if (fitting.empty() || gangs.sets.empty()) return {fitting};
+  Nodes plan = plan_gang(gangs, draft, &scorer);
+  if (plan.empty()) {
+    draft = Draft(draft.cluster(), Draft::Base::kEmptied);
+    plan = plan_gang(gangs, draft, nullptr);
+  }
+  if (plan.empty()) return {fitting};
+
+  HeadRoom room{.gangs_at = plan.front()};
+  const size_t mark = draft.mark();
+  add_gang(gangs, plan, draft);
+  std::ranges::copy_if(fitting, std::back_inserter(room.nodes),
+                       [&](const NodeState* node) { return fits(head.request, draft.free(*node)); });
+  // That plan takes every node that the head could have, but another may not.
+  for (size_t i = 0; room.nodes.empty() && i < std::min(fitting.size(), kNodesTried); ++i) {
+    draft.roll_back(mark);
+    draft.add_pod(*fitting[i], head.request);
+    if (!plan_gang(gangs, draft, nullptr).empty()) room.nodes.push_back(fitting[i]);
+  }
+  return room;
+}
+
+}  // namespace rayberth

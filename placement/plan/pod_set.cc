@@ -1,0 +1,88 @@
+#include "placement/plan/pod_set.h"
+
+#include "placement/plan/matching.h"
+
+namespace rayberth {
+namespace {
+
+// What the pod's spec prefers outweighs the packing that nobody asked for.
+Nodes lay_out_on_liked_nodes(const Layout& layout, const std::vector<Opening>& openings) {
+  const auto dislike = [](const Opening& opening) { return opening.rank.tier / Rank::kStated; };
+  const int least = dislike(std::ranges::min(openings, {}, dislike));
+  std::vector<Opening> liked = openings;
+  std::erase_if(liked, [&](const Opening& opening) { return dislike(opening) > least; });
+  return liked.size() == openings.size() ? Nodes() : lay_out(layout, std::move(liked));
+}
+
+}  // namespace
+
+NodeIds ids_of(const Nodes& nodes) {
+  NodeIds ids;
+  for (const NodeState* node : nodes) {
+    if (node != nullptr) ids.push_back(node->id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+NodeIds ids_without(const Cluster& cluster, const Nodes& nodes) {
+  NodeIds rest;
+  std::ranges::set_difference(ids_of(cluster.nodes()), ids_of(nodes), std::back_inserter(rest));
+  return rest;
+}
+
+Amounts PodSet::request() const {
+  Amounts largest;
+  for (const Applicant& member : members) largest.raise_to(member.pod->request);
+  return largest;
+}
+
+std::vector<const Applicant*> PodSet::kinds() const {
+  std::vector<const Applicant*> all;
+  for (const Applicant& member : members) {
+    if (std::ranges::none_of(all, [&](const Applicant* known) { return known->is_like(member); }))
+      all.push_back(&member);
+  }
+  return all;
+}
+
+std::vector<Opening> openings_for(const PodSet& set, const Nodes& nodes, const Draft& draft,
+                                  const Scorer* scorer) {
+  const Amounts request = set.request();
+  const std::vector<const Applicant*> kinds = set.kinds();
+  const bool one_each = std::ranges::any_of(
+      set.members, [](const Applicant& member) { return member.pod->scheduling.one_per_node; });
+  const NodeIds taken = one_each ? ids_of(set.layout.anchors) : NodeIds();
+  const Bid bid = scorer == nullptr ? Bid() : scorer->bid(*set.members.front().pod, request, set.is_head);
+  std::vector<Opening> openings;
+  for (const NodeState* node : nodes) {
+    const Amounts& free = draft.free(*node);
+    const int64_t room = slots(request, free);
+    if (room == 0 || std::ranges::binary_search(taken, node->id) ||
+        std::ranges::binary_search(set.closed, node->id) ||
+        std::ranges::none_of(kinds, [&](const Applicant* kind) { return kind->may_use(*node); })) {
+      continue;
+    }
+    openings.push_back(
+        {node, one_each ? 1 : room, scorer == nullptr ? Rank() : scorer->rank(bid, *node, free)});
+  }
+  return openings;
+}
+
+Nodes place_set(const PodSet& set, const std::vector<Opening>& openings) {
+  if (room_in(openings) < std::ssize(set.members)) return {};
+  if (set.kinds().size() > 1) return match_members(set, openings);
+  const bool has_likes = !set.members.front().pod->scheduling.preferences.empty();
+  if (has_likes && set.layout.rules.preferred_topology.empty()) {
+    if (Nodes nodes = lay_out_on_liked_nodes(set.layout, openings); !nodes.empty()) return nodes;
+  }
+  return lay_out(set.layout, openings);
+}
+
+int64_t room_in(const std::vector<Opening>& openings) {
+  int64_t room = 0;
+  for (const Opening& opening : openings) room += opening.room;
+  return room;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "placement/plan/rules.h"
+
+namespace rayberth {
+
+// A node on which kube-scheduler would evict `victims` to make room.
+struct Eviction {
+  std::string node_name;
+  Strings victims;  // UIDs.
+  int64_t budget_violations = 0;
+};
+
+// The candidates on nodes that the pod's rules allow, the least harmful first. One on `begun_on` comes before
+// all others, since a different answer while its victims terminate would cost more of them.
+std::vector<const Eviction*> rank_evictions(const PodShape& pod, const std::vector<Eviction>& candidates,
+                                            const std::string& begun_on, const Cluster& cluster);
+
+}  // namespace rayberth

@@ -1,0 +1,69 @@
+#include "placement/schedule/announce.h"
+
+#include <ranges>
+
+namespace rayberth {
+namespace {
+
+constexpr auto kSettlingTime = std::chrono::seconds(1);
+// Kubernetes drops an Event after an hour.
+constexpr auto kRepeatTime = std::chrono::minutes(31);
+constexpr size_t kMembersWithEvents = 8;
+
+void raise_events(Books& books, Gang& gang, const std::string& remark, Time now) {
+  const Refusal refusal = gang.reason.refusal;
+  if (refusal == Refusal::kCoolDown || !(is_from_the_planner(refusal) || has_settled(gang, now))) return;
+  if (gang.announced != gang.reason || now >= gang.announced_at + kRepeatTime) {
+    gang.announced = gang.reason;
+    gang.announced_at = now;
+    for (const std::string& uid : gang.members | std::views::take(kMembersWithEvents))
+      books.warn(uid, "GroupWaiting", gang.reason.text() + (remark.empty() ? "" : "; ") + remark);
+  }
+  books.roster.remind(gang, gang.announced_at + kRepeatTime);
+}
+
+// A waiting gang holds nothing in kube-scheduler's books either, but for the room that it has preempted for.
+void withdraw_nomination(Books& books, Gang& gang, const std::string& uid, Time now) {
+  const Member& member = books.roster.at(uid);
+  if (books.pending(uid).progress.nominated_node.empty() || member.nomination == "") return;
+  if (now < member.preempting_until) {
+    books.roster.remind(gang, member.preempting_until);
+  } else {
+    books.wake(uid, "");
+  }
+}
+
+}  // namespace
+
+bool has_settled(const Gang& gang, Time now) {
+  return now >= gang.reason_since + kSettlingTime;
+}
+
+void announce(Books& books, Gang& gang, const Reason& reason, const std::string& remark, Time now) {
+  if (gang.reason != reason) {
+    gang.reason = reason;
+    gang.reason_since = now;
+  }
+  books.line_has_changed = true;
+  raise_events(books, gang, remark, now);
+  const bool settled = has_settled(gang, now);
+  if (!settled) books.roster.remind(gang, gang.reason_since + kSettlingTime);
+  for (const std::string& uid : gang.members) {
+    withdraw_nomination(books, gang, uid, now);
+    if (const Member& member = books.roster.at(uid);
+        settled && member.asleep && member.told != reason.refusal)
+      books.wake(uid);
+  }
+}
+
+void warn_of_unknown_keys(Books& books, const Gang& gang, const GangNeeds& needs) {
+  std::set<std::string> keys = {needs.whole.rules.preferred_topology};
+  for (const PodSet& set : needs.sets) keys.insert(set.layout.rules.preferred_topology);
+  for (const std::string& key : keys) {
+    if (key.empty() || any_node_has(books.cluster, key)) continue;
+    books.warn(gang.members.front(), "RuleNotEnforced",
+               fmt::format("rayberth.io/preferred-topology is not enforced: no node has the label {}", key));
+  }
+}
+
+}  // namespace rayberth

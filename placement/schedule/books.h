@@ -1,0 +1,55 @@
+#pragma once
+
+#include "placement/schedule/effects.h"
+#include "placement/schedule/roster.h"
+
+namespace rayberth {
+
+struct Counts {
+  uint64_t expired_charges = 0;
+  uint64_t completed_holds = 0;
+  uint64_t expired_holds = 0;
+  uint64_t broken_holds = 0;
+};
+
+// What the Scheduler knows and has promised. The steps in this folder are functions over it.
+struct Books {
+  explicit Books(Config settings) : config(std::move(settings)) {}
+  Books(const Books&) = delete;
+  Books& operator=(const Books&) = delete;
+
+  const GroupLimits& limits() const { return config.placement.groups; }
+  // Every member of the roster is such a pod.
+  const PodNeeds& pending(const std::string& uid) const { return *cluster.pod(uid)->pending; }
+  // Whether the pod's scheduler will come to us for a node.
+  bool serves(const PodNeeds& pod) const {
+    return config.placement.is_our_scheduler(pod.scheduler_name) || callers.contains(pod.scheduler_name);
+  }
+  bool is_gated(const std::string& uid) const {
+    return pending(uid).has_our_gate && !roster.at(uid).gate_lifted;
+  }
+
+  // These take a member of the roster.
+  void wake(const std::string& uid, std::optional<std::string> nomination = std::nullopt);
+  void lift_gate(const std::string& uid);
+  void warn(const std::string& uid, std::string reason, std::string message);
+  // Does nothing unless it has a bind call that no Binding has been sent for.
+  void refuse_open_bind(const std::string& uid, std::string error);
+
+  const Config config;
+  Cluster cluster{config};
+  Scorer scorer{cluster};
+  Ledger ledger{cluster};
+  Roster roster;
+
+  bool leading = false;
+  std::set<std::string> callers;              // Other scheduler names that filter has been called for.
+  std::map<std::string, int64_t> open_holds;  // By namespace.
+  bool holds_in_doubt = false;                // Something may have spoilt a held node.
+  bool line_has_changed = false;              // Since the window was last looked at.
+  uint64_t formations = 0;
+  Counts counts;
+  Effects effects;
+};
+
+}  // namespace rayberth

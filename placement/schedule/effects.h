@@ -1,0 +1,52 @@
+#pragma once
+
+#include "placement/schedule/facts.h"
+
+// All that the Scheduler asks to have done.
+namespace rayberth {
+
+// Update the pod, so that kube-scheduler tries it again.
+struct Wake {
+  PodRef pod;
+  // The node for kube-scheduler to try first. Empty withdraws a nomination, and nothing leaves it as it is.
+  std::optional<std::string> nomination;
+};
+
+// Remove our scheduling gate, after any earlier Wake of the pod.
+struct LiftGate {
+  PodRef pod;
+};
+
+// Send the Binding, and report a BindResult.
+struct Bind {
+  BindCall call;
+  bool rehearsal = false;  // As a dry run.
+};
+
+struct AnswerBind {
+  enum class Result : uint8_t { kBound, kRefused, kFailed };
+
+  uint64_t ticket = 0;
+  Result result = Result::kRefused;
+  std::string error;
+};
+
+// Raise a warning Event.
+struct Warn {
+  PodRef pod;
+  std::string reason;
+  std::string message;
+};
+
+using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Warn>;
+using Effects = std::vector<Effect>;
+
+// For std::visit.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace rayberth

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <variant>
+
+#include "placement/plan/single.h"
+#include "placement/plan/victims.h"
+
+// All that the Scheduler is told.
+namespace rayberth {
+
+// From the watches. A list is a ListBegan, a Seen for every object, and a ListEnded.
+struct NodeSeen {
+  Node node;
+};
+struct PodSeen {
+  PodNeeds pod;
+};
+struct RayClusterSeen {
+  std::string uid;
+  RayClusterNeeds needs;
+};
+struct Gone {
+  Kind kind;
+  std::string key;  // A node's name, or else a UID.
+};
+struct ListBegan {
+  Kind kind;
+};
+struct ListEnded {
+  Kind kind;
+};
+
+// Whether our kube-scheduler leads, and the watches are synced. Until then nothing is promised.
+struct Leading {
+  bool leading = false;
+};
+
+// kube-scheduler's bind verb. An AnswerBind with the same ticket follows, sooner or later.
+struct BindCall {
+  uint64_t ticket = 0;  // Not 0, and never used twice.
+  PodRef pod;
+  std::string node_name;
+};
+
+// What came of a Bind.
+struct BindResult {
+  enum class Outcome : uint8_t {
+    kAccepted,
+    kRefused,
+    kUnknown,  // The pod may be bound, now or soon.
+  };
+
+  BindCall call;
+  bool rehearsal = false;
+  Outcome outcome = Outcome::kUnknown;
+  std::string message;
+};
+
+// A Wake or LiftGate could not be carried out.
+struct PatchLost {
+  std::string uid;
+};
+
+using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, Gone, ListBegan, ListEnded, Leading, BindCall,
+                          BindResult, PatchLost>;
+
+// The calls that are answered at once. In `offered`, null stands for a node that is not known.
+struct FilterCall {
+  const PodNeeds& pod;
+  const Nodes& offered;
+};
+struct PrioritizeCall {
+  const PodNeeds& pod;
+  const Nodes& offered;
+};
+struct PreemptCall {
+  const PodNeeds& pod;
+  const std::vector<Eviction>& candidates;
+};
+struct ExplainCall {
+  const std::string& uid;  // Of a pending pod that has been seen.
+};
+
+struct FilterAnswer : Decision {
+  Time gathered_at;         // While members of the pod's gang are missing: when the last one came.
+  bool opens_hold = false;  // It is the first member of a held gang to get its node.
+};
+
+}  // namespace rayberth

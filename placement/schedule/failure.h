@@ -1,0 +1,72 @@
+#pragma once
+
+#include "placement/plan/miss.h"
+#include "placement/schedule/formation.h"
+
+namespace rayberth {
+
+// What decides whether a gang fits. Gangs that are equal in this share a failure.
+struct GangShape {
+  struct Set {
+    PodShape pod;
+    std::string name;  // Empty in a gang of one set, where no message has it.
+    size_t replicas = 0;
+    size_t pods = 0;
+
+    bool operator==(const Set&) const = default;
+  };
+
+  size_t hardware = 0;  // A hash of the kinds of GPU and the nodes that it may use.
+  std::string scope;    // Empty, unless only some gangs of this shape are in the same case.
+  GroupRules whole;
+  std::vector<Set> sets;
+
+  bool operator==(const GangShape&) const = default;
+};
+
+GangShape shape_of(const Lineup& lineup, const Cluster& cluster);
+
+// A plan that came to nothing. It stands until a change in the cluster could help.
+class Failure {
+ public:
+  Failure(const GangNeeds& gang, Reason reason, std::string remark, int64_t least_missing);
+
+  const Reason& reason() const { return reason_; }
+  const std::string& remark() const { return remark_; }
+  bool stands() const { return missing_ > 0; }
+  // Whether it is that of pods with placed ones to keep to.
+  bool is_anchored() const { return anchored_; }
+
+  // Each batch of changes has a new `serial`, and counts once however many gangs bring it.
+  void weigh(const Cluster::Changes& changes, uint64_t serial, const Cluster& cluster);
+
+ private:
+  // At most how many of the gang's pods the node could take, with that much room.
+  int64_t slots_on(const NodeState* node, const Amounts NodeState::* room) const;
+
+  Reason reason_;
+  std::string remark_;
+  int64_t missing_;
+  std::vector<std::pair<Amounts, Eligibility>> wants_;
+  bool anchored_;
+  bool helped_by_anything_ = false;
+  uint64_t weighed_ = 0;
+};
+
+// The failures that some waiting gang still has, by shape.
+class SharedFailures {
+ public:
+  // Null unless one stands.
+  std::shared_ptr<Failure> find(const GangShape& shape) const;
+  void share(const GangShape& shape, const std::shared_ptr<Failure>& failure);
+
+ private:
+  struct Hash {
+    size_t operator()(const GangShape& shape) const;
+  };
+
+  std::unordered_map<GangShape, std::weak_ptr<Failure>, Hash> failures_;
+  size_t prune_at_ = 0;
+};
+
+}  // namespace rayberth

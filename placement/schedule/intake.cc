@@ -1,0 +1,135 @@
+#include "placement/schedule/intake.h"
+
+#include "placement/schedule/enlist.h"
+#include "placement/schedule/holds.h"
+
+namespace rayberth {
+namespace {
+
+// The pod is bound to `node`, or else is being deleted.
+void take_leave(Books& books, const std::string& uid, const NodeState* node, Time now) {
+  const Promise* promise = books.ledger.find(uid);
+  if (node != nullptr && node->reserved.pods > 0 && (promise == nullptr || promise->node != node))
+    books.holds_in_doubt = true;
+  const Member* member = books.roster.find(uid);
+  if (member == nullptr) return;
+  Gang* gang = member->gang;
+  const bool breaks_a_hold = promise != nullptr && promise->in_hold;
+  if (auto* binding = gang == nullptr ? nullptr : std::get_if<Binding>(&gang->phase))
+    binding->any_bound |= node != nullptr;
+  const std::string cause = node == nullptr ? "a member was deleted" : "a member was bound by someone else";
+  books.refuse_open_bind(uid, cause);
+  books.ledger.release(uid, node);
+  books.line_has_changed |= gang != nullptr && !gang->is_single();
+  books.roster.strike_off(uid);
+  if (breaks_a_hold) release_hold(books, *gang, cause, Ending::kBroken, now);
+}
+
+bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
+  const auto part = [](const PodNeeds& pod) {
+    return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.has_other_gates, pod.bad_rule,
+                    pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica);
+  };
+  return part(a) == part(b);
+}
+
+void note_progress(Books& books, const PodNeeds& pod, const Progress& before, Time now) {
+  Member* member = books.roster.find(pod.uid);
+  if (member == nullptr || member->gang == nullptr || member->gang->is_single()) return;
+  const Progress& after = pod.progress;
+  if (const Promise* promise = books.ledger.find(pod.uid)) {
+    const std::string& planned = promise->node->node.name;
+    if (std::holds_alternative<Held>(member->gang->phase) && after.refusal != before.refusal &&
+        !after.refusal.empty() && !after.refusal.contains(kMessagePrefix) &&
+        (after.nominated_node == planned || before.nominated_node == planned)) {
+      note_unheard_refusal(books, pod.uid, now);
+    }
+  } else if (after.nominated_node != before.nominated_node && !after.nominated_node.empty()) {
+    member->nomination.reset();
+    books.roster.make_due(*member->gang);
+  }
+}
+
+void enlist_pods_of(Books& books, const std::string& cluster_uid, Time now) {
+  if (!books.leading) return;
+  for (const std::string& uid : books.cluster.pending_pods(cluster_uid)) {
+    if (const PodNeeds& pod = books.pending(uid); !pod.deleting) enlist(books, pod, now);
+  }
+}
+
+}  // namespace
+
+void put_pod(Books& books, PodNeeds pod, Time now) {
+  const PodState* known = books.cluster.pod(pod.uid);
+  if (known == nullptr) books.scorer.observe(pod, now);
+  if (!books.leading) {
+    books.cluster.put_pod(std::move(pod));
+    return;
+  }
+  const PodNeeds* before = known == nullptr ? nullptr : known->pending.get();
+  if (pod.node_name.empty() && !pod.deleting) {
+    const bool changed =
+        before == nullptr || !is_the_same_member(*before, pod) || (pod.has_our_gate && !before->has_our_gate);
+    const Progress earlier = before == nullptr ? Progress() : before->progress;
+    const PodNeeds& kept = *books.cluster.put_pod(std::move(pod)).pending;
+    if (changed) enlist(books, kept, now);
+    return note_progress(books, kept, earlier, now);
+  }
+  const bool changed = known == nullptr || before != nullptr || known->deleting != pod.deleting ||
+                       known->request != pod.request;
+  if (!changed) {
+    books.cluster.put_pod(std::move(pod));
+    return;
+  }
+  const std::string uid = pod.uid;
+  books.roster.unsettle_family(pod.cluster_uid);
+  take_leave(books, uid, books.cluster.put_pod(std::move(pod)).node, now);
+}
+
+void erase_pod(Books& books, const std::string& uid, Time now) {
+  const PodState* pod = books.cluster.pod(uid);
+  if (pod == nullptr) return;
+  books.roster.unsettle_family(owner_in(pod->group_key));
+  take_leave(books, uid, nullptr, now);
+  books.cluster.erase_pod(uid);
+}
+
+void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs, Time now) {
+  if (books.cluster.put_ray_cluster(uid, std::move(needs))) enlist_pods_of(books, uid, now);
+}
+
+void erase_ray_cluster(Books& books, const std::string& uid, Time now) {
+  books.cluster.erase_ray_cluster(uid);
+  enlist_pods_of(books, uid, now);
+}
+
+void enlist_all(Books& books, Time now) {
+  std::vector<const PodNeeds*> pods;
+  for (const auto& [uid, pod] : books.cluster.pods()) {
+    const Member* member = pod.pending ? books.roster.find(uid) : nullptr;
+    if (pod.pending && !pod.deleting && (member == nullptr || member->gang == nullptr))
+      pods.push_back(pod.pending.get());
+  }
+  std::ranges::sort(pods, {},
+                    [](const PodNeeds* pod) { return std::tie(pod->progress.created, pod->name, pod->uid); });
+  for (const PodNeeds* pod : pods) {
+    enlist(books, *pod, now);
+    // Whoever led before may have refused it, and taken the duty to wake it along.
+    const Member* member = books.roster.find(pod->uid);
+    if (member != nullptr && member->gang != nullptr && !pod->progress.refusal.empty()) books.wake(pod->uid);
+  }
+}
+
+void clear_roster(Books& books) {
+  std::erase_if(books.effects, [](const Effect& effect) {
+    return std::holds_alternative<Wake>(effect) || std::holds_alternative<LiftGate>(effect);
+  });
+  for (const auto& [uid, member] : books.roster.members()) {
+    books.refuse_open_bind(uid, "this extender's kube-scheduler no longer leads");
+    books.ledger.release(uid);
+  }
+  books.roster = {};
+  books.open_holds.clear();
+}
+
+}  // namespace rayberth

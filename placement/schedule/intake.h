@@ -1,0 +1,18 @@
+#pragma once
+
+#include "placement/schedule/books.h"
+
+// What a change in the cluster means for the roster.
+namespace rayberth {
+
+void put_pod(Books& books, PodNeeds pod, Time now);
+void erase_pod(Books& books, const std::string& uid, Time now);
+void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs, Time now);
+void erase_ray_cluster(Books& books, const std::string& uid, Time now);
+
+// Enlists every pending pod that is ours and not yet on the roster.
+void enlist_all(Books& books, Time now);
+// Takes back every promise, and leaves the pods as they are for whoever leads next.
+void clear_roster(Books& books);
+
+}  // namespace rayberth

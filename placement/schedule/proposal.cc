@@ -1,0 +1,176 @@
+#include "placement/schedule/proposal.h"
+
+#include <unordered_set>
+
+#include "placement/plan/head.h"
+
+namespace rayberth {
+namespace {
+
+using Uids = std::unordered_set<std::string_view>;
+
+constexpr size_t kMostGangsBehind = 16;
+
+struct Placed {
+  Nodes nodes;
+  std::map<std::string_view, const NodeState*> by_replica;
+};
+
+Placed placed_in(const Books& books, const std::string& group_key, const Uids& moving) {
+  Placed placed;
+  for (const std::string& uid : books.cluster.group(group_key)) {
+    const PodState& pod = *books.cluster.pod(uid);
+    const NodeState* node = books.ledger.place_of(uid, pod);
+    if (node == nullptr || pod.deleting || moving.contains(uid)) continue;
+    placed.nodes.push_back(node);
+    if (!pod.replica.empty()) placed.by_replica.emplace(pod.replica, node);
+  }
+  return placed;
+}
+
+Togetherness whole_of(const Books& books, const std::string& uid, const Uids& moving) {
+  Togetherness whole;
+  whole.hierarchy = books.config.labels.topology_levels;
+  const Nodes heads = placed_in(books, head_key(uid), moving).nodes;
+  if (!heads.empty()) whole.head = heads.front();
+  const RayClusterNeeds* owner = books.cluster.ray_cluster(uid);
+  if (owner == nullptr || !owner->rules.has_domain()) return whole;
+  whole.rules = owner->rules;
+  if (!owner->head_opted_out) whole.anchors = heads;
+  for (const auto& [name, group] : owner->groups) {
+    if (!group.opted_out)
+      std::ranges::copy(placed_in(books, worker_key(uid, name), moving).nodes,
+                        std::back_inserter(whole.anchors));
+  }
+  return whole;
+}
+
+PodSet empty_set(std::string name, const PodShape& pod, Nodes anchors, const Togetherness& whole) {
+  PodSet set;
+  set.name = std::move(name);
+  Layout& layout = set.layout;
+  layout.rules = pod.group;
+  // Where no one domain holds the RayCluster, each of its groups still keeps to as few as it can.
+  if (layout.rules.preferred_topology.empty())
+    layout.rules.preferred_topology = whole.rules.preferred_topology;
+  layout.hierarchy = whole.hierarchy;
+  layout.anchors = std::move(anchors);
+  layout.head = whole.head;
+  layout.spread_keys = pod.scheduling.spread_keys;
+  return set;
+}
+
+void add_set(const Books& books, const Part& part, const Uids& moving, Proposal& proposal) {
+  const PodNeeds& first = books.pending(part.replicas.front().front());
+  const RayClusterNeeds* owner = books.cluster.ray_cluster(first.cluster_uid);
+  const bool has_spec = owner != nullptr && !first.is_head && owner->groups.contains(first.group_name);
+  const GroupSize size = has_spec ? owner->groups.at(first.group_name).size : GroupSize();
+  Placed placed = placed_in(books, part.group_key, moving);
+  PodSet& set = proposal.needs.sets.emplace_back(empty_set(
+      first.is_head ? "headgroup" : first.group_name, first, std::move(placed.nodes), proposal.needs.whole));
+  set.is_head = first.is_head;
+
+  std::vector<std::pair<const NodeState*, const Strings*>> replicas;
+  for (const Strings& uids : part.replicas)
+    replicas.emplace_back(size.hosts > 1 ? placed.by_replica[books.pending(uids.front()).replica] : nullptr,
+                          &uids);
+  std::ranges::stable_partition(replicas, [](const auto& replica) { return replica.first != nullptr; });
+  for (const auto& [anchor, uids] : replicas) {
+    set.layout.replicas.push_back({std::ssize(*uids), anchor});
+    for (const std::string& uid : *uids) set.members.emplace_back(&books.pending(uid));
+    proposal.uids.insert(proposal.uids.end(), uids->begin(), uids->end());
+  }
+  if (has_spec && owner->autoscaling && first.group.has_domain() && set.layout.anchors.empty())
+    set.layout.growth = std::max<int64_t>((size.max_replicas * size.hosts) - std::ssize(set.members), 0);
+}
+
+// A pod says more than its template, since webhooks have seen it.
+const PodShape* shape_of_group(const Books& books, const std::string& key, const WorkerGroup& group) {
+  for (const std::string& uid : books.cluster.group(key)) {
+    if (const PodState& pod = *books.cluster.pod(uid); pod.pending) return pod.pending.get();
+  }
+  return group.shape ? &*group.shape : nullptr;
+}
+
+std::vector<Growth> growth_of(const Books& books, const std::string& uid) {
+  std::vector<Growth> growth;
+  const RayClusterNeeds& owner = *books.cluster.ray_cluster(uid);
+  for (const auto& [name, group] : owner.groups) {
+    const PodShape* pod = shape_of_group(books, worker_key(uid, name), group);
+    const int64_t pods = std::min<int64_t>(group.size.max_replicas * group.size.hosts, INT32_MAX);
+    if (owner.autoscaling && pod != nullptr && pods > 0 && growth.size() < kMostGangsBehind)
+      growth.push_back({pod, pods});
+  }
+  return growth;
+}
+
+}  // namespace
+
+Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>& own) {
+  Draft draft(books.cluster);
+  for (const std::string& uid : books.cluster.nominated_pods()) {
+    if (uid == pod.uid || books.ledger.find(uid) != nullptr) continue;
+    const PodState& other = *books.cluster.pod(uid);
+    const NodeState* node = books.cluster.node(other.pending->progress.nominated_node);
+    if (node != nullptr && other.priority >= pod.scheduling.priority &&
+        std::ranges::count(own, other.group_key, &Part::group_key) == 0) {
+      draft.add_pod(*node, other.request);
+    }
+  }
+  return draft;
+}
+
+Proposal propose(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts) {
+  Proposal proposal{.draft = draft_for(books, books.pending(parts.front().replicas.front().front()), parts)};
+  Uids moving;
+  for (const Part& part : parts) {
+    for (const Strings& uids : part.replicas) moving.insert(uids.begin(), uids.end());
+  }
+  GangNeeds& needs = proposal.needs;
+  needs.whole = whole_of(books, cluster_uid, moving);
+  if (needs.whole.rules.has_domain() && needs.whole.anchors.empty())
+    needs.growth = growth_of(books, cluster_uid);
+  for (const Part& part : parts) add_set(books, part, moving, proposal);
+  for (const std::string& uid : proposal.uids) {
+    if (const Promise* promise = books.ledger.find(uid))
+      proposal.draft.remove_pod(*promise->node, promise->amounts);
+  }
+
+  const auto head = std::ranges::find_if(needs.sets, &PodSet::is_head);
+  if (const GangNeeds behind =
+          head == needs.sets.end() ? GangNeeds() : gangs_behind(books, cluster_uid, parts);
+      !behind.sets.empty()) {
+    const PodShape& pod = *head->members.front().pod;
+    const Nodes candidates = schedulable_nodes(pod, books.cluster);
+    head->closed = ids_without(books.cluster,
+                               room_for_head(pod, candidates, behind, proposal.draft, books.scorer).nodes);
+  }
+  return proposal;
+}
+
+GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts) {
+  GangNeeds behind;
+  const RayClusterNeeds* owner = books.cluster.ray_cluster(cluster_uid);
+  if (owner == nullptr) return behind;
+  behind.whole = whole_of(books, cluster_uid, {});
+  for (const auto& [name, group] : owner->groups) {
+    const std::string key = worker_key(cluster_uid, name);
+    const GroupSize& size = group.size;
+    if (behind.sets.size() == kMostGangsBehind) break;
+    if ((owner->autoscaling ? size.max_replicas : size.replicas) == 0 ||
+        std::ranges::count(parts, key, &Part::group_key) > 0)
+      continue;
+    const PodShape* pod = shape_of_group(books, key, group);
+    if (pod == nullptr || !pod->group.gang) continue;
+    Nodes placed = placed_in(books, key, {}).nodes;
+    const int64_t replicas =
+        quorum_of(pod->group, size, owner->autoscaling) - (std::ssize(placed) / size.hosts);
+    if (replicas <= 0 || replicas * size.hosts > books.limits().max_size - behind.size()) continue;
+    PodSet& set = behind.sets.emplace_back(empty_set(name, *pod, std::move(placed), behind.whole));
+    set.layout.replicas.assign(replicas, {size.hosts});
+    set.members.assign(replicas * size.hosts, {pod});
+  }
+  return behind;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "placement/plan/gang_plan.h"
+#include "placement/schedule/books.h"
+
+namespace rayberth {
+
+// Some pods of one RayCluster, as the planner needs them.
+struct Proposal {
+  GangNeeds needs;
+  Strings uids;  // In the order of a plan's nodes.
+  Draft draft;   // Any promises to these pods count as free room in it.
+};
+
+Proposal propose(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
+
+// The room that there is for a pod. kube-scheduler keeps room for nominated pods of at least its priority,
+// and would not let it have that. The pods of `own` do not count.
+Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>& own);
+
+// The gangs that will follow the RayCluster's head: those of its groups that are not among `parts`.
+GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
+
+}  // namespace rayberth

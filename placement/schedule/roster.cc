@@ -1,0 +1,92 @@
+#include "placement/schedule/roster.h"
+
+namespace rayberth {
+
+Member* Roster::find(const std::string& uid) {
+  const auto found = members_.find(uid);
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+Member& Roster::enlist(const std::string& uid) {
+  const auto [entry, added] = members_.try_emplace(uid);
+  if (added) entry->second.arrival = ++serial_;
+  return entry->second;
+}
+
+void Roster::excuse(const std::string& uid) {
+  Gang* gang = std::exchange(at(uid).gang, nullptr);
+  if (gang == nullptr) return;
+  gang->outdated = true;
+  if (!gang->is_single()) unsettle_family(gang->lineup.cluster_uid);
+  std::erase(gang->members, uid);
+  if (gang->members.empty()) disband(*gang);
+}
+
+void Roster::strike_off(const std::string& uid) {
+  excuse(uid);
+  members_.erase(uid);
+}
+
+Gang& Roster::found(Lineup lineup, Standing standing, Phase phase) {
+  standing.id = ++serial_;
+  Gang& gang = gangs_[standing.id];
+  gang.members = lineup.members();
+  gang.lineup = std::move(lineup);
+  gang.standing = standing;
+  for (const std::string& uid : gang.members) at(uid).gang = &gang;
+  enter(gang, std::move(phase));
+  return gang;
+}
+
+void Roster::unlist(Gang& gang) {
+  line_.erase(&gang);
+  granted_.erase(&gang);
+  due_.erase(&gang);
+  const auto family = families_.find(gang.lineup.cluster_uid);
+  if (family == families_.end()) return;
+  if (const auto own = family->second.find(gang.lineup.key);
+      own != family->second.end() && own->second == &gang)
+    family->second.erase(own);
+  if (family->second.empty()) families_.erase(family);
+}
+
+void Roster::disband(Gang& gang) {
+  for (const std::string& uid : gang.members) {
+    if (Member* member = find(uid); member != nullptr && member->gang == &gang) member->gang = nullptr;
+  }
+  unlist(gang);
+  const uint64_t id = gang.standing.id;
+  alarms_.erase({gang.alarm, id});
+  gangs_.erase(id);
+}
+
+void Roster::enter(Gang& gang, Phase phase) {
+  unlist(gang);
+  gang.phase = std::move(phase);
+  (gang.is_granted() ? granted_ : line_).insert(&gang);
+  if (!gang.is_granted() && !gang.is_single()) families_[gang.lineup.cluster_uid][gang.lineup.key] = &gang;
+}
+
+Roster::Family Roster::family(const std::string& cluster_uid) const {
+  const auto found = families_.find(cluster_uid);
+  return found == families_.end() ? Family() : found->second;
+}
+
+void Roster::unsettle_family(const std::string& cluster_uid) {
+  if (families_.contains(cluster_uid)) unsettle(cluster_uid);
+}
+
+void Roster::remind(Gang& gang, Time time) {
+  if (time >= gang.alarm) return;
+  alarms_.erase({gang.alarm, gang.standing.id});
+  alarms_.emplace(gang.alarm = time, gang.standing.id);
+}
+
+Gang* Roster::take_alarm(Time now) {
+  if (next_alarm() > now) return nullptr;
+  Gang& gang = gangs_.at(alarms_.extract(alarms_.begin()).value().second);
+  gang.alarm = Time::max();
+  return &gang;
+}
+
+}  // namespace rayberth

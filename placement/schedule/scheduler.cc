@@ -1,0 +1,255 @@
+#include "placement/schedule/scheduler.h"
+
+#include "placement/schedule/binding.h"
+#include "placement/schedule/enlist.h"
+#include "placement/schedule/holds.h"
+#include "placement/schedule/intake.h"
+#include "placement/schedule/offers.h"
+#include "placement/schedule/preemption.h"
+#include "placement/schedule/singles.h"
+#include "placement/schedule/survey.h"
+#include "placement/schedule/window.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::milliseconds;
+
+// Work is counted in nodes looked at, each of which takes about this long. After a budget's worth, the line
+// rests for as long again, so that calls are answered meanwhile.
+constexpr auto kTimeForANode = std::chrono::nanoseconds(250);
+constexpr int64_t kBudget = 20'000;
+// Forming the gangs of a RayCluster with many waiting pods is dear, and each of its pods' events calls for
+// it.
+constexpr size_t kManyPods = 600;
+constexpr auto kRestForAPod = std::chrono::microseconds(100);
+constexpr auto kLongestRest = milliseconds(1000);
+
+constexpr auto kWindowPeriod = milliseconds(200);
+constexpr auto kPatchAgainAfter = milliseconds(2000);
+
+}  // namespace
+
+Effects Scheduler::run(Time now) {
+  // 1. End the holds and Bindings whose time is up, or whose nodes are spoilt.
+  ring_alarms(now);
+  // 2. Make up for what went astray.
+  repeat_lost_patches(now);
+  forget_hearsay(now);
+  // 3. Form gangs, and plan those that may now fit.
+  advance_line(now);
+  // 4. Show node autoscalers the first of those that still wait.
+  if (books_.line_has_changed && now >= next_window_) {
+    open_window(books_, now);
+    books_.line_has_changed = false;
+    next_window_ = now + kWindowPeriod;
+  }
+  return std::exchange(books_.effects, {});
+}
+
+Time Scheduler::next_deadline() const {
+  if (!books_.effects.empty() || books_.holds_in_doubt) return {};
+  const Roster& roster = books_.roster;
+  Time next = std::min(roster.next_alarm(), sightings_.next_sweep());
+  if (!lost_patches_.empty()) next = std::min(next, lost_patches_.front().first);
+  if (!roster.is_settled() || roster.first_due() != nullptr || books_.cluster.has_changes())
+    next = std::min(next, resting_until_);
+  return books_.line_has_changed ? std::min(next, next_window_) : next;
+}
+
+void Scheduler::ring_alarms(Time now) {
+  if (std::exchange(books_.holds_in_doubt, false)) {
+    for (Gang* gang : books_.roster.granted()) books_.roster.remind(*gang, now);
+  }
+  while (Gang* gang = books_.roster.take_alarm(now)) {
+    if (std::holds_alternative<Held>(gang->phase)) {
+      review_hold(books_, *gang, now);
+    } else if (std::holds_alternative<Binding>(gang->phase)) {
+      review_binding(books_, *gang, now);
+    } else {
+      books_.roster.make_due(*gang);
+    }
+  }
+}
+
+void Scheduler::repeat_lost_patches(Time now) {
+  for (; !lost_patches_.empty() && lost_patches_.front().first <= now; lost_patches_.pop_front()) {
+    const std::string& uid = lost_patches_.front().second;
+    Member* member = books_.roster.find(uid);
+    if (member == nullptr) continue;
+    books_.wake(uid, member->nomination);
+    if (std::exchange(member->gate_lifted, false)) books_.lift_gate(uid);
+  }
+}
+
+void Scheduler::forget_hearsay(Time now) {
+  for (const std::string& uid : sightings_.sweep(now)) {
+    if (books_.ledger.find(uid) != nullptr) continue;
+    // If it exists after all, it must not be left asleep with nobody to wake it.
+    if (const Member* member = books_.roster.find(uid); member != nullptr && member->asleep) books_.wake(uid);
+    sightings_.note_watched(uid);
+    erase_pod(books_, uid, now);
+  }
+}
+
+void Scheduler::advance_line(Time now) {
+  if (now < resting_until_) return;
+  const size_t pods = settle(books_, now);
+  if (const Cluster::Changes changes = books_.cluster.take_changes(); !changes.empty()) {
+    queue_.weigh(changes);
+    wake_singles(books_, changes);
+  }
+  int64_t work = 0;
+  while (books_.roster.first_due() != nullptr && work < kBudget)
+    work += queue_.judge(*books_.roster.first_due(), now);
+
+  Time::duration rest{};
+  if (books_.roster.first_due() != nullptr) rest = kTimeForANode * work;
+  if (pods >= kManyPods) rest += kRestForAPod * pods;
+  resting_until_ = now + std::min<Time::duration>(rest, kLongestRest);
+}
+
+void Scheduler::apply(Fact fact, Time now) {
+  std::visit(
+      Overloaded{
+          [&](NodeSeen& seen) { books_.holds_in_doubt |= books_.cluster.put_node(std::move(seen.node)); },
+          [&](PodSeen& seen) {
+            sightings_.note_watched(seen.pod.uid);
+            put_pod(books_, std::move(seen.pod), now);
+          },
+          [&](RayClusterSeen& seen) { put_ray_cluster(books_, seen.uid, std::move(seen.needs), now); },
+          [&](const Gone& gone) { erase(gone.kind, gone.key, now); },
+          [&](const ListBegan& list) { books_.cluster.begin_list(list.kind); },
+          // A pod that a call showed during the list was put then, and so stays though it is newer.
+          [&](const ListEnded& list) {
+            for (const std::string& key : books_.cluster.unlisted(list.kind)) erase(list.kind, key, now);
+          },
+          [&](const Leading& lease) { set_leading(lease.leading, now); },
+          [&](const BindCall& call) { take_bind_call(books_, call, now); },
+          [&](const BindResult& result) { take_bind_result(books_, result, now); },
+          [&](PatchLost& lost) { lost_patches_.emplace_back(now + kPatchAgainAfter, std::move(lost.uid)); },
+      },
+      fact);
+}
+
+void Scheduler::erase(Kind kind, const std::string& key, Time now) {
+  if (kind == Kind::kNode) {
+    books_.cluster.erase_node(key);
+    books_.holds_in_doubt = true;
+  } else if (kind == Kind::kRayCluster) {
+    erase_ray_cluster(books_, key, now);
+  } else {
+    if (const PodState* pod = books_.cluster.pod(key); pod != nullptr && pod->pending)
+      sightings_.note_deleted(key, now);
+    erase_pod(books_, key, now);
+  }
+}
+
+void Scheduler::set_leading(bool leading, Time now) {
+  if (std::exchange(books_.leading, leading) == leading) return;
+  if (leading) {
+    recover(now);
+  } else {
+    clear_roster(books_);
+  }
+}
+
+// Whoever led before may have died among a gang's Bindings. Such gangs stand first in the line, and get their
+// room before any call is answered.
+void Scheduler::recover(Time now) {
+  enlist_all(books_, now);
+  settle(books_, now);
+  for (Gang* gang = nullptr; (gang = books_.roster.first_due()) != nullptr && gang->lineup.completes;)
+    queue_.judge(*gang, now);
+}
+
+Member* Scheduler::receive(const PodNeeds& pod, Time now) {
+  const PodState* known = books_.cluster.pod(pod.uid);
+  if (sightings_.is_deleted(pod.uid) || !pod.node_name.empty() || pod.deleting ||
+      (known != nullptr && (!known->pending || known->deleting))) {
+    return nullptr;
+  }
+  const bool is_hearsay = known == nullptr || sightings_.is_hearsay(pod.uid);
+  const bool is_new_caller = !books_.serves(pod);
+  if (is_new_caller) books_.callers.insert(pod.scheduler_name);
+  if (!std::exchange(books_.leading, true) || is_new_caller) recover(now);
+  if (is_hearsay) {
+    sightings_.note_hearsay(pod.uid, now);
+    put_pod(books_, pod, now);
+  }
+  Member* member = books_.roster.find(pod.uid);
+  if (member == nullptr) return nullptr;
+  member->asleep = false;
+  member->setbacks.last.clear();
+  // kube-scheduler has given up on the node that a single pod had.
+  const Promise* promise = books_.ledger.find(pod.uid);
+  if (promise != nullptr && member->gang->is_single() && !promise->is_pinned(now))
+    release_member(books_, pod.uid, "kube-scheduler has begun again with this pod", Ending::kBroken, now);
+  return member;
+}
+
+FilterAnswer Scheduler::answer(const FilterCall& call, Member& member, Time now) {
+  const Promise* promise = books_.ledger.find(call.pod.uid);
+  if (promise != nullptr && promise->is_pinned(now)) return {answer_pinned(books_, call)};
+  if (member.gang != nullptr && member.gang->is_single()) return {answer_single(books_, call, now)};
+
+  if (promise == nullptr) note_offer(books_, call);
+  ring_alarms(now);
+  if (books_.ledger.find(call.pod.uid) == nullptr) advance_line(now);
+  if (member.gang == nullptr)
+    return {refused(books_.roster.is_settled() ? Refusal::kMembersMissing : Refusal::kNotPlannedYet)};
+  if (member.gang->is_single()) return {answer_single(books_, call, now)};
+  if (member.gang->is_granted()) return answer_member(books_, call, now);
+
+  const Gang& gang = *member.gang;
+  FilterAnswer waiting{refused(gang.reason.refusal, gang.reason.detail)};
+  if (gang.reason.refusal == Refusal::kMembersMissing) waiting.gathered_at = gang.formed_at;
+  // The planner's reason may be untrue while some of the nodes are unknown.
+  if (is_from_the_planner(gang.reason.refusal) && has(call.offered, nullptr)) {
+    waiting.reason = {Refusal::kUnknownNode};
+    waiting.per_node.assign(call.offered.size(), Refusal::kUnknownNode);
+  }
+  return waiting;
+}
+
+FilterAnswer Scheduler::apply(const FilterCall& call, Time now) {
+  Member* member = receive(call.pod, now);
+  if (member == nullptr) return {refused(Refusal::kNotPending)};
+  books_.cluster.learn_from_offer(call.pod, call.offered);
+  FilterAnswer result = answer(call, *member, now);
+  member->approved = ids_of(result.nodes);
+  member->told = result.reason.refusal;
+  member->asleep = result.nodes.empty();
+  return result;
+}
+
+Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
+  if (const Promise* promise = books_.ledger.find(call.pod.uid);
+      promise != nullptr && has(call.offered, promise->node))
+    return {promise->node};
+  books_.scorer.refresh(now);
+  return best_nodes(call.pod, call.offered, books_.scorer);
+}
+
+const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
+  Member* member = receive(call.pod, now);
+  if (member == nullptr) return nullptr;
+  advance_line(now);
+  Gang* gang = member->gang;
+  if (gang != nullptr && gang->is_granted()) return nullptr;
+  const bool judged =
+      gang != nullptr && (gang->is_single() || (!gang->outdated && !books_.roster.is_due(*gang)));
+  // It is woken when its gang waits for another reason, which an eviction may mend.
+  if (gang == nullptr || !gang->is_single())
+    member->told = judged ? gang->reason.refusal : Refusal::kNotPlannedYet;
+  member->asleep = true;
+  books_.scorer.refresh(now);
+  return judged ? choose_eviction(books_, call, now) : nullptr;
+}
+
+Explanation Scheduler::apply(const ExplainCall& call, Time now) {
+  books_.scorer.refresh(now);
+  return explain(books_, books_.pending(call.uid));
+}
+
+}  // namespace rayberth

@@ -1,0 +1,56 @@
+#include "placement/schedule/window.h"
+
+#include "placement/schedule/announce.h"
+
+namespace rayberth {
+namespace {
+
+struct Pane {
+  std::vector<std::pair<const Gang*, int64_t>> gangs;  // With how many of their pods are gated.
+  int64_t visible = 0;
+};
+
+// A new node could let it start.
+bool wants_nodes(const Gang& gang, Time now) {
+  const Refusal refusal = gang.reason.refusal;
+  return is_from_the_planner(refusal) || (refusal == Refusal::kHeadNotBound && has_settled(gang, now));
+}
+
+// It is shown where there is room, only so that its pods say why they wait.
+bool is_stuck(const Gang& gang, Time now) {
+  return gang.reason.refusal != Refusal::kHoldLimit && gang.reason.refusal != Refusal::kNotPlannedYet &&
+         has_settled(gang, now);
+}
+
+void show(Books& books, Pane& pane, int64_t share, Time now) {
+  bool first = true;
+  for (const auto& [gang, gated] : pane.gangs) {
+    const bool wants = wants_nodes(*gang, now);
+    const bool must = wants && std::exchange(first, false);
+    if (gated == 0 || !(wants || is_stuck(*gang, now))) continue;
+    if (!must && pane.visible + gated > share) {
+      if (wants) return;
+      continue;
+    }
+    pane.visible += gated;
+    for (const std::string& uid : gang->members) books.lift_gate(uid);
+  }
+}
+
+}  // namespace
+
+void open_window(Books& books, Time now) {
+  std::map<size_t, Pane> panes;
+  for (const Gang* gang : books.roster.line()) {
+    if (gang->is_single()) continue;
+    const int64_t gated =
+        std::ranges::count_if(gang->members, [&](const std::string& uid) { return books.is_gated(uid); });
+    Pane& pane = panes[gang->shape.hardware];
+    pane.gangs.emplace_back(gang, gated);
+    pane.visible += std::ssize(gang->members) - gated;
+  }
+  for (auto& [hardware, pane] : panes)
+    show(books, pane, books.config.placement.queue.visible_pods / std::ssize(panes), now);
+}
+
+}  // namespace rayberth

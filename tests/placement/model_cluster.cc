@@ -1,0 +1,292 @@
+#include "tests/placement/model_cluster.h"
+
+#include "simulate/workload.h"
+#include "tests/support/testing.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+using Reply = BindResult::Outcome;
+
+}  // namespace
+
+ModelCluster::ModelCluster(Config config, Dice& dice) : config_(std::move(config)), dice_(&dice) {
+  restart();
+}
+
+// The API server.
+
+void ModelCluster::later(Channel& channel, int most_ms, std::function<void()> action) {
+  const Time time = now_ + milliseconds(1 + dice_->below(most_ms));
+  channel.queue.emplace_back(channel.queue.empty() ? time : std::max(time, channel.queue.back().first),
+                             std::move(action));
+}
+
+void ModelCluster::show(Fact fact) {
+  later(watch_, dice_->one_in(20) ? 2000 : 50,
+        [this, fact = std::move(fact)] { scheduler_->apply(fact, now_); });
+}
+
+void ModelCluster::update(const Tenant& tenant) {
+  show(PodSeen{tenant.pod});
+}
+
+void ModelCluster::put_node(const Machine& machine) {
+  nodes_[machine.node.name] = machine;
+  show(NodeSeen{machine.node});
+  retry_all();
+}
+
+void ModelCluster::erase_node(const std::string& name) {
+  for (const Tenant* tenant : bound_to(name)) erase_pod(std::string(tenant->pod.uid));
+  nodes_.erase(name);
+  show(Gone{Kind::kNode, name});
+}
+
+void ModelCluster::put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs) {
+  show(RayClusterSeen{uid, ray_clusters_[uid] = needs});
+}
+
+void ModelCluster::erase_ray_cluster(const std::string& uid) {
+  ray_clusters_.erase(uid);
+  show(Gone{Kind::kRayCluster, uid});
+}
+
+void ModelCluster::put_pod(Tenant tenant) {
+  const std::string uid = tenant.pod.uid;
+  tenant.pod.progress.created = std::chrono::floor<seconds>(now_);
+  update(pods_[uid] = std::move(tenant));
+  to_try_[uid] = now_;
+}
+
+void ModelCluster::erase_pod(const std::string& uid) {
+  const auto entry = pods_.extract(uid);
+  if (!entry) return;
+  show(Gone{Kind::kPod, uid});
+  if (assumed_.erase(uid) > 0 || !entry.mapped().pod.node_name.empty()) retry_all();
+}
+
+void ModelCluster::relist() {
+  watch_.queue.clear();
+  for (const Kind kind : {Kind::kNode, Kind::kRayCluster, Kind::kPod})
+    scheduler_->apply(ListBegan{kind}, now_);
+  for (const auto& [name, machine] : nodes_) scheduler_->apply(NodeSeen{machine.node}, now_);
+  for (const auto& [uid, needs] : ray_clusters_) scheduler_->apply(RayClusterSeen{uid, needs}, now_);
+  for (const auto& [uid, tenant] : pods_) scheduler_->apply(PodSeen{tenant.pod}, now_);
+  for (const Kind kind : {Kind::kNode, Kind::kRayCluster, Kind::kPod})
+    scheduler_->apply(ListEnded{kind}, now_);
+}
+
+// No process can know of a Binding that lands after its own list, so those land now.
+void ModelCluster::restart() {
+  for (const auto& [time, landing] : std::exchange(late_bindings_.queue, {})) landing();
+  patches_.queue.clear();
+  bindings_.queue.clear();
+  while (!open_binds_.empty()) answer(open_binds_.begin()->first, false);
+  scheduler_ = std::make_unique<Scheduler>(config_);
+  relist();
+  scheduler_->apply(Leading{true}, now_);
+}
+
+void ModelCluster::carry_out(const Effect& effect) {
+  std::visit(
+      Overloaded{
+          [&](const Wake& wake) {
+            ++tally["wakes"];
+            patch(wake.pod.uid, [wake](PodNeeds& pod) {
+              if (wake.nomination) pod.progress.nominated_node = *wake.nomination;
+            });
+          },
+          [&](const LiftGate& lift) { patch(lift.pod.uid, [](PodNeeds& pod) { pod.has_our_gate = false; }); },
+          [&](const Bind& request) { later(bindings_, 30, [this, request] { bind(request); }); },
+          [&](const AnswerBind& reply) { answer(reply.ticket, reply.error.empty()); },
+          [&](const Warn& warning) { ++tally[warning.reason]; }},
+      effect);
+}
+
+void ModelCluster::patch(const std::string& uid, const std::function<void(PodNeeds&)>& change) {
+  later(patches_, 30, [this, uid, change] {
+    const bool lost = faulty_ && dice_->one_in(10);
+    const auto tenant = pods_.find(uid);
+    if (tenant != pods_.end() && tenant->second.pod.node_name.empty() && !(lost && dice_->one_in(2))) {
+      change(tenant->second.pod);
+      update(tenant->second);
+      to_try_.emplace(uid, now_);
+    }
+    tally["lost patches"] += lost ? 1 : 0;
+    if (lost) scheduler_->apply(PatchLost{uid}, now_);
+  });
+}
+
+void ModelCluster::bind(const Bind& bind) {
+  const auto tenant = pods_.find(bind.call.pod.uid);
+  Reply outcome = tenant == pods_.end() ? Reply::kRefused : Reply::kAccepted;
+  if (tenant != pods_.end() && !tenant->second.pod.node_name.empty()) outcome = Reply::kUnknown;
+  if (outcome == Reply::kAccepted && faulty_ && dice_->one_in(10)) {
+    outcome = dice_->one_in(3) ? Reply::kRefused : Reply::kUnknown;
+    ++tally[outcome == Reply::kRefused ? "refused Bindings" : "lost replies"];
+    if (outcome == Reply::kUnknown && !bind.rehearsal && !dice_->one_in(3))
+      later(late_bindings_, 20'000, [this, call = bind.call] { land(call); });
+  }
+  if (outcome == Reply::kAccepted && !bind.rehearsal && !land(bind.call)) outcome = Reply::kRefused;
+  scheduler_->apply(BindResult{bind.call, bind.rehearsal, outcome, "no"}, now_);
+}
+
+bool ModelCluster::land(const BindCall& call) {
+  const auto tenant = pods_.find(call.pod.uid);
+  if (tenant == pods_.end() || !tenant->second.pod.node_name.empty() || !nodes_.contains(call.node_name))
+    return false;
+  PodNeeds& pod = tenant->second.pod;
+  pod.node_name = call.node_name;
+  pod.progress.bound = now_;
+  assumed_.erase(pod.uid);
+  update(tenant->second);
+  ++tally["bound"];
+  int64_t gpus = 0;
+  for (const Tenant* other : bound_to(call.node_name)) gpus += other->pod.request.of(kNvidiaGpu);
+  EXPECT_LE(gpus, nodes_.at(call.node_name).gpus) << "room was given twice on " << call.node_name;
+  for (const std::string& uid : std::exchange(refused_by_us_, {})) to_try_.emplace(uid, now_ + seconds(1));
+  return true;
+}
+
+// kube-scheduler.
+
+void ModelCluster::retry_all() {
+  for (const auto& [uid, tenant] : pods_) {
+    if (tenant.pod.node_name.empty()) to_try_.emplace(uid, now_ + milliseconds(dice_->below(1000)));
+  }
+}
+
+void ModelCluster::answer(uint64_t ticket, bool bound) {
+  const auto call = open_binds_.extract(ticket);
+  ASSERT_TRUE(call) << "a bind call was answered twice";
+  if (!bound && assumed_.erase(call.mapped()) > 0) retry_all();
+}
+
+std::vector<const ModelCluster::Tenant*> ModelCluster::bound_to(const std::string& node) const {
+  std::vector<const Tenant*> found;
+  for (const auto& [uid, tenant] : pods_) {
+    if (tenant.pod.node_name == node) found.push_back(&tenant);
+  }
+  return found;
+}
+
+std::vector<const ModelCluster::Tenant*> ModelCluster::in_the_way(const Tenant& tenant,
+                                                                  const std::string& node) const {
+  std::vector<const Tenant*> found = bound_to(node);
+  for (const auto& [uid, other] : pods_) {
+    if (&other == &tenant || !other.pod.node_name.empty()) continue;
+    const bool nominated = other.pod.progress.nominated_node == node &&
+                           other.pod.scheduling.priority >= tenant.pod.scheduling.priority;
+    if (assumed_.contains(uid) ? assumed_.at(uid) == node : nominated) found.push_back(&other);
+  }
+  return found;
+}
+
+bool ModelCluster::can_run(const Tenant& tenant, const Machine& machine,
+                           const std::vector<const Tenant*>& others) {
+  int64_t gpus = tenant.pod.request.of(kNvidiaGpu);
+  int64_t volumes = 1;
+  for (const Tenant* other : others) {
+    gpus += other->pod.request.of(kNvidiaGpu);
+    volumes += other->volume_zone.empty() ? 0 : 1;
+  }
+  return gpus <= machine.gpus && !machine.node.unschedulable &&
+         (tenant.volume_zone.empty() ||
+          (volumes <= machine.volumes && value_of(machine.node.labels, "zone") == tenant.volume_zone));
+}
+
+// Says whether the extender took one of the nodes.
+bool ModelCluster::offer(Tenant& tenant, const Strings& names, std::string& message) {
+  const PodNeeds& pod = tenant.pod;
+  Nodes offered;
+  for (const std::string& name : names) {
+    if (can_run(tenant, nodes_.at(name), in_the_way(tenant, name)))
+      offered.push_back(scheduler_->books().cluster.node(name));
+  }
+  message = "no node is available";
+  if (offered.empty()) return false;
+  const FilterAnswer reply = scheduler_->apply(FilterCall{pod, offered}, now_);
+  message = reply.message();
+  if (has(reply.per_node, Refusal::kUnknownNode)) to_try_[pod.uid] = now_ + seconds(1);
+  if (reply.nodes.empty()) return false;
+  EXPECT_TRUE(has(offered, reply.nodes.front()));
+  assumed_[pod.uid] = reply.nodes.front()->node.name;
+  open_binds_[++last_ticket_] = pod.uid;
+  later(bindings_, 30, [this, call = BindCall{last_ticket_, pod.ref(), assumed_[pod.uid]}] {
+    scheduler_->apply(call, now_);
+  });
+  return true;
+}
+
+void ModelCluster::schedule(Tenant& tenant) {
+  PodNeeds& pod = tenant.pod;
+  if (!pod.node_name.empty() || pod.has_our_gate || assumed_.contains(pod.uid)) return;
+  Strings all;
+  for (const auto& [name, machine] : nodes_) all.push_back(name);
+  std::string message;
+  if (nodes_.contains(pod.progress.nominated_node) && offer(tenant, {pod.progress.nominated_node}, message))
+    return;
+  if (offer(tenant, all, message)) return;
+  if (message.starts_with(kMessagePrefix)) refused_by_us_.insert(pod.uid);
+  preempt(tenant);
+  if (std::exchange(pod.progress.refusal, message) != message) update(tenant);
+}
+
+void ModelCluster::preempt(Tenant& tenant) {
+  PodNeeds& pod = tenant.pod;
+  const std::string& nominated = pod.progress.nominated_node;
+  if (!nominated.empty() &&
+      std::ranges::any_of(bound_to(nominated), [](const Tenant* other) { return other->pod.deleting; }))
+    return;
+  std::vector<Eviction> candidates;
+  for (const auto& [name, machine] : nodes_) {
+    std::vector<const Tenant*> others = in_the_way(tenant, name);
+    Eviction candidate{name};
+    for (const Tenant* other : bound_to(name)) {
+      if (other->pod.scheduling.priority >= pod.scheduling.priority || can_run(tenant, machine, others))
+        continue;
+      candidate.victims.push_back(other->pod.uid);
+      std::erase(others, other);
+    }
+    if (!candidate.victims.empty() && can_run(tenant, machine, others)) candidates.push_back(candidate);
+  }
+  const Eviction* chosen =
+      candidates.empty() ? nullptr : scheduler_->apply(PreemptCall{pod, candidates}, now_);
+  if (chosen == nullptr) return;
+  ++tally["preemptions"];
+  for (const std::string& uid : chosen->victims) {
+    pods_.at(uid).pod.deleting = true;
+    update(pods_.at(uid));
+    later(kubelets_, 10'000, [this, uid] { erase_pod(uid); });
+  }
+  pod.progress.nominated_node = chosen->node_name;
+  update(tenant);
+}
+
+void ModelCluster::pass(Time::duration time) {
+  const std::array channels = {&watch_, &patches_, &bindings_, &late_bindings_, &kubelets_};
+  const Time end = now_ + time;
+  for (int steps = 0;; ++steps) {
+    ASSERT_LT(steps, 200'000) << "something is going round in circles";
+    Channel* channel = std::ranges::min(channels, {}, &Channel::next);
+    const auto pod = std::ranges::min_element(to_try_, {}, [](const auto& entry) { return entry.second; });
+    const Time next = std::min(
+        {channel->next(), pod == to_try_.end() ? Time::max() : pod->second, scheduler_->next_deadline()});
+    now_ = std::clamp(next, now_, end);
+    if (next > end) return;
+    if (next == scheduler_->next_deadline()) {
+      for (const Effect& effect : scheduler_->run(now_)) carry_out(effect);
+    } else if (next == channel->next()) {
+      const auto action = std::move(channel->queue.front().second);
+      channel->queue.pop_front();
+      action();
+    } else if (const auto tenant = pods_.find(to_try_.extract(pod).key()); tenant != pods_.end()) {
+      schedule(tenant->second);
+    }
+  }
+}
+
+}  // namespace rayberth

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <deque>
+
+#include "placement/schedule/scheduler.h"
+#include "tests/placement/dice.h"
+
+namespace rayberth {
+
+// An API server and a kube-scheduler in virtual time, around the real Scheduler. The watch and every API call
+// lag. A refused pod is tried again only on the events for which kube-scheduler does that, and never just
+// because time has passed.
+class ModelCluster {
+ public:
+  struct Machine {
+    Node node;
+    int64_t gpus = 0;
+    int64_t volumes = 0;  // How many can be attached, which rayberth does not know.
+  };
+  struct Tenant {
+    PodNeeds pod;
+    std::string volume_zone;  // rayberth does not know this either. Empty for a pod with no volume.
+  };
+
+  ModelCluster(Config config, Dice& dice);
+
+  void put_node(const Machine& machine);
+  void erase_node(const std::string& name);
+  void put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs);
+  void erase_ray_cluster(const std::string& uid);
+  void put_pod(Tenant tenant);
+  void erase_pod(const std::string& uid);
+
+  // Whether patches and Bindings, or their replies, get lost, and Bindings are refused.
+  void set_faulty(bool faulty) { faulty_ = faulty; }
+  // The extender dies, and a new one lists the cluster.
+  void restart();
+  // The watch loses its place.
+  void relist();
+  void pass(Time::duration time);
+
+  Time now() const { return now_; }
+  const Scheduler& scheduler() const { return *scheduler_; }
+  const std::map<std::string, Machine>& nodes() const { return nodes_; }
+  const std::map<std::string, Tenant>& pods() const { return pods_; }
+  // Whether the pod's own rules allow the node, and it has room beside `others`.
+  static bool can_run(const Tenant& tenant, const Machine& machine, const std::vector<const Tenant*>& others);
+  std::vector<const Tenant*> bound_to(const std::string& node) const;
+  size_t open_binds() const { return open_binds_.size(); }
+
+  // How often each kind of thing has happened.
+  std::map<std::string, int> tally;
+
+ private:
+  // For things that happen in order, each after a while.
+  struct Channel {
+    std::deque<std::pair<Time, std::function<void()>>> queue;
+
+    Time next() const { return queue.empty() ? Time::max() : queue.front().first; }
+  };
+
+  void later(Channel& channel, int most_ms, std::function<void()> action);
+  void show(Fact fact);
+  void update(const Tenant& tenant);
+  void retry_all();
+
+  void carry_out(const Effect& effect);
+  void patch(const std::string& uid, const std::function<void(PodNeeds&)>& change);
+  void bind(const Bind& bind);
+  bool land(const BindCall& call);
+  void answer(uint64_t ticket, bool bound);
+
+  void schedule(Tenant& tenant);
+  std::vector<const Tenant*> in_the_way(const Tenant& tenant, const std::string& node) const;
+  bool offer(Tenant& tenant, const Strings& names, std::string& message);
+  void preempt(Tenant& tenant);
+
+  Config config_;
+  Dice* dice_;
+  Time now_ = Time() + std::chrono::hours(1);
+  bool faulty_ = false;
+  std::unique_ptr<Scheduler> scheduler_;
+
+  std::map<std::string, Machine> nodes_;
+  std::map<std::string, Tenant> pods_;
+  std::map<std::string, RayClusterNeeds> ray_clusters_;
+
+  Channel watch_;
+  Channel patches_;
+  Channel bindings_;
+  Channel late_bindings_;  // Their callers have given up on them.
+  Channel kubelets_;
+
+  std::map<std::string, Time> to_try_;
+  std::set<std::string> refused_by_us_;
+  StringMap assumed_;  // Nodes, by pod.
+  std::map<uint64_t, std::string> open_binds_;
+  uint64_t last_ticket_ = 0;
+};
+
+}  // namespace rayberth

@@ -1,0 +1,279 @@
+// The Scheduler in a model cluster, under seeded random work and faults.
+
+#include "runtime/files.h"
+#include "simulate/workload.h"
+#include "tests/placement/model_cluster.h"
+#include "tests/support/testing.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::milliseconds;
+using Tenant = ModelCluster::Tenant;
+using Tenants = std::vector<const Tenant*>;
+
+constexpr int kNodes = 6;
+
+// Users and KubeRay. Without `rough`, whole clusters only come and go, and nothing is lost or evicted.
+class Trial {
+ public:
+  Trial(uint64_t seed, bool rough)
+      : dice_(seed),
+        rough_(rough),
+        cluster_(config_of("{queue: {visiblePods: 4}, groups: {holdsPerNamespace: 2}}"), dice_) {
+    for (int i = 0; i < kNodes; ++i) add_node(i, false);
+    cluster_.set_faulty(rough);
+  }
+
+  void step() {
+    const int roll = dice_.below(100);
+    if (roll < 10 && jobs_.size() < 4) {
+      submit();
+    } else if (roll < 55) {
+      create_a_missing_pod();
+    } else if (roll < 61 && cluster_.pods().size() < 30) {
+      add_pod(shape(dice_.below(3)), fmt::format("single{}", serial_));
+    } else if (roll < 65 && !jobs_.empty()) {
+      finish(std::next(jobs_.begin(), dice_.below(jobs_.size()))->first);
+    } else if (roll < 72 && !cluster_.pods().empty()) {
+      const PodNeeds& pod =
+          std::next(cluster_.pods().begin(), dice_.below(cluster_.pods().size()))->second.pod;
+      if (rough_ || pod.cluster_uid.empty()) cluster_.erase_pod(std::string(pod.uid));
+    } else if (roll < 80 && rough_) {
+      disturb();
+    }
+    cluster_.pass(milliseconds(dice_.one_in(8) ? dice_.below(10'000) : dice_.below(100)));
+  }
+
+  // With no more faults, and nobody but KubeRay to do anything.
+  void settle() {
+    cluster_.set_faulty(false);
+    for (int bound = -1; bound != cluster_.tally["bound"] + serial_;) {
+      bound = cluster_.tally["bound"] + serial_;
+      while (create_a_missing_pod()) {
+      }
+      cluster_.pass(std::chrono::minutes(12));
+    }
+  }
+
+  // What the nodes have free is what is allocatable, less what is bound and what is promised.
+  void expect_no_room_promised_twice() {
+    const Books& books = cluster_.scheduler().books();
+    for (const NodeState* node : books.cluster.nodes()) {
+      Amounts free = node->allocatable;
+      for (const auto& [uid, pod] : books.cluster.pods())
+        free.add(pod.request, books.ledger.place_of(uid, pod) == node ? -1 : 0);
+      ASSERT_TRUE(free == node->free && free.of(kNvidiaGpu) >= 0) << node->node.name;
+    }
+    for (const auto& [uid, promise] : books.ledger.promises())
+      ASSERT_TRUE(books.roster.at(uid).gang->is_granted());
+  }
+
+  void expect_all_that_fits_is_placed() {
+    for (const auto& [uid, tenant] : cluster_.pods()) {
+      if (!tenant.pod.node_name.empty() || !tenant.pod.cluster_uid.empty()) continue;
+      EXPECT_FALSE(fit({&tenant}, {})) << tenant.pod.name << ": " << tenant.pod.progress.refusal;
+    }
+    for (const auto& [uid, job] : jobs_) {
+      const auto [head, bound_head] = members(uid, "head");
+      const auto [all, bound] = members(uid, "");
+      if (job.needs.rules.gang || !head.empty()) {
+        EXPECT_TRUE(all.empty() || !fit(all, bound)) << uid << ": " << reason_of(all);
+        EXPECT_TRUE(rough_ || all.empty() || bound.empty()) << uid << " is half-bound";
+        continue;
+      }
+      for (const auto& [name, group] : job.needs.groups) {
+        const auto [waiting, placed] = members(uid, name);
+        EXPECT_TRUE(waiting.empty() || !fit(waiting, placed))
+            << uid << '/' << name << ": " << reason_of(waiting);
+        EXPECT_TRUE(rough_ || waiting.empty() || placed.empty()) << uid << '/' << name << " is half-bound";
+      }
+    }
+  }
+
+  void expect_nothing_left_behind() {
+    while (!jobs_.empty()) finish(jobs_.begin()->first);
+    while (!cluster_.pods().empty()) cluster_.erase_pod(std::string(cluster_.pods().begin()->first));
+    cluster_.pass(std::chrono::minutes(10));
+    const Books& books = cluster_.scheduler().books();
+    EXPECT_EQ(cluster_.open_binds() + books.cluster.pods().size() + books.roster.members().size() +
+                  books.roster.line().size() + books.roster.granted().size() + books.open_holds.size(),
+              0);
+    for (const NodeState* node : books.cluster.nodes()) EXPECT_TRUE(node->free == node->allocatable);
+    EXPECT_EQ(books.cluster.nodes().size(), cluster_.nodes().size());
+    EXPECT_EQ(cluster_.scheduler().next_deadline(), Time::max());
+  }
+
+  const std::map<std::string, int>& tally() const { return cluster_.tally; }
+
+ private:
+  struct Job {
+    RayClusterNeeds needs;
+    std::vector<Tenant> pods;
+  };
+
+  void add_node(int index, bool cordoned) {
+    const int64_t gpus = 2 + (2 * (index % 2));
+    Node node = make_node(fmt::format("n{}", index), 64'000, 1 << 20, gpus, "");
+    node.labels = {{"zone", std::to_string(index / 3)}, {"rack", std::to_string(index / 2)}};
+    node.unschedulable = cordoned;
+    cluster_.put_node({node, gpus, 1 + (index % 3)});
+  }
+
+  Tenant shape(int gpus) {
+    Tenant tenant{make_pod(1000, 1024, gpus)};
+    tenant.pod.scheduler_name = "rayberth";
+    tenant.pod.scheduling.priority = rough_ && dice_.one_in(3) ? 1 : 0;
+    return tenant;
+  }
+
+  void add_pod(Tenant tenant, const std::string& name) {
+    tenant.pod.name = name;
+    tenant.pod.uid = fmt::format("{}#{}", name, ++serial_);
+    cluster_.put_pod(std::move(tenant));
+  }
+
+  void submit() {
+    const std::string uid = fmt::format("c{}", ++serial_);
+    Job& job = jobs_[uid];
+    if (dice_.one_in(2)) job.needs.rules = {.required_topology = dice_.one_of({"", "zone"}), .gang = true};
+    const bool has_volumes = dice_.one_in(3);
+    const bool gated = !dice_.one_in(4);
+    Tenant head = shape(0);
+    head.pod.cluster_uid = uid;
+    head.pod.marked = job.needs.rules.gang;
+    head.pod.has_our_gate = gated && job.needs.rules.gang;
+    for (int group = dice_.below(2); group < 2; ++group) {
+      Tenant worker = head;
+      worker.pod.request = make_pod(1000, 1024, 1 + dice_.below(2)).request;
+      worker.pod.group_name = fmt::format("g{}", group);
+      worker.pod.has_our_gate = gated;
+      if (!job.needs.rules.gang || dice_.one_in(2))
+        worker.pod.group = {.required_topology = dice_.one_of({"", "rack"}), .gang = true};
+      const int replicas = 1 + dice_.below(3);
+      job.needs.groups[worker.pod.group_name] = {{replicas, replicas, replicas, 1}, false, worker.pod};
+      for (int i = 0; i < replicas; ++i) {
+        worker.pod.name = fmt::format("{}-{}-{}", uid, worker.pod.group_name, i);
+        if (has_volumes) worker.volume_zone = dice_.one_of({"0", "0", "1"});
+        job.pods.push_back(worker);
+      }
+    }
+    head.pod.is_head = true;
+    head.pod.group_name = "head";
+    head.pod.name = uid + "-head";
+    job.pods.insert(job.pods.begin(), head);
+    cluster_.put_ray_cluster(uid, job.needs);
+  }
+
+  bool create_a_missing_pod() {
+    std::set<std::string> names;
+    for (const auto& [uid, tenant] : cluster_.pods()) names.insert(tenant.pod.name);
+    Tenants missing;
+    for (const auto& [uid, job] : jobs_) {
+      const auto first =
+          std::ranges::find_if(job.pods, [&](const Tenant& one) { return !names.contains(one.pod.name); });
+      if (first != job.pods.end()) missing.push_back(&*first);
+    }
+    if (missing.empty()) return false;
+    const Tenant& tenant = *missing[dice_.below(missing.size())];
+    add_pod(tenant, tenant.pod.name);
+    return true;
+  }
+
+  void finish(const std::string& cluster_uid) {
+    const auto job = jobs_.extract(cluster_uid);
+    cluster_.erase_ray_cluster(job.key());
+    Strings uids;
+    for (const auto& [uid, tenant] : cluster_.pods()) {
+      if (tenant.pod.cluster_uid == job.key()) uids.push_back(uid);
+    }
+    for (const std::string& uid : uids) cluster_.erase_pod(uid);
+  }
+
+  void disturb() {
+    const int roll = dice_.below(8);
+    const int node = dice_.below(kNodes);
+    if (roll < 2) cluster_.restart();
+    if (roll == 2) cluster_.relist();
+    if (roll == 3) cluster_.erase_node(fmt::format("n{}", node));
+    if (roll > 3) add_node(node, roll == 4);
+    cluster_.tally["restarts"] += roll < 2 ? 1 : 0;
+  }
+
+  // Those that wait, and those that are bound. No name stands for every group.
+  std::pair<Tenants, Tenants> members(const std::string& cluster_uid, const std::string& group) const {
+    std::pair<Tenants, Tenants> found;
+    for (const auto& [uid, tenant] : cluster_.pods()) {
+      if (tenant.pod.cluster_uid == cluster_uid && (group.empty() || tenant.pod.group_name == group))
+        (tenant.pod.node_name.empty() ? found.first : found.second).push_back(&tenant);
+    }
+    return found;
+  }
+
+  std::string reason_of(const Tenants& waiting) const {
+    const Gang* gang =
+        waiting.empty() ? nullptr : cluster_.scheduler().books().roster.at(waiting.front()->pod.uid).gang;
+    return gang == nullptr ? "" : gang->reason.text() + "; " + waiting.front()->pod.progress.refusal;
+  }
+
+  using Places = std::vector<std::pair<const Tenant*, std::string>>;
+
+  bool fit(const Tenants& waiting, const Tenants& bound) const {
+    Places places;
+    for (const Tenant* tenant : bound) places.emplace_back(tenant, tenant->pod.node_name);
+    return search(waiting, places);
+  }
+
+  bool search(std::span<const Tenant* const> waiting, Places& places) const {
+    if (waiting.empty()) return true;
+    const Tenant& tenant = *waiting.front();
+    const auto job = jobs_.find(tenant.pod.cluster_uid);
+    for (const auto& [name, machine] : cluster_.nodes()) {
+      Tenants others = cluster_.bound_to(name);
+      bool together = true;
+      for (const auto& [other, node] : places) {
+        if (node == name && other->pod.node_name.empty()) others.push_back(other);
+        const std::string own_key =
+            other->pod.group_name == tenant.pod.group_name ? tenant.pod.group.required_topology : "";
+        for (const std::string& key : {own_key, job->second.needs.rules.required_topology})
+          together &=
+              value_of(machine.node.labels, key) == value_of(cluster_.nodes().at(node).node.labels, key);
+      }
+      if (!together || !ModelCluster::can_run(tenant, machine, others)) continue;
+      places.emplace_back(&tenant, name);
+      if (search(waiting.subspan(1), places)) return true;
+      places.pop_back();
+    }
+    return false;
+  }
+
+  Dice dice_;
+  bool rough_;
+  ModelCluster cluster_;
+  std::map<std::string, Job> jobs_;
+  int serial_ = 0;
+};
+
+TEST(ModelCluster, NoRoomIsPromisedTwiceAndAllThatFitsIsPlacedUnprompted) {
+  const uint64_t seeds = parse_integer(environment("MODEL_SEEDS")).value_or(60);
+  std::map<std::string, int> total;
+  for (uint64_t seed = parse_integer(environment("MODEL_FIRST_SEED")).value_or(0); seed < seeds; ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    Trial trial(seed, seed % 3 != 0);
+    for (int step = 1; step <= 300; ++step) {
+      trial.step();
+      ASSERT_NO_FATAL_FAILURE(trial.expect_no_room_promised_twice());
+    }
+    trial.settle();
+    trial.expect_all_that_fits_is_placed();
+    trial.expect_nothing_left_behind();
+    for (const auto& [what, count] : trial.tally()) total[what] += count;
+  }
+  for (const char* what : {"bound", "wakes", "preemptions", "restarts", "lost patches", "lost replies",
+                           "refused Bindings", "GroupWaiting", "HoldReleased"}) {
+    EXPECT_GT(total[what], 20) << what;
+  }
+}
+
+}  // namespace
+}  // namespace rayberth

@@ -1,0 +1,36 @@
+#include "webhook/ray_cluster_cache.h"
+
+namespace rayberth {
+
+RayClusterCache::RayClusterCache(ApiClient& client, const Config& config)
+    : config_(&config),
+      watch_(client, all_ray_clusters(),
+             {
+                 .begin_list = [this] { ++list_; },
+                 .put = [this](const Json& object) { put(object); },
+                 .erase = [this](const Json& object) { clusters_.erase(object["metadata"]["uid"].str()); },
+                 .end_list =
+                     [this] {
+                       std::erase_if(clusters_, [&](const auto& one) { return one.second.list != list_; });
+                     },
+             }) {}
+
+void RayClusterCache::put(const Json& object) {
+  OwnerRules rules = decode_owner_rules(object, *config_);
+  Entry& entry = clusters_[object["metadata"]["uid"].str()];
+  entry.rules = std::move(rules);
+  entry.list = list_;
+}
+
+const OwnerRules* RayClusterCache::find(const std::string& uid) const {
+  const auto found = clusters_.find(uid);
+  return found == clusters_.end() ? nullptr : &found->second.rules;
+}
+
+void RayClusterCache::note_absent(const std::string& uid) {
+  constexpr size_t kMostAbsent = 4096;
+  if (absent_.size() == kMostAbsent) absent_.clear();
+  absent_.insert(std::hash<std::string>()(uid));
+}
+
+}  // namespace rayberth

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "kube/client/watch.h"
+#include "webhook/owner_rules.h"
+
+namespace rayberth {
+
+// What every RayCluster means for its pods.
+class RayClusterCache {
+ public:
+  // `config` must outlive it.
+  RayClusterCache(ApiClient& client, const Config& config);
+
+  Watch& watch() { return watch_; }
+
+  // Null for one that has not been seen. Valid until the next co_await.
+  const OwnerRules* find(const std::string& uid) const;
+
+  // A UID that the API server did not know either is not worth asking about again.
+  void note_absent(const std::string& uid);
+  bool is_absent(const std::string& uid) const { return absent_.contains(std::hash<std::string>()(uid)); }
+
+ private:
+  struct Entry {
+    OwnerRules rules;
+    uint64_t list = 0;
+  };
+
+  void put(const Json& object);
+
+  const Config* config_;
+  std::unordered_map<std::string, Entry> clusters_;
+  std::unordered_set<size_t> absent_;  // Hashes, since a pod's author chooses the text.
+  uint64_t list_ = 0;
+  Watch watch_;
+};
+
+}  // namespace rayberth
