@@ -24,8 +24,10 @@ Strings notes_on(const Pod& pod, const PodNeeds& needs, const PlacementSettings&
   if (!gates.empty())
     notes.push_back("No scheduler looks at it until these gates are removed: " + join(gates, ", "));
   if (needs.has_our_gate)
-    notes.push_back(fmt::format(
-        "The gate {} keeps it out of kube-scheduler until rayberth has room for its gang", kGate));
+    notes.push_back(
+        fmt::format("The gate {} keeps it out of kube-scheduler until its gang has room or is near the front "
+                    "of the queue",
+                    kGate));
   if (!settings.is_our_scheduler(pod.scheduler_name)) {
     notes.push_back(
         fmt::format("Its scheduler is {}, which may not call rayberth",

@@ -66,7 +66,7 @@ void Extender::apply(Fact fact) {
 
 void Extender::update_leading() {
   const bool leading = lease_->is_ours() && feeds_.problem().empty();
-  if (leading != scheduler_.books().leading) log::info(leading ? "leading" : "standing by");
+  if (std::exchange(led_, leading) != leading) log::info(leading ? "leading" : "standing by");
   apply(Leading{leading});
 }
 

@@ -51,6 +51,7 @@ class Extender {
   Time alarm_time_;
   std::map<uint64_t, OpenBind> open_binds_;  // By ticket.
   uint64_t last_ticket_ = 0;
+  bool led_ = false;  // As the log has it.
 
   std::array<prometheus::Counter*, kRefusalCount> answers_{};  // By refusal.
   std::vector<prometheus::Counter*> binds_;                    // By AnswerBind::Result.

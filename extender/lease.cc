@@ -18,7 +18,7 @@ void Lease::note_call() {
 }
 
 Task<> Lease::run(std::function<void()> on_read) {
-  for (bool failing = false;;) {
+  for (bool failing = false, told = false;;) {
     called_ = false;
     const Result<Json> lease = co_await client_->get(path_, std::chrono::seconds(5));
     const auto holder =
@@ -27,6 +27,8 @@ Task<> Lease::run(std::function<void()> on_read) {
     if (!holder && !failing) log::warn("cannot read the Lease", {{"error", holder.error().message}});
     failing = !holder;
     if (holder && lease->is_null()) {
+      if (!std::exchange(told, true))
+        log::warn("there is no Lease, so this extender leads", {{"path", path_}});
       leadership_.note_no_lease();
     } else if (holder) {
       leadership_.note_holder(*holder);

@@ -55,7 +55,7 @@ void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
   observe("rayberth_leading", "1 in the extender whose kube-scheduler leads.", &Status::leading);
   observe("rayberth_reservations", "Pods promised a node and not yet seen bound.", &Status::promises);
   observe("rayberth_open_holds", "Gangs whose room is held.", &Status::open_holds);
-  observe("rayberth_expired_charges_total", "Promises to single pods that were never taken up.",
+  observe("rayberth_expired_charges_total", "Promises outside a hold that were never taken up.",
           [](const Status& now) { return now.counts.expired_charges; });
   observe("rayberth_waiting_pods", "Pending pods that were refused, or whose gang has no room.",
           &Status::waiting_pods);

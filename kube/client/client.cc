@@ -114,7 +114,9 @@ ApiRequest remove_gate(const PodRef& pod, std::string_view gate) {
 }
 
 bool is_settled(const Result<ApiReply>& reply) {
-  return reply && (reply->ok() || has(std::array{404, 409, 422}, reply->status));
+  // A policy's denial is a 422 too.
+  return reply && (reply->ok() || has(std::array{404, 409}, reply->status) ||
+                   (reply->status == 422 && reply->body.contains("metadata.uid")));
 }
 
 std::string describe(const Result<ApiReply>& reply) {

@@ -135,12 +135,13 @@ class Planner {
     return fewest_of(std::move(rooms), pods);
   }
 
-  // Of the candidates that hold the pods, the one with most of the group in it, then the one nearest the
-  // head, and then the best fit for the pods and their growth. Ties go to the first, which is by name.
+  // Of the candidates that hold the pods, the one with most of the group in it, then one that holds all
+  // their growth, then the one nearest the head, and then the best fit. Ties go to the first, which is by
+  // name.
   const Openings* best_of(const std::vector<Openings>& candidates, const Level& level, int64_t pods,
                           int64_t growth) const {
     const Openings* best = nullptr;
-    std::array<int64_t, 9> least{};
+    std::array<int64_t, 10> least{};
     auto anchors = count_by_domain(*anchors_, level);
     for (const Openings& candidate : candidates) {
       const int64_t room = capacity(candidate);
@@ -150,15 +151,16 @@ class Planner {
                                           ? std::pair<int64_t, int64_t>()
                                           : fewest_domains(candidate, pods);
       const int64_t shortfall = std::max<int64_t>(pods + growth - room, 0);
-      const std::array<int64_t, 9> key = {-anchors[domain_of(first.node, level)],
-                                          tier_needed(candidate, pods),
-                                          -breadth(candidate, layout_->spread_keys, pods),
-                                          domains,
-                                          -layout_->nearness_to_head(first, level),
-                                          shortfall,
-                                          largest,
-                                          room,
-                                          room_in(candidate)};
+      const std::array<int64_t, 10> key = {-anchors[domain_of(first.node, level)],
+                                           tier_needed(candidate, pods),
+                                           -breadth(candidate, layout_->spread_keys, pods),
+                                           domains,
+                                           shortfall > 0 ? 1 : 0,
+                                           -layout_->nearness_to_head(first, level),
+                                           shortfall,
+                                           largest,
+                                           room,
+                                           room_in(candidate)};
       if (best == nullptr || key < least) {
         best = &candidate;
         least = key;

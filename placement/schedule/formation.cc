@@ -175,7 +175,8 @@ class Formation {
     }
     if (pods > limits_->max_size) gang.obstacle = too_large();
     if (gang.parts.size() > kMostGroupsInAGang)
-      gang.obstacle = {Refusal::kGangTooLarge, fmt::format("at most {} groups", kMostGroupsInAGang)};
+      gang.obstacle = {Refusal::kUnplannable,
+                       fmt::format("more than {} groups, the head's included", kMostGroupsInAGang)};
     if (gang.obstacle.refusal == Refusal::kNone && !short_group.empty())
       gang.obstacle = {Refusal::kMembersMissing,
                        fmt::format("{} pods in all, and group {} is short", pods, short_group)};

@@ -52,8 +52,14 @@ const Eviction* choose_for_gang(const Books& books, const PreemptCall& call, con
   const auto is_preempting = [&](const std::string& uid) {
     return uid != call.pod.uid && now < books.roster.at(uid).preempting_until;
   };
-  if (!is_from_the_planner(gang.reason.refusal) || std::ranges::any_of(gang.members, is_preempting))
+  // Room is not all that a gang lacks when kube-scheduler has ruled out its nodes.
+  const auto is_doubted = [&](const std::string& uid) {
+    return books.roster.at(uid).setbacks.survey != Setbacks::Survey::kNone;
+  };
+  if (!is_from_the_planner(gang.reason.refusal) || std::ranges::any_of(gang.members, is_preempting) ||
+      std::ranges::any_of(gang.members, is_doubted)) {
     return nullptr;
+  }
   Proposal proposal = propose(books, gang.lineup.cluster_uid, gang.lineup.parts);
   const int64_t least_missing = nearest_miss(proposal.needs, proposal.draft).least_missing;
   int plans = 0;

@@ -12,6 +12,7 @@ namespace rayberth {
 void bench_fill();
 void bench_sampling();
 void bench_scheduling();
+void bench_backlog();
 void bench_webhook();
 void bench_scale();
 void bench_soak();

@@ -65,6 +65,7 @@ int main(int argc, char** argv) try {
   for (const auto& [name, bench] : {std::pair{"fill", &rayberth::bench_fill},
                                     {"sampling", rayberth::bench_sampling},
                                     {"scheduling", rayberth::bench_scheduling},
+                                    {"backlog", rayberth::bench_backlog},
                                     {"webhook", rayberth::bench_webhook},
                                     {"scale", rayberth::bench_scale},
                                     {"soak", rayberth::bench_soak}}) {

@@ -76,8 +76,10 @@ void compare_awkward_objects(const ControlPlane& plane, const Server& webhook) {
 
 void bench_webhook() {
   ControlPlane plane;
-  const Json sample =
-      merged(load(data_path("kuberay/pods/demo--spot.json")), yaml("metadata: {namespace: default}"));
+  install_ray_cluster_crd(plane);
+  const Json sample = owned_by(
+      create_ray_cluster(plane, "demo", "groupName: spot"),
+      merged(load(data_path("kuberay/pods/demo--spot.json")), yaml("metadata: {namespace: default}")));
   // As the API server sends it: with defaults and managed fields.
   const std::string body = admission_review(plane.try_create(sample, "?dryRun=All").body);
   std::vector<Json> objects;

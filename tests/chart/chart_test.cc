@@ -107,5 +107,11 @@ TEST(Chart, TheAlertsFireWhenTheyShould) {
               HasSubstr("SUCCESS"));
 }
 
+TEST(Chart, GatesAreLiftedAfterAnUninstall) {
+  const Json job = objects("{}").at("Job/rayberth-ungate");
+  EXPECT_EQ(job["metadata"]["annotations"]["helm.sh/hook"].str(), "post-delete");
+  EXPECT_THAT(job["spec"]["template"]["spec"]["containers"].at(0)["args"].strings(), ElementsAre("ungate"));
+}
+
 }  // namespace
 }  // namespace rayberth

@@ -207,5 +207,17 @@ TEST_F(ClientTest, AnOptionalResourceWithNoDefinitionIsEmpty) {
   EXPECT_EQ(follower.watch.failures(), 0);
 }
 
+TEST_F(ClientTest, ARequestThatWaitsForAConnectionTimesOut) {
+  FaultProxy proxy(plane());
+  proxy.set_plan([](const std::string&) { return Fault{.reply = "HTTP", .ending = Fault::Ending::kStall}; });
+  Follower follower(plane().kubeconfig_through(proxy.port()));
+  const auto hang = [](ApiClient& client) -> Task<> {
+    std::ignore = co_await client.get("/stalled", seconds(600));
+  };
+  for (int i = 0; i < 16; ++i) spawn(follower.io, hang(follower.client));
+  EXPECT_THAT(error_of(run_task(follower.io, follower.client.get("/last", seconds(1)))),
+              HasSubstr("timed out behind 16 other requests"));
+}
+
 }  // namespace
 }  // namespace rayberth

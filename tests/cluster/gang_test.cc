@@ -1,72 +1,16 @@
 // Worker groups through the real kube-scheduler.
 
-#include <set>
-
-#include "tests/cluster/scheduler_fixture.h"
+#include "tests/cluster/rack_fixture.h"
 #include "tests/support/fault_proxy.h"
 
 namespace rayberth {
 namespace {
 
-constexpr const char* kConfig = "{topology: {levels: [block, rack]}, groups: {coolDownSeconds: 1}}";
-constexpr const char* kOneRack = "required-topology=rack";
 // No scheduler of that name runs, so such a member never reaches the barrier.
 constexpr const char* kStalled = "spec: {schedulerName: nobody}";
 
-class GangTest : public SchedulerFixture {
+class GangTest : public RackFixture {
  protected:
-  void SetUp() override {
-    install_ray_cluster_crd(plane());
-    plane().create(gpu_node("cpu", 0));
-  }
-  void TearDown() override {
-    SchedulerFixture::TearDown();
-    plane().remove("/apis/ray.io/v1/namespaces/default/rayclusters");
-  }
-
-  // Nodes of 8 GPUs, named `r0-0`, `r0-1` and so on after their racks.
-  static void add_racks(int racks, int nodes_each) {
-    std::vector<Json> nodes;
-    for (int i = 0; i < racks * nodes_each; ++i) {
-      nodes.push_back(gpu_node(fmt::format("r{}-{}", i / nodes_each, i % nodes_each), 8,
-                               fmt::format("block=b,rack=r{}", i / nodes_each)));
-    }
-    plane().create_all(nodes);
-  }
-
-  static Json add_cluster(const std::string& name, std::string_view group, std::string_view spec = "{}") {
-    Json cluster = create_ray_cluster(plane(), name, group, spec);
-    plane().create(head_of(cluster, ""));
-    return cluster;
-  }
-
-  // Named `CLUSTER-w0`, `CLUSTER-w1` and so on.
-  static Json worker(const Json& cluster, int index, const std::string& rules = kOneRack,
-                     std::string_view extra = "{}", int gpus = 8) {
-    const int64_t hosts = cluster["spec"]["workerGroupSpecs"].at(0)["numOfHosts"].integer(1);
-    const std::string name = fmt::format("{}-w{}", cluster["metadata"]["name"].str(), index);
-    return owned_by(cluster, gpu_pod(name, gpus, rules, extra), fmt::format("replica-{}", index / hosts));
-  }
-  static void add_workers(const Json& cluster, int first, int end, const std::string& rules = kOneRack) {
-    for (int i = first; i < end; ++i) plane().create(worker(cluster, i, rules));
-  }
-
-  static std::set<std::string> racks_of(const std::string& prefix) {
-    std::set<std::string> racks;
-    for (const auto& [pod, node] : bound_pods(plane(), prefix)) racks.insert(split(node, '-')[0]);
-    return racks;
-  }
-  static bool stays_unbound(const std::string& prefix) {
-    return consistently([&] { return bound_pods(plane(), prefix).empty(); });
-  }
-  bool holds_nothing() {
-    return comes_to_be("rayberth_reservations", 0) && eventually([] {
-             return std::ranges::all_of(plane().pods(), [](const Json& pod) {
-               return !pod["spec"]["nodeName"].is_null() || pod["status"]["nominatedNodeName"].is_null();
-             });
-           });
-  }
-
   // Leaves three of four members waiting at the barrier in rack r0.
   void stall_at_the_barrier(std::string_view config = kConfig) {
     add_racks(1, 4);
@@ -186,7 +130,7 @@ TEST_F(GangTest, AnExtenderKilledAtAnyStepEndsWithTheGroupWholeInOneDomain) {
   start(kConfig, plane().kubeconfig_through(proxy.port()));
   // The request at which it dies, after how many of those have passed.
   const std::vector<std::tuple<std::string, std::string, int>> steps = {
-      {"waiting", "", 0}, {"waking", "/status", 0}, {"opening", "/binding", 0}, {"midway", "/binding", 2}};
+      {"waiting", "", 0}, {"waking", "/status", 0}, {"opening", "/binding ", 0}, {"midway", "/binding ", 2}};
   for (const auto& [name, request_part, passing] : steps) {
     SCOPED_TRACE(name);
     const Json cluster = add_cluster(name, "replicas: 4");
@@ -261,6 +205,22 @@ TEST_F(GangTest, AGroupOf256Binds) {
   plane().create_all(workers);
   EXPECT_TRUE(comes_to_bind("a-w", 256));
   EXPECT_EQ(racks_of("a-w").size(), 1);
+}
+
+TEST_F(GangTest, SoftSpreadIsHonouredAndAPreferenceNeverKeepsAGangWaiting) {
+  add_racks(3, 4);
+  start(kConfig);
+  const Json spread = add_cluster("a", "replicas: 3");
+  for (int i = 0; i < 3; ++i) {
+    plane().create(
+        worker(spread, i, "gang=true", R"(spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack,
+      whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {ray.io/cluster: a}}}]})"));
+  }
+  ASSERT_TRUE(comes_to_bind("a-w", 3));
+  EXPECT_EQ(racks_of("a-w").size(), 3);
+  add_workers(add_cluster("b", "replicas: 2"), 0, 2, "preferred-topology=nowhere");
+  EXPECT_TRUE(comes_to_bind("b-w", 2));
+  EXPECT_TRUE(plane().has_event("b-w0", "RuleNotEnforced: rayberth.io/preferred-topology is not enforced"));
 }
 
 }  // namespace

@@ -117,6 +117,7 @@ TEST_F(OperationsTest, PrometheusScrapesBothServersAndEveryExpressionHasItsMetri
       EXPECT_THAT(query(match->str()).out, HasSubstr(match->str()));
     }
   }
+  EXPECT_THROW(extender.metric("rayberth_open"), std::runtime_error);
   const std::string documented = content_of(source_path("docs/metrics.md"));
   for (const Server* server : {&webhook, &extender}) {
     for (const std::string& line : split(ask(server->metrics_port(), "GET", "/metrics").body, '\n')) {

@@ -48,8 +48,10 @@ class Trial {
   // With no more faults, and nobody but KubeRay to do anything.
   void settle() {
     cluster_.set_faulty(false);
-    for (int bound = -1; bound != cluster_.tally["bound"] + serial_;) {
-      bound = cluster_.tally["bound"] + serial_;
+    const auto changes = [&] { return cluster_.tally["bound"] + cluster_.tally["preemptions"] + serial_; };
+    for (int before = -1, round = 0; before != changes(); ++round) {
+      ASSERT_LT(round, 30) << "pods are evicted for ever";
+      before = changes();
       while (create_a_missing_pod()) {
       }
       cluster_.pass(std::chrono::minutes(12));

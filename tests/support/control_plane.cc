@@ -20,7 +20,9 @@ std::string collection_of(const Json& object) {
                                        "CustomResourceDefinition",
                                        "ClusterRole",
                                        "ClusterRoleBinding",
-                                       "RuntimeClass"};
+                                       "RuntimeClass",
+                                       "PersistentVolume",
+                                       "CSINode"};
   const std::string& version = object["apiVersion"].str();
   const std::string& kind = object["kind"].str();
   const std::string& named = object["metadata"]["namespace"].str();

@@ -93,5 +93,23 @@ TEST(ClusterMutation, MutatePrintsTheSameLabelsForGitInEveryKind) {
   }
 }
 
+TEST(ClusterMutation, TheMarkFollowsTheAnnotationButNeverRecreatesPods) {
+  const auto is_marked = [](const Json& cluster) {
+    return to_json(cluster["spec"]).contains(kClusterRulesStatus);
+  };
+  const Json plain = cluster_with({worker_spec("{}")});
+  const Json rule = yaml("metadata: {annotations: {rayberth.io/gang: 'true'}}");
+  const Json whole = mutated(merged(plain, rule));
+  EXPECT_TRUE(is_marked(whole));
+  EXPECT_EQ(mutated(merged(plain, rule), whole), whole);
+  EXPECT_EQ(mutated(merged(plain, rule), plain), whole);
+  EXPECT_EQ(mutated(merged(whole, yaml("metadata: {annotations: null}")), whole), plain);
+  const Config by_default = config_of("placement: {gangByDefault: true}");
+  EXPECT_TRUE(is_marked(mutated(plain, {}, by_default)));
+  EXPECT_FALSE(is_marked(mutated(plain, plain, by_default)));
+  const Json recreated = merged(plain, yaml("spec: {upgradeStrategy: {type: Recreate}}"));
+  EXPECT_FALSE(is_marked(mutated(merged(recreated, rule), recreated)));
+}
+
 }  // namespace
 }  // namespace rayberth

@@ -115,5 +115,35 @@ TEST(PlacementMutation, TheGroupsDomainReachesRay) {
   EXPECT_THAT(override_labels_of(pod), Contains(Pair("example.com/rack", "r7")));
 }
 
+TEST(PlacementMutation, OnlyAGangsMemberThatWeWillPlaceIsGated) {
+  const auto gates = [](const std::string& rules, const std::string& config = "{}",
+                        std::string_view extra = "{}") {
+    return decode_pod(admit_with(rules, config, extra).pod).gates;
+  };
+  EXPECT_THAT(gates("gang=true"), ElementsAre(kGate));
+  EXPECT_THAT(gates("gang-size=2", "{}", "spec: {schedulingGates: [{name: a/b}]}"),
+              ElementsAre("a/b", kGate));
+  EXPECT_THAT(gates("gpu-model=T4"), IsEmpty());
+  EXPECT_THAT(gates("gang=true", "placement: {enabled: false}"), IsEmpty());
+  EXPECT_THAT(gates("gang=true", "{}", "spec: {nodeName: a}"), IsEmpty());
+  // Another webhook has claimed the pod since our first pass.
+  EXPECT_THAT(gates("gang=true", "{}",
+                    "spec: {schedulerName: volcano, schedulingGates: [{name: rayberth.io/queue}]}"),
+              IsEmpty());
+}
+
+TEST(PlacementMutation, AHeadIsOursWhenItsClusterHasAGang) {
+  const auto head = [](const std::string& whole, const std::string& group, const char* config = "{}") {
+    const Json cluster = whole_cluster("c", whole, Json::Array(1, worker_group("g", 2, 1, group)));
+    const Pod pod = decode_pod(admit(pods_of(cluster)[0], config_of(config), cluster).pod);
+    return std::pair(pod.scheduler_name, has(pod.gates, kGate));
+  };
+  EXPECT_THAT(head("", "pack=true"), Pair("", false));
+  EXPECT_THAT(head("", "gang=true"), Pair("rayberth", false));
+  EXPECT_THAT(head("preferred-topology=rack", ""), Pair("rayberth", true));
+  EXPECT_THAT(head("", "", "placement: {gangByDefault: true}"), Pair("rayberth", true));
+  EXPECT_THAT(head("gang=false", "", "placement: {gangByDefault: true}"), Pair("", false));
+}
+
 }  // namespace
 }  // namespace rayberth

@@ -1,0 +1,154 @@
+// What 1,000 waiting gangs cost on 5,000 nodes, with the real kube-scheduler.
+
+#include <thread>
+
+#include "tests/bench/bind_clock.h"
+
+namespace rayberth {
+namespace {
+
+constexpr int kNodes = 5000;
+constexpr int kStream = 300;
+constexpr int kRounds = 5;
+constexpr int kProbe = 4;  // Smaller than any gang of the backlog, so none of those can take its room.
+constexpr int kProbeRacks = 4 * kRounds;
+
+struct Phase {
+  double intake_cpu = 0;
+  double idle_share = 0;
+  double stream_seconds = 0;
+  double stream_cpu = 0;
+  std::vector<double> starts;
+};
+
+// Each node has a pod on it, so there is room for pods of one GPU and none for those of eight.
+class FullCluster {
+ public:
+  FullCluster() {
+    install_ray_cluster_crd(plane_);
+    std::vector<Json> objects;
+    for (int i = 0; i < kNodes; ++i) {
+      const bool is_probed = i / 16 < kProbeRacks && i % 16 < kProbe;
+      const Json& node = objects.emplace_back(cloud_node(i));
+      objects.push_back(
+          gpu_pod(fmt::format("tenant-{}", i), is_probed ? 8 : 1, "",
+                  fmt::format("{{metadata: {{labels: {{leaves: r{}}}}}, spec: {{nodeName: {}}}}}",
+                              is_probed ? i / 16 : kNodes, node["metadata"]["name"].str())));
+    }
+    plane_.create_all(objects);
+    extender_.start();
+    scheduler_ = plane_.start_scheduler(scheduler_config(extender_.port()));
+    stream();
+  }
+
+  Phase measure(int gangs) {
+    Phase phase;
+    const double before = cpu();
+    std::vector<Json> pods;
+    for (int i = 0; i < gangs; ++i)
+      std::ranges::move(gang(fmt::format("waiting-{}", ++serial_), kProbe + 1 + (i % 4), i % 3, "backlog"),
+                        std::back_inserter(pods));
+    plane_.create_all(pods);
+    await_quiet();
+    phase.intake_cpu = cpu() - before;
+    if (extender_.metric("rayberth_waiting_groups") != gangs)
+      throw std::runtime_error("the gangs do not all wait");
+    phase.idle_share = share_over(std::chrono::seconds(15));
+    for (int round = 0; round < kRounds; ++round) {
+      const double used = cpu();
+      phase.stream_seconds += stream();
+      phase.stream_cpu += cpu() - used;
+      phase.starts.push_back(start_of_a_gang());
+    }
+    remove_pods("part%3Dbacklog");
+    await_quiet();
+    return phase;
+  }
+
+ private:
+  double cpu() const { return cpu_seconds(extender_.process()); }
+  double share_over(std::chrono::seconds time) const {
+    const double before = cpu();
+    std::this_thread::sleep_for(time);
+    return (cpu() - before) / static_cast<double>(time.count());
+  }
+  // Until the API server has taken the last Event, or for a minute.
+  void await_quiet() const {
+    eventually([&] { return share_over(std::chrono::seconds(2)) < 0.004; });
+  }
+  void remove_pods(const std::string& selector) {
+    plane_.remove("/api/v1/namespaces/default/pods?labelSelector=" + selector);
+  }
+
+  // Its pods, as the webhook leaves them.
+  std::vector<Json> gang(const std::string& name, int size, int kind, const std::string& part) {
+    constexpr std::array kGroupRules = {"required-topology=rack", "preferred-topology=rack", ""};
+    const Json cluster =
+        plane_.create(merged(whole_cluster(name, kind == 2 ? "gang=true" : "",
+                                           Json::Array(1, worker_group("g", size, 8, kGroupRules.at(kind)))),
+                             yaml("metadata: {uid: null}")));
+    std::vector<Json> pods = pods_of(cluster, "metadata: {labels: {part: " + part + "}}");
+    if (kind != 2)
+      pods[0].edit("spec").edit("nodeName") = cloud_node(kNodes - 1 - (serial_ % 1000))["metadata"]["name"];
+    for (Json& pod : pods) pod = admit(pod, {}, cluster).pod;
+    return pods;
+  }
+
+  // The seconds from the first creation to the last bind.
+  double stream() {
+    const std::string name = fmt::format("stream-{}", ++serial_);
+    std::vector<Json> pods;
+    for (int i = 0; i < kStream; ++i) {
+      pods.push_back(gpu_pod(
+          fmt::format("{}-{}", name, i), 1, "",
+          "{metadata: {labels: {ray.io/cluster: " + name + "}}, spec: {schedulerName: rayberth-sampled}}"));
+    }
+    const double start = seconds_now();
+    plane_.create_all(pods);
+    return clock_.await(name, kStream) - start;
+  }
+
+  // The seconds from when the last gang in the line has room to its last bind.
+  double start_of_a_gang() {
+    const std::string name = fmt::format("probe-{}", ++serial_);
+    plane_.create_all(gang(name, kProbe, 0, "probe"));
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    const double start = seconds_now();
+    remove_pods(fmt::format("leaves%3Dr{}", probes_++));
+    return clock_.await(name, kProbe + 1) - start;
+  }
+
+  ControlPlane plane_;
+  BindClock clock_{plane_};
+  Server extender_{"extender", {"--kubeconfig", plane_.file("kubeconfig")}};
+  std::unique_ptr<Process> scheduler_;
+  int serial_ = 0;
+  int probes_ = 0;
+};
+
+}  // namespace
+
+void bench_backlog() {
+  FullCluster cluster;
+  // A machine's speed drifts, so the cluster is measured without a backlog both first and last.
+  Phase idle = cluster.measure(0);
+  const Phase small = cluster.measure(100);
+  const Phase large = cluster.measure(1000);
+  const Phase last = cluster.measure(0);
+  idle.starts.insert(idle.starts.end(), last.starts.begin(), last.starts.end());
+  const double idle_seconds = (idle.stream_seconds + last.stream_seconds) / 2;
+  fmt::print("  with no backlog: {:.0f} unrelated pods a second, and a gang starts in {:.0f} ms\n",
+             kRounds * kStream / idle_seconds, 1000 * median(idle.starts));
+  fmt::print(
+      "  behind 1,000 gangs: {:.2f} times that rate, and {:.2f} times that time; the extender idles at "
+      "{:.2f}% of a core\n",
+      idle_seconds / large.stream_seconds, median(large.starts) / median(idle.starts),
+      100 * large.idle_share);
+  fmt::print(
+      "  the extender's CPU, times that for 100 gangs: {:.1f} to take them in, {:.1f} for the unrelated "
+      "pods, {:.1f} at rest\n",
+      large.intake_cpu / small.intake_cpu, large.stream_cpu / small.stream_cpu,
+      large.idle_share / small.idle_share);
+}
+
+}  // namespace rayberth

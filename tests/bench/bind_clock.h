@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "kube/client/watch.h"
+#include "tests/bench/bench.h"
+#include "tests/support/io_thread.h"
+
+namespace rayberth {
+
+// Notes when pods are bound, with a watch, since polling would load the API server.
+class BindClock {
+ public:
+  explicit BindClock(const ControlPlane& plane)
+      : client_(io_, must(read_kubeconfig({plane.file("kubeconfig")}))),
+        watch_(client_,
+               {.resource = "pods", .path = "/api/v1/pods", .selectors = "fieldSelector=spec.nodeName!%3D"},
+               {[] {}, [this](const Json& pod) { note(pod); }, [](const Json&) {}, [] {}}) {
+    spawn(io_, watch_.run());
+    thread_.emplace(io_);
+  }
+
+  // When the `count`th pod of that RayCluster was bound.
+  double await(const std::string& cluster, size_t count) {
+    const auto reached = [&] {
+      const std::lock_guard lock(mutex_);
+      return times_[cluster].size() >= count;
+    };
+    if (!eventually(reached, std::chrono::seconds(300)))
+      throw std::runtime_error("the pods of " + cluster + " were not bound");
+    const std::lock_guard lock(mutex_);
+    return times_[cluster][count - 1];
+  }
+
+ private:
+  void note(const Json& pod) {
+    const std::lock_guard lock(mutex_);
+    if (seen_.insert(pod["metadata"]["uid"].str()).second)
+      times_[pod["metadata"]["labels"]["ray.io/cluster"].str()].push_back(seconds_now());
+  }
+
+  asio::io_context io_;
+  ApiClient client_;
+  Watch watch_;
+  std::mutex mutex_;
+  std::set<std::string> seen_;
+  std::map<std::string, std::vector<double>> times_;
+  std::optional<IoThread> thread_;
+};
+
+}  // namespace rayberth
