@@ -79,6 +79,11 @@ struct SimulateOptions {
   Strings files;
   bool groups = false;
   std::string rack_key;
+  bool jobs = false;
+  int64_t nodes = 64;
+  int64_t rack_size = 0;
+  bool ignore_limits = false;
+  bool understate = false;
   Strings policies;
   uint64_t seed = 1;
   size_t seeds = 5;
@@ -87,5 +92,6 @@ struct SimulateOptions {
   std::string output = "table";
 };
 Result<int> run_simulate(const SimulateOptions& options);
+Result<int> simulate_jobs(const SimulateOptions& options);
 
 }  // namespace rayberth

@@ -104,6 +104,13 @@ void read_seconds(const Json& value, std::chrono::seconds& time, int64_t least, 
   time = std::chrono::seconds(bounded(value, time.count(), least, most));
 }
 
+void read_runtime(const Json& value, std::chrono::seconds& time) {
+  if (value.is_null()) return;
+  const auto parsed = parse_runtime(value.scalar());
+  if (!parsed) value.reject(parsed.error().message);
+  time = *parsed;
+}
+
 void read_placement(const Json& section, PlacementSettings& settings) {
   section.allow_only({"enabled", "mode", "packByDefault", "gangByDefault", "schedulerName", "gpuResources",
                       "chargeSeconds"});
@@ -128,7 +135,13 @@ void read_groups(const Json& section, GroupLimits& limits) {
 }
 
 void read_queue(const Json& section, QueueSettings& settings) {
-  section.allow_only({"visiblePods"});
+  section.allow_only(
+      {"visiblePods", "reserve", "reserveAfterSeconds", "preempt", "defaultRuntime", "minRuntime"});
+  settings.reserve = section["reserve"].boolean(settings.reserve);
+  settings.preempt = section["preempt"].boolean(settings.preempt);
+  read_seconds(section["reserveAfterSeconds"], settings.reserve_after, 0, 31'536'000);
+  read_runtime(section["defaultRuntime"], settings.default_runtime);
+  read_runtime(section["minRuntime"], settings.min_runtime);
   settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
 }
 

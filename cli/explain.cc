@@ -60,7 +60,7 @@ Result<Pod> load_cluster(const ExplainOptions& options, std::string namespace_na
   if (!pod || !pod->node_name.empty()) return pod;
   Feeds feeds(client, scheduler.books().config,
               [&](Fact fact) { scheduler.apply(std::move(fact), steady_date()); });
-  for (Watch* watch : feeds.watches()) {
+  for (Watch* watch : feeds.essential_watches()) {
     if (const auto listed = run_task(io, watch->list()); !listed) return failure(listed);
   }
   return take_pod(*object, scheduler);

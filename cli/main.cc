@@ -176,15 +176,38 @@ void add_simulate(CLI::App& app, Action& action) {
       command->add_flag("--groups", options->groups, "Place worker groups in racks, not single pods");
   command->add_option("--rack-key", options->rack_key, "The nodes' rack label; default: the narrowest level")
       ->needs(groups);
+  CLI::Option* jobs = command
+                          ->add_flag("--jobs", options->jobs,
+                                     "Queue jobs, from a CSV file of arrival_s, duration_s, gpus and limit_s")
+                          ->excludes(groups);
+  command->add_option("--nodes", options->nodes, "How many nodes of 8 GPUs the jobs have")
+      ->check(CLI::Range(1, 5000))
+      ->capture_default_str()
+      ->needs(jobs);
+  command
+      ->add_option("--rack-size", options->rack_size,
+                   "Nodes in a rack; a gang that one can hold requires one")
+      ->check(CLI::Range(1, 5000))
+      ->needs(jobs);
+  CLI::Option* ignore =
+      command->add_flag("--ignore-limits", options->ignore_limits, "Hide the jobs' limits from rayberth")
+          ->needs(jobs);
+  command
+      ->add_flag("--understate", options->understate,
+                 "Also show what a tenant gains by declaring a hundredth of the truth")
+      ->needs(jobs)
+      ->excludes(ignore);
   options->policies.assign(kPolicyNames.begin(), kPolicyNames.end());
   command->add_option("--policy", options->policies, "Policies to compare")
       ->delimiter(',')
+      ->excludes(jobs)
       ->check(CLI::IsMember(Strings(options->policies)));
   command->add_option("--seed", options->seed, "The first seed")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
   command->add_option("--seeds", options->seeds, "How many seeds to run")
       ->check(CLI::Range(1, 1000))
+      ->excludes(jobs)
       ->capture_default_str();
   add_file(*command, "--svg", options->svg, "Also write a chart there");
   add_config(*command, options->config);

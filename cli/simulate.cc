@@ -1,33 +1,17 @@
-#include <unistd.h>
-
 #include <atomic>
 #include <mutex>
 #include <thread>
 
 #include "cli/commands.h"
 #include "cli/config.h"
-#include "cli/table.h"
+#include "cli/figures.h"
 #include "cli/workloads.h"
-#include "runtime/files.h"
-#include "simulate/chart.h"
 #include "simulate/experiments.h"
 
 namespace rayberth {
 namespace {
 
 using Experiment = std::function<Outcomes(PolicyChoice, uint64_t seed)>;
-
-void show_progress(size_t done, size_t total) {
-  constexpr size_t kWidth = 40;
-  if (isatty(STDERR_FILENO) == 0) return;
-  const size_t filled = kWidth * done / total;
-  if (done < total) {
-    fmt::print(stderr, "\r[{}{}] {}/{} runs", std::string(filled, '#'), std::string(kWidth - filled, ' '),
-               done, total);
-  } else {
-    fmt::print(stderr, "\r\033[K");
-  }
-}
 
 // For each experiment and policy, the sum over the seeds. Runs share nothing, so they use every core.
 std::vector<std::vector<Outcomes>> run_all(const std::vector<Experiment>& experiments,
@@ -48,10 +32,10 @@ std::vector<std::vector<Outcomes>> run_all(const std::vector<Experiment>& experi
           experiments[experiment]({name}, options.seed + (run / policies / experiments.size()));
       const std::lock_guard lock(mutex);
       sums[experiment][policy].add(outcomes);
-      show_progress(++done, total);
+      show_progress(++done, total, "runs");
     }
   };
-  show_progress(0, total);
+  show_progress(0, total, "runs");
   std::vector<std::jthread> threads(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, total));
   for (std::jthread& thread : threads) thread = std::jthread(work);
   threads.clear();
@@ -64,6 +48,7 @@ Figure figure(Figure described, const std::vector<Outcomes>& outcomes, Share Out
     const auto percent = (outcome.*share).percent();
     described.values.push_back(percent && complement ? 100 - *percent : percent);
   }
+  described.key += "Percent";
   return described;
 }
 
@@ -112,31 +97,10 @@ Result<std::vector<Figure>> simulate_groups(const Workload& workload, const Conf
              &Outcomes::gpu_demand)};
 }
 
-void print(const std::vector<Figure>& figures, size_t nodes, int64_t gpus, const SimulateOptions& options) {
-  Json report =
-      Json::Object{{"nodes", nodes}, {"gpus", gpus}, {"firstSeed", options.seed}, {"seeds", options.seeds}};
-  std::vector<Strings> rows = {{"POLICY"}};
-  for (const Figure& one : figures) rows[0].push_back(one.heading);
-  for (size_t i = 0; i < options.policies.size(); ++i) {
-    Strings& row = rows.emplace_back(1, options.policies[i]);
-    Json& entry =
-        report.edit("policies").edit_items().emplace_back(Json::Object{{"name", options.policies[i]}});
-    for (const Figure& one : figures) {
-      const auto& value = one.values[i];
-      row.push_back(value ? fmt::format("{:.2f}%", *value) : "-");
-      entry.edit(one.key + "Percent") = value ? Json(*value) : Json();
-    }
-  }
-  if (options.output == "json") {
-    fmt::print("{}", to_pretty_json(report));
-  } else {
-    fmt::print("{} nodes, {} GPUs, {} seeds\n\n{}", nodes, gpus, options.seeds, format_table(rows));
-  }
-}
-
 }  // namespace
 
 Result<int> run_simulate(const SimulateOptions& options) {
+  if (options.jobs) return simulate_jobs(options);
   // The runs take time in proportion to the square of this.
   constexpr int64_t kMostGpus = 200'000;
   auto config = load_config(options.config);
@@ -154,11 +118,11 @@ Result<int> run_simulate(const SimulateOptions& options) {
 
   const auto figures = (options.groups ? simulate_groups : simulate_pods)(*workload, *config, options);
   if (!figures) return failure(figures);
-  print(*figures, workload->nodes.size(), gpus, options);
-  if (options.svg.empty()) return 0;
-  const auto written = write_file(options.svg, draw_chart(options.policies, *figures));
-  if (!written) return failure(written);
-  return 0;
+  const size_t nodes = workload->nodes.size();
+  return publish(
+      *figures, options.policies,
+      Json::Object{{"nodes", nodes}, {"gpus", gpus}, {"firstSeed", options.seed}, {"seeds", options.seeds}},
+      fmt::format("{} nodes, {} GPUs, {} seeds", nodes, gpus, options.seeds), "", options);
 }
 
 }  // namespace rayberth

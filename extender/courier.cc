@@ -71,6 +71,22 @@ Task<> Courier::patch_pods() {
   --workers_;
 }
 
+Task<> Courier::evict(Evict eviction) {
+  const PodRef& pod = eviction.pod;
+  const ApiRequest request =
+      post(pod_path(pod.namespace_name, pod.name) + "/eviction", eviction_of(eviction));
+  Result<ApiReply> reply = co_await client_->send(request);
+  // A budget's refusal is a 429 too, and would only be repeated.
+  if (!reply || reply->status >= 500 || (reply->status == 429 && !reply->body.contains("isruption")))
+    reply = co_await client_->send_patiently(request);
+  const bool is_gone = reply && (reply->ok() || reply->status == 404 ||
+                                 (reply->status == 409 && reply->body.contains("UID in")));
+  EvictResult result{pod.uid, eviction.rehearsal};
+  if (!is_gone)
+    result.refusal = fmt::format("cannot evict {}/{}: {}", pod.namespace_name, pod.name, describe(reply));
+  report_(std::move(result));
+}
+
 Task<> Courier::bind(Bind bind, ApiRequest request) {
   BindingAttempts attempts;
   for (Backoff backoff;;) {

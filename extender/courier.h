@@ -16,6 +16,7 @@ class Courier {
   void send(Wake wake);
   void send(const LiftGate& lift);
   void send(Bind bind, const Json& binding);
+  void send(Evict eviction) { spawn(client_->io(), evict(std::move(eviction))); }
   void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
 
   bool is_patching() const { return workers_ > 0; }
@@ -25,6 +26,7 @@ class Courier {
   Task<> patch_pods();
   // Says whether nothing more need be done about it.
   Task<bool> patch(ApiRequest request, prometheus::Counter* sent);
+  Task<> evict(Evict eviction);
   Task<> bind(Bind bind, ApiRequest request);
 
   ApiClient* client_;

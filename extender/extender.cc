@@ -23,7 +23,11 @@ ServerLimits Extender::limits() {
 }
 
 std::vector<Right> Extender::rights() {
-  return {{"create", "pods/binding"}, {"patch", "pods/status"}, {"patch", "pods"}, {"create", "events"}};
+  return {{"create", "pods/binding"},
+          {"patch", "pods/status"},
+          {"patch", "pods"},
+          {"create", "pods/eviction"},
+          {"create", "events"}};
 }
 
 Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Lease& lease, Config config)

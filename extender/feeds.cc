@@ -20,10 +20,15 @@ Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
     : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"}, handlers(Kind::kNode, config, sink)),
       pods_(client, {.resource = "pods", .path = "/api/v1/pods", .selectors = unfinished_pods()},
             handlers(Kind::kPod, config, sink)),
-      ray_clusters_(client, all_ray_clusters(), handlers(Kind::kRayCluster, config, sink)) {}
+      ray_clusters_(client, all_ray_clusters(), handlers(Kind::kRayCluster, config, sink)),
+      ray_jobs_(client,
+                {.resource = "rayjobs", .path = "/apis/ray.io/v1/rayjobs", .optional = true, .page_size = 50},
+                handlers(Kind::kRayJob, config, sink)),
+      budgets_(client, {.resource = "poddisruptionbudgets", .path = "/apis/policy/v1/poddisruptionbudgets"},
+               handlers(Kind::kBudget, config, sink)) {}
 
 std::string Feeds::problem() const {
-  for (const Watch* watch : {&nodes_, &pods_, &ray_clusters_}) {
+  for (const Watch* watch : {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_}) {
     if (std::string found = watch->problem(); !found.empty()) return found;
   }
   return "";

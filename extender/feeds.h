@@ -7,13 +7,16 @@ namespace rayberth {
 
 using FactSink = std::function<void(Fact)>;
 
-// The watches that tell of every node, pod and RayCluster.
+// The watches that tell of every node, pod and RayCluster, and of the limits and budgets that the queue
+// heeds.
 class Feeds {
  public:
   // `client` and `config` must outlive it.
   Feeds(ApiClient& client, const Config& config, const FactSink& sink);
 
-  std::vector<Watch*> watches() { return {&nodes_, &pods_, &ray_clusters_}; }
+  std::vector<Watch*> watches() { return {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_}; }
+  // Those without which no pod can be placed.
+  std::vector<Watch*> essential_watches() { return {&nodes_, &pods_, &ray_clusters_}; }
 
   // Why what they have told cannot be relied on; empty when it can.
   std::string problem() const;
@@ -22,6 +25,8 @@ class Feeds {
   Watch nodes_;
   Watch pods_;
   Watch ray_clusters_;
+  Watch ray_jobs_;
+  Watch budgets_;
 };
 
 }  // namespace rayberth

@@ -1,5 +1,6 @@
 #include "extender/scheduler_metrics.h"
 
+#include "placement/cluster/limit.h"
 #include "runtime/task.h"
 
 namespace rayberth {
@@ -18,6 +19,22 @@ void observe_gpus(Metrics& metrics, const Books& books, const char* name, const 
       samples.push_back({{{"model", model}}, static_cast<double>(gpus)});
     return samples;
   });
+}
+
+double seconds_since(Time time) {
+  const Time date = steady_date();
+  return std::chrono::duration<double>(date - std::min(time, date)).count();
+}
+
+std::vector<Metrics::Sample> overruns_in(const Cluster& cluster) {
+  const Time now = steady_date();
+  std::map<std::string, double> counts;
+  for (const auto& [uid, pod] : cluster.pods()) {
+    if (pod.node != nullptr && has_overrun(pod, cluster, now)) ++counts[pod.kin->namespace_name];
+  }
+  std::vector<Metrics::Sample> samples;
+  for (const auto& [name, count] : counts) samples.push_back({{{"namespace", name}}, count});
+  return samples;
 }
 
 void observe_cluster(Metrics& metrics, const Books& books) {
@@ -47,7 +64,7 @@ void observe_cluster(Metrics& metrics, const Books& books) {
 void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
   observe_cluster(metrics, scheduler.books());
   const auto status = std::make_shared<Status>();
-  metrics.before_scrape([status, &scheduler] { *status = scheduler.status(); });
+  metrics.before_scrape([status, &scheduler] { *status = scheduler.status(steady_date()); });
   const auto observe = [&](const char* name, const char* help, auto read) {
     metrics.observe_value(name, help,
                           [status, read] { return static_cast<double>(std::invoke(read, *status)); });
@@ -62,10 +79,29 @@ void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
   observe("rayberth_gated_pods", "Waiting pods that are kept out of kube-scheduler.", &Status::gated_pods);
   observe("rayberth_waiting_groups", "Worker groups with a pod in a waiting gang.", &Status::waiting_groups);
   observe("rayberth_group_longest_wait_seconds", "How long the longest of those has waited.",
-          [](const Status& now) {
-            const Time date = steady_date();
-            return std::chrono::duration<double>(date - std::min(now.longest_waiting_since, date)).count();
-          });
+          [](const Status& now) { return seconds_since(now.longest_waiting_since); });
+  observe("rayberth_queue_length", "Gangs and single pods that wait.", &Status::queued_jobs);
+  observe("rayberth_queue_longest_wait_seconds", "How long the oldest of those has waited.",
+          [](const Status& now) { return seconds_since(now.queue_waiting_since); });
+  observe("rayberth_queue_started_pods_total", "Pods that were bound through rayberth.",
+          [](const Status& now) { return now.counts.started; });
+  observe("rayberth_queue_wait_seconds_total", "How long those had waited, in all.",
+          [](const Status& now) { return now.counts.seconds_waited; });
+  observe("rayberth_queue_reserving", "Waiting jobs that reserve nodes.", &Status::reserving_jobs);
+  observe("rayberth_queue_evicting", "Waiting jobs whose victims have yet to go.", &Status::evicting_jobs);
+  observe("rayberth_gpus_reserved_idle", "Free GPUs that are kept for waiting jobs.",
+          &Status::reserved_idle_gpus);
+  observe("rayberth_backfills_total", "Jobs that were let into reserved room.",
+          [](const Status& now) { return now.counts.backfills; });
+  observe("rayberth_reservation_intrusions_total", "Pods of other schedulers that took reserved room.",
+          [](const Status& now) { return now.counts.intrusions; });
+  metrics.observe("rayberth_evictions_total", "Pods evicted, by cause.", [status] {
+    const auto [priority, overrun] = status->counts.evictions;
+    return std::vector<Metrics::Sample>{{{{"cause", "priority"}}, static_cast<double>(priority)},
+                                        {{{"cause", "overrun"}}, static_cast<double>(overrun)}};
+  });
+  metrics.observe("rayberth_overrunning_pods", "Pods that are past their declared limit.",
+                  [&scheduler] { return overruns_in(scheduler.books().cluster); });
   metrics.observe("rayberth_holds_total", "Holds that have ended, by outcome.", [status] {
     const Counts& counts = status->counts;
     return std::vector<Metrics::Sample>{

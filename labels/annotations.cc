@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <array>
+#include <cmath>
 #include <ranges>
 
 #include "kube/api/meta.h"
@@ -88,7 +89,7 @@ struct Key {
   Result<> (*read)(Text value, Directives& into);
 };
 
-constexpr std::array<Key, 14> kKeys = {{
+constexpr std::array<Key, 15> kKeys = {{
     {"inject", [](Text v, Directives& d) { return store(parse_flag(v), d.inject); }},
     {"copy-pod-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_pod_labels); }},
     {"copy-node-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_node_labels); }},
@@ -112,6 +113,7 @@ constexpr std::array<Key, 14> kKeys = {{
      [](Text v, Directives& d) { return store(parse_topology_key(v), d.group.replica_topology); }},
     {"gang", [](Text v, Directives& d) { return store(parse_flag(v), d.group.gang); }},
     {"gang-size", [](Text v, Directives& d) { return store(parse_gang_size(v), d.group.size); }},
+    {"max-runtime", [](Text v, Directives& d) { return store(parse_runtime(v), d.max_runtime); }},
     {"pack", [](Text v, Directives& d) { return store(parse_flag(v), d.pack); }},
 }};
 
@@ -134,7 +136,29 @@ std::unexpected<Error> unknown_key(const std::string& key) {
   return fail("unknown annotation {}; did you mean {}?", quote(key), nearest(key, names));
 }
 
+constexpr std::array<std::pair<char, int64_t>, 4> kUnits = {
+    {{'d', 86'400}, {'h', 3600}, {'m', 60}, {'s', 1}}};
+
 }  // namespace
+
+Result<std::chrono::seconds> parse_runtime(const std::string& text) {
+  constexpr double kYear = 365 * 86'400;
+  const std::string spelt = lower(text);
+  std::string_view rest = spelt;
+  double total = 0;
+  for (const auto& [unit, length] : kUnits) {
+    const size_t end = rest.find(unit);
+    const double count =
+        end == std::string_view::npos ? -1 : parse_number(trim(rest.substr(0, end))).value_or(-1);
+    if (count < 0) continue;
+    total += count * static_cast<double>(length);
+    rest.remove_prefix(end + 1);
+  }
+  if (!trim(rest).empty() || total < 1 || total > kYear)
+    return fail(R"({} is not a time from 1s to 365d, with a unit, such as "90m", "12h" or "1d12h")",
+                quote(text));
+  return std::chrono::seconds(std::llround(total));
+}
 
 Result<Directives> parse_directives(const StringMap& annotations) {
   Directives directives;
@@ -171,7 +195,7 @@ Directives decode_directives(const Json& annotations) {
 
 Result<> check_cluster_annotation(const std::string& key, const std::string& value) {
   if (!is_ours(key) || key == kIgnoreChecksKey) return {};
-  if (has(kClusterRuleKeys, key)) {
+  if (has(kClusterRuleKeys, key) || key == kMaxRuntimeKey) {
     const auto alone = parse_directives({{key, value}});
     return alone ? Result<>() : failure(alone);
   }

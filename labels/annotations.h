@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "document/json.h"
@@ -9,6 +10,7 @@ namespace rayberth {
 inline constexpr std::string_view kUserPrefix = "rayberth.io/";
 inline constexpr std::string_view kAutoscalerLabelsKey = "rayberth.io/autoscaler-labels";
 inline constexpr std::string_view kIgnoreChecksKey = "rayberth.io/ignore-checks";
+inline constexpr std::string_view kMaxRuntimeKey = "rayberth.io/max-runtime";
 
 // What rayberth writes, besides the annotations in kLocationFields.
 inline constexpr std::string_view kStatusPrefix = "status.rayberth.io/";
@@ -57,9 +59,13 @@ struct Directives {
   NodeRules node;
   GroupRules group;
   std::optional<bool> pack;
+  std::chrono::seconds max_runtime{};  // 0 where none is declared.
 
-  bool has_rules() const { return node != NodeRules() || group.gang; }
+  bool has_rules() const { return node != NodeRules() || group.gang || max_runtime.count() > 0; }
 };
+
+// Such as `90m`, `12h` or `1d12h`, from a second to a year.
+Result<std::chrono::seconds> parse_runtime(const std::string& text);
 
 // The error names the mistyped key or value, and the nearest valid one.
 Result<Directives> parse_directives(const StringMap& annotations);

@@ -20,6 +20,12 @@ struct GroupLimits {
 struct QueueSettings {
   // The waiting pods whose gates are lifted, so that node autoscalers see demand.
   int64_t visible_pods = 64;
+  bool reserve = true;
+  bool preempt = true;  // Whether a gang evicts pods of lower priority.
+  std::chrono::seconds reserve_after{60};
+  std::chrono::seconds default_runtime = std::chrono::hours(48);
+  // In the order, a shorter limit counts as this.
+  std::chrono::seconds min_runtime = std::chrono::minutes(10);
 };
 
 struct PlacementSettings {

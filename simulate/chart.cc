@@ -4,6 +4,11 @@
 
 namespace rayberth {
 
+std::string Figure::text_of(size_t policy) const {
+  const auto& value = values[policy];
+  return value ? fmt::format("{:.2f}{}", *value, unit) : "-";
+}
+
 std::string draw_chart(const std::vector<std::string>& policies, const std::vector<Figure>& figures) {
   constexpr int kWidth = 640;
   constexpr int kLeft = 130;
@@ -22,8 +27,8 @@ std::string draw_chart(const std::vector<std::string>& policies, const std::vect
       body += fmt::format("<text x='{}' y='{}' text-anchor='end'>{}</text>", kLeft - 8, y + 13, policies[i]);
       body += fmt::format("<rect x='{}' y='{}' width='{:.1f}' height='16' fill='{}'/>", kLeft, y, length,
                           i == 0 ? "#1f6fb2" : "#9aa5b1");
-      body += fmt::format("<text x='{:.1f}' y='{}'>{}</text>\n", kLeft + length + 6, y + 13,
-                          value ? fmt::format("{:.2f}%", *value) : "-");
+      body +=
+          fmt::format("<text x='{:.1f}' y='{}'>{}</text>\n", kLeft + length + 6, y + 13, figure.text_of(i));
     }
   }
   return fmt::format(

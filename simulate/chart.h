@@ -6,12 +6,15 @@
 
 namespace rayberth {
 
-// One figure, in percent, for each policy.
+// One figure for each policy.
 struct Figure {
   std::string key;      // In JSON.
   std::string heading;  // In a table.
   std::string title;    // In a chart.
   std::vector<std::optional<double>> values;
+  std::string unit = "%";
+
+  std::string text_of(size_t policy) const;
 };
 
 // A bar chart of each figure, as an SVG document. The first policy stands out. No text may need escaping.

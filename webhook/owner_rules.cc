@@ -10,6 +10,7 @@ OwnerRules decode_owner_rules(const Json& ray_cluster, const Config& config) {
   rules.whole = needs.rules;
   // A mistyped rule that got past the hook is not dropped: the extender has the pods wait, and says why.
   rules.whole.gang |= !needs.bad_rule.empty();
+  rules.has_limit = needs.tenure.max_runtime > 0;
   rules.has_gang_groups = std::ranges::any_of(
       needs.groups, [](const auto& group) { return group.second.shape && group.second.shape->group.gang; });
   return rules;

@@ -10,6 +10,9 @@ namespace rayberth {
 struct OwnerRules {
   GroupRules whole;              // With `gang`, the cluster starts whole.
   bool has_gang_groups = false;  // Its head must leave them room.
+  bool has_limit = false;        // It declares rayberth.io/max-runtime, which counts only in our queue.
+  // Not of the RayCluster, but of the moment: so many pods wait already that even a single one gets a gate.
+  bool behind_backlog = false;
 };
 
 // Throws BadValue.

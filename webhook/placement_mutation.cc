@@ -5,14 +5,14 @@
 namespace rayberth {
 namespace {
 
-bool is_managed_by_kueue(const Pod& pod) {
-  constexpr std::string_view kPrefix = "kueue.x-k8s.io/";
-  const auto has_key = [&](const StringMap& map) {
-    const auto first = map.lower_bound(kPrefix);
-    return first != map.end() && first->first.starts_with(kPrefix);
-  };
-  return has_key(pod.meta.labels) || has_key(pod.meta.annotations) ||
-         std::ranges::any_of(pod.gates, [&](const std::string& gate) { return gate.starts_with(kPrefix); });
+// Kueue's topology-aware scheduling chooses the pod's nodes itself. Any other pod of Kueue's is ours to place
+// once Kueue has admitted it.
+bool is_placed_by_kueue(const Pod& pod) {
+  return has(pod.gates, "kueue.x-k8s.io/topology") ||
+         std::ranges::any_of(pod.meta.annotations, [](const auto& annotation) {
+           return annotation.first.starts_with("kueue.x-k8s.io/podset-") &&
+                  annotation.first.ends_with("-topology");
+         });
 }
 
 Json narrowed(Json term, const Term& requirements) {
@@ -64,15 +64,15 @@ void choose_scheduler(Editor& editor, Pod& pod, bool needs_every_node, const Pla
   const std::string sampled = settings.sampled_scheduler_name();
   const bool unclaimed = pod.scheduler_name.empty() || pod.scheduler_name == "default-scheduler" ||
                          pod.scheduler_name == sampled;
-  if (!settings.enabled || !unclaimed || !pod.node_name.empty() || is_managed_by_kueue(pod)) return;
+  if (!settings.enabled || !unclaimed || !pod.node_name.empty() || is_placed_by_kueue(pod)) return;
   pod.scheduler_name = needs_every_node ? settings.scheduler_name : sampled;
   editor.set({"spec", "schedulerName"}, pod.scheduler_name);
 }
 
 // Another webhook can give the pod a node or a scheduler between our two passes.
-void set_gate(Editor& editor, const Pod& pod, bool in_gang, const PlacementSettings& settings) {
+void set_gate(Editor& editor, const Pod& pod, bool queues, const PlacementSettings& settings) {
   const bool wanted =
-      in_gang && settings.enabled && settings.is_our_scheduler(pod.scheduler_name) && pod.node_name.empty();
+      queues && settings.enabled && settings.is_our_scheduler(pod.scheduler_name) && pod.node_name.empty();
   if (wanted == has(pod.gates, kGate)) return;
   const Path gates = {"spec", "schedulingGates"};
   if (wanted) return editor.append(gates, Json::Object{{"name", kGate}});
@@ -88,13 +88,15 @@ void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, co
   const PlacementSettings& settings = config.placement;
   const bool is_head = value_of(pod.meta.labels, kNodeTypeLabel) == "head";
   const bool for_its_cluster = owner.whole.gang || (is_head && owner.has_gang_groups);
-  if (for_its_cluster || directives.has_rules() || directives.pack.value_or(settings.pack_by_default)) {
+  if (for_its_cluster || owner.has_limit || directives.has_rules() ||
+      directives.pack.value_or(settings.pack_by_default)) {
     const CompiledRules compiled = compile_rules(directives, config.labels);
     add_affinity(editor, pod, compiled);
     // A sample of the nodes can miss all those that pass a rule which only the extender knows.
     choose_scheduler(editor, pod, for_its_cluster || !compiled.left_to_extender.empty(), settings);
   }
-  set_gate(editor, pod, owner.whole.gang || (directives.group.gang && !is_head), settings);
+  set_gate(editor, pod, owner.whole.gang || ((directives.group.gang || owner.behind_backlog) && !is_head),
+           settings);
 }
 
 std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, const Config& config) {
@@ -110,7 +112,7 @@ std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, 
       fmt::format("{} is not enforced, unless scheduler {} places this pod and calls rayberth's extender{}",
                   join(rules, ", "),
                   quote(pod.scheduler_name.empty() ? "default-scheduler" : pod.scheduler_name),
-                  is_managed_by_kueue(pod) ? "; rayberth leaves Kueue's pods to Kueue" : "")};
+                  is_placed_by_kueue(pod) ? "; Kueue's topology-aware scheduling has this pod" : "")};
 }
 
 }  // namespace rayberth

@@ -1,5 +1,7 @@
 #include "webhook/pod_cache.h"
 
+#include "kube/api/scheduling.h"
+
 namespace rayberth {
 
 std::optional<OpenPod> open_pod(const Pod& pod, const LabelSettings& settings) {
@@ -15,7 +17,7 @@ std::optional<OpenPod> open_pod(const Pod& pod, const LabelSettings& settings) {
   };
 }
 
-PodCache::PodCache(ApiClient& client, const LabelSettings& settings, Listener listener)
+PodCache::PodCache(ApiClient& client, const Config& settings, Listener listener)
     : settings_(&settings),
       listener_(std::move(listener)),
       watch_(client,
@@ -35,11 +37,15 @@ void PodCache::put(const Json& object) {
   const Pod pod = decode_pod(object);
   const std::string key = pod.meta.key();
   if (has(pod.gates, kGate)) listener_.on_gated({pod.meta.namespace_name, pod.meta.name, pod.meta.uid});
+  refused_.erase(key);
+  if (pod.node_name.empty() && settings_->placement.is_our_scheduler(pod.scheduler_name) &&
+      !decode_progress(object).refusal.empty())
+    refused_.insert(key);
   Entry& entry = pods_[key];
   const bool is_new = entry.uid != pod.meta.uid;
   // The Events of pods that were in order before this process started have been raised already.
   const bool checked = is_new ? watch_.lists() == 0 : !entry.open;
-  std::optional<OpenPod> open = open_pod(pod, *settings_);
+  std::optional<OpenPod> open = open_pod(pod, settings_->labels);
   entry = {.uid = pod.meta.uid, .needs_replacement = open && open->marked_for_replacement, .list = list_};
   due_.erase(key);
   if (!open || (checked && !open->needs_repair())) return;
@@ -52,12 +58,14 @@ void PodCache::put(const Json& object) {
 
 void PodCache::erase(const std::string& key) {
   pods_.erase(key);
+  refused_.erase(key);
   due_.erase(key);
 }
 
 void PodCache::end_list() {
   std::erase_if(pods_, [&](const auto& pod) { return pod.second.list != list_; });
-  std::erase_if(due_, [&](const std::string& key) { return !pods_.contains(key); });
+  for (auto* keys : {&due_, &refused_})
+    std::erase_if(*keys, [&](const std::string& key) { return !pods_.contains(key); });
 }
 
 const PodCache::Entry* PodCache::find(const std::string& key) const {

@@ -6,6 +6,7 @@
 #include "kube/client/events.h"
 #include "kube/client/watch.h"
 #include "labels/stamp.h"
+#include "placement/settings.h"
 
 namespace rayberth {
 
@@ -43,13 +44,15 @@ class PodCache {
   };
 
   // `settings` must outlive the cache.
-  PodCache(ApiClient& client, const LabelSettings& settings, Listener listener);
+  PodCache(ApiClient& client, const Config& settings, Listener listener);
 
   Watch& watch() { return watch_; }
 
   // By `namespace/name`. Valid until the next co_await.
   const Entry* find(const std::string& key) const;
   size_t count(const std::function<bool(const Entry&)>& test) const;
+  // How many a scheduler of ours has tried and found no node for.
+  size_t refused() const { return refused_.size(); }
 
   // The keys of the pods that are bound and still open.
   const std::set<std::string>& due() const { return due_; }
@@ -61,10 +64,11 @@ class PodCache {
   void erase(const std::string& key);
   void end_list();
 
-  const LabelSettings* settings_;
+  const Config* settings_;
   Listener listener_;
   std::unordered_map<std::string, Entry> pods_;
   std::set<std::string> due_;
+  std::set<std::string> refused_;
   uint64_t list_ = 0;
   Watch watch_;
 };

@@ -29,7 +29,7 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
       settings_(std::move(settings)),
       nodes_(client),
       ray_clusters_(client, settings_),
-      pods_(client, settings_.labels,
+      pods_(client, settings_,
             {[this](const Pod& pod) { report_unenforced_rules(pod); },
              [this](const PodRef& pod) {
                if (!settings_.placement.enabled) repairer_.lift_gate(pod);
@@ -170,6 +170,9 @@ Task<Result<Verdict>> Webhook::admit_pod(AdmissionRequest& request) {
   if (!pod->node_name.empty() && wants_labels(*pod))
     node = co_await find_node(pod->node_name, spare, deadline);
 
+  // The extender keeps about visiblePods in view, so that many are a backlog even while some are being
+  // replaced.
+  owner->behind_backlog = std::cmp_greater(pods_.refused(), settings_.placement.queue.visible_pods / 2);
   Editor editor(request.object);
   const auto notices = mutate_pod(editor, std::move(*pod), node, *owner, settings_);
   if (notices) {

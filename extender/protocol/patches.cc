@@ -12,6 +12,15 @@ Json status_patch(const Wake& wake, Time now) {
   return patch;
 }
 
+Json eviction_of(const Evict& eviction) {
+  Json object = Json::Object{{"apiVersion", "policy/v1"}, {"kind", "Eviction"}};
+  object.edit("metadata").edit("name") = eviction.pod.name;
+  Json& options = object.edit("deleteOptions");
+  options.edit("preconditions").edit("uid") = eviction.pod.uid;
+  if (eviction.rehearsal) options.edit("dryRun") = Strings{"All"};
+  return object;
+}
+
 PodPatches& PatchQueue::entry_for(const PodRef& pod) {
   const auto [entry, added] = due_.try_emplace(pod.uid, pod);
   if (added && !sending_.contains(pod.uid)) order_.push_back(pod.uid);

@@ -17,6 +17,9 @@ struct PodPatches {
 // nominates.
 Json status_patch(const Wake& wake, Time now);
 
+// An Eviction that applies to this pod, and to no later one of its name.
+Json eviction_of(const Evict& eviction);
+
 // The patches that are yet to be sent. Those of one pod go in order, and one that is overtaken is dropped.
 class PatchQueue {
  public:

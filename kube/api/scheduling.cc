@@ -64,6 +64,7 @@ Scheduling decode_scheduling(const Json& pod) {
   Scheduling scheduling;
   scheduling.priority =
       static_cast<int32_t>(std::clamp<int64_t>(spec["priority"].integer(), INT32_MIN, INT32_MAX));
+  scheduling.never_preempts = spec["preemptionPolicy"].str() == "Never";
   scheduling.has_claims = !spec["resourceClaims"].items().empty();
   scheduling.one_per_node = scheduling.has_claims || uses_host_ports(spec);
   if (spec["affinity"].is_null() && spec["topologySpreadConstraints"].is_null()) return scheduling;
@@ -84,6 +85,8 @@ Scheduling decode_scheduling(const Json& pod) {
 Progress decode_progress(const Json& pod) {
   Progress progress;
   progress.created = decode_time(pod["metadata"]["creationTimestamp"]);
+  progress.started = decode_time(pod["status"]["startTime"]);
+  progress.gone_by = decode_time(pod["metadata"]["deletionTimestamp"]);
   progress.nominated_node = pod["status"]["nominatedNodeName"].str();
   for (const Json& condition : pod["status"]["conditions"].items()) {
     if (condition["type"].str() != "PodScheduled" || condition["reason"].str() == "SchedulingGated") continue;
@@ -91,6 +94,11 @@ Progress decode_progress(const Json& pod) {
     if (condition["status"].str() == "True") progress.bound = decode_time(condition["lastTransitionTime"]);
   }
   return progress;
+}
+
+uint32_t decode_deadline(const Json& object) {
+  return static_cast<uint32_t>(
+      std::clamp<int64_t>(object["spec"]["activeDeadlineSeconds"].integer(), 0, INT32_MAX));
 }
 
 }  // namespace rayberth

@@ -16,6 +16,7 @@ struct Preference {
 // What a pod asks of its scheduler, besides resources and required node affinity.
 struct Scheduling {
   int32_t priority = 0;
+  bool never_preempts = false;
   bool has_preferences = false;  // Soft affinity, anti-affinity or spread, of any kind.
   std::vector<Preference> preferences;
   // Node label keys over whose values pods like this one would rather be spread.
@@ -35,10 +36,15 @@ Scheduling decode_scheduling(const Json& pod);
 struct Progress {
   std::chrono::system_clock::time_point created;
   std::chrono::system_clock::time_point bound;
+  std::chrono::system_clock::time_point started;  // By the kubelet.
+  std::chrono::system_clock::time_point gone_by;  // The end of its grace, once it is being deleted.
   std::string nominated_node;
   std::string refusal;  // The scheduler's last message, while it finds the pod unschedulable.
 };
 
 Progress decode_progress(const Json& pod);
+
+// The `activeDeadlineSeconds` of a pod or a RayJob; 0 for none.
+uint32_t decode_deadline(const Json& object);
 
 }  // namespace rayberth

@@ -85,11 +85,17 @@ NodeConstraint decode_node_constraint(const Json& pod_spec) {
   return constraint;
 }
 
-bool selects(const Json& label_selector, const StringMap& labels) {
+std::optional<Term> decode_label_selector(const Json& label_selector) {
+  if (label_selector.is_null()) return std::nullopt;
   Term term = equalities(label_selector["matchLabels"]);
   for (const Json& item : label_selector["matchExpressions"].items())
     term.push_back(decode_requirement(item, false));
-  return !label_selector.is_null() && matches(term, "", labels);
+  return term;
+}
+
+bool selects(const Json& label_selector, const StringMap& labels) {
+  const std::optional<Term> term = decode_label_selector(label_selector);
+  return term && matches(*term, "", labels);
 }
 
 Json encode_requirement(const Requirement& requirement) {

@@ -35,6 +35,8 @@ struct NodeConstraint {
 
 Term decode_term(const Json& node_selector_term);
 NodeConstraint decode_node_constraint(const Json& pod_spec);
+// Nothing for an absent one, which selects nothing.
+std::optional<Term> decode_label_selector(const Json& label_selector);
 // Whether a label selector, as in pod affinity, matches. An absent one matches nothing.
 bool selects(const Json& label_selector, const StringMap& labels);
 Json encode_requirement(const Requirement& requirement);

@@ -37,6 +37,17 @@ void Amounts::raise_to(const Amounts& least) {
     add({.others = {{name, std::max<int64_t>(amount - of(name), 0)}}});
 }
 
+void Amounts::lower_to(const Amounts& most) {
+  const auto lower = [](int64_t& amount, int64_t bound) {
+    amount = std::max<int64_t>(std::min(amount, bound), 0);
+  };
+  lower(cpu, most.cpu);
+  lower(memory, most.memory);
+  lower(pods, most.pods);
+  for (Other& other : others) lower(other.amount, most.of(other.name));
+  std::erase_if(others, [](const Other& other) { return other.amount == 0; });
+}
+
 bool Amounts::operator==(const Amounts& other) const {
   return cpu == other.cpu && memory == other.memory && pods == other.pods &&
          std::ranges::is_permutation(others, other.others);

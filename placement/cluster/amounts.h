@@ -27,6 +27,8 @@ struct Amounts {
 
   void add(const Amounts& more, int64_t times = 1);
   void raise_to(const Amounts& least);
+  // Nothing is left below 0.
+  void lower_to(const Amounts& most);
   // The order of `others` does not count.
   bool operator==(const Amounts& other) const;
 };

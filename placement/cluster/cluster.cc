@@ -18,6 +18,14 @@ void unindex(auto& index, const std::string& key, const std::string& uid) {
   if (found != index.end() && found->second.erase(uid) > 0 && found->second.empty()) index.erase(found);
 }
 
+void count_down(auto& counts, const auto& key) {
+  if (const auto found = counts.find(key); --found->second == 0) counts.erase(found);
+}
+
+uint32_t in_seconds(Time time) {
+  return static_cast<uint32_t>(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+}
+
 }  // namespace
 
 NodeState& Cluster::state_of(const std::string& name) {
@@ -103,9 +111,17 @@ void Cluster::erase_node(const std::string& name) {
 }
 
 void Cluster::detach(const std::string& uid, const PodState& pod) {
-  if (pod.node != nullptr) state_of(pod.node->node.name).free.add(pod.request);
-  unindex(groups_, pod.group_key, uid);
+  if (pod.kin == nullptr) return;
+  if (pod.node != nullptr) {
+    NodeState& node = state_of(pod.node->node.name);
+    node.free.add(pod.request);
+    std::erase_if(node.tenants, [&](const Tenant* tenant) { return &tenant->first == &uid; });
+    count_down(priorities_, pod.priority);
+  }
+  unindex(groups_, pod.kin->group_key, uid);
+  count_down(kin_, *pod.kin);
   if (!pod.pending) return;
+  gated_ -= pod.pending->has_our_gate ? 1 : 0;
   nominated_.erase(uid);
   unindex(pending_, pod.pending->cluster_uid, uid);
 }
@@ -122,26 +138,38 @@ void Cluster::note_unnominated(const PodState& before, const PodState* after) {
 }
 
 const PodState& Cluster::put_pod(PodNeeds pod) {
-  auto& [uid, state] = *pods_.try_emplace(pod.uid).first;
+  Tenant& tenant = *pods_.try_emplace(pod.uid).first;
+  auto& [uid, state] = tenant;
   const PodState old = std::move(state);
   detach(uid, old);
-  const auto bound_at = std::chrono::floor<std::chrono::seconds>(pod.progress.bound).time_since_epoch();
-  state = {.request = pod.request,
-           .group_key = pod.group_key(),
-           .replica = pod.replica,
+  auto& [kin, count] =
+      *kin_.try_emplace({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica})
+           .first;
+  ++count;
+  const Progress& progress = pod.progress;
+  state = {.kin = &kin,
+           .name = pod.name,
+           .request = pod.request,
+           .tenure = pod.tenure,
            .priority = pod.scheduling.priority,
-           .bound_at = static_cast<uint32_t>(bound_at.count()),
+           .bound_at = in_seconds(progress.bound),
+           .started_at = in_seconds(progress.started != Time() ? progress.started
+                                                               : std::max(progress.bound, progress.created)),
+           .gone_by = in_seconds(progress.gone_by),
            .list = current(Kind::kPod),
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};
-  if (!state.group_key.empty()) groups_[state.group_key].insert(uid);
+  if (!kin.group_key.empty()) groups_[kin.group_key].insert(uid);
   if (pod.node_name.empty()) {
+    gated_ += pod.has_our_gate ? 1 : 0;
     if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
     if (!pod.cluster_uid.empty()) pending_[pod.cluster_uid].insert(uid);
     state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
     NodeState& node = state_of(pod.node_name);
     node.free.add(state.request, -1);
+    node.tenants.push_back(&tenant);
+    ++priorities_[state.priority];
     state.node = &node;
   }
   note_unnominated(old, &state);
@@ -156,20 +184,13 @@ void Cluster::erase_pod(const std::string& uid) {
   const auto entry = pods_.find(uid);
   if (entry == pods_.end()) return;
   const PodState& pod = entry->second;
-  detach(uid, pod);
+  detach(entry->first, pod);
   note_unnominated(pod, nullptr);
   if (pod.node != nullptr) {
     note_freed(*pod.node);
     drop_if_unused(*pod.node);
   }
   pods_.erase(entry);
-}
-
-bool Cluster::put_ray_cluster(const std::string& uid, RayClusterNeeds needs) {
-  const auto [entry, added] = ray_clusters_.try_emplace(uid);
-  const bool changed = added || entry->second.needs != needs;
-  entry->second = {std::move(needs), current(Kind::kRayCluster)};
-  return changed;
 }
 
 Strings Cluster::unlisted(Kind kind) const {
@@ -182,6 +203,8 @@ Strings Cluster::unlisted(Kind kind) const {
   if (kind == Kind::kNode) collect(nodes_);
   if (kind == Kind::kPod) collect(pods_);
   if (kind == Kind::kRayCluster) collect(ray_clusters_);
+  if (kind == Kind::kRayJob) collect(ray_jobs_);
+  if (kind == Kind::kBudget) collect(budgets_);
   return keys;
 }
 
@@ -239,7 +262,30 @@ const PodState* Cluster::pod(const std::string& uid) const {
 
 const RayClusterNeeds* Cluster::ray_cluster(const std::string& uid) const {
   const auto found = ray_clusters_.find(uid);
-  return found == ray_clusters_.end() ? nullptr : &found->second.needs;
+  return found == ray_clusters_.end() ? nullptr : &found->second.object;
+}
+
+uint32_t Cluster::deadline_of_job(const std::string& uid) const {
+  const auto found = ray_jobs_.find(uid);
+  return found == ray_jobs_.end() ? 0 : found->second.object;
+}
+
+std::vector<const Budget*> Cluster::budgets_of(const Kin& kin) const {
+  std::vector<const Budget*> found;
+  std::optional<StringMap> labels;
+  for (const auto& [uid, listed] : budgets_) {
+    const Budget& budget = listed.object;
+    if (budget.namespace_name != kin.namespace_name || !budget.selector) continue;
+    if (!labels) labels = parse_pairs(kin.labels);
+    if (matches(*budget.selector, "", *labels)) found.push_back(&budget);
+  }
+  return found;
+}
+
+int64_t Cluster::gpus_in(const Amounts& amounts) const {
+  int64_t gpus = 0;
+  for (const auto& [name, amount] : amounts.others) gpus += is_gpu(name) ? amount : 0;
+  return gpus;
 }
 
 const Nodes& Cluster::nodes() const {

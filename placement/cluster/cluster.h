@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "kube/api/budget.h"
 #include "placement/cluster/ray_cluster_needs.h"
 #include "placement/settings.h"
 
@@ -18,6 +19,11 @@ struct ScoreNotes {
   std::vector<uint32_t> tables;  // One for each GPU resource.
 };
 
+struct PodState;
+// A pod's UID and its state.
+using Tenant = std::pair<const std::string, PodState>;
+using Tenants = std::vector<const Tenant*>;
+
 struct NodeState {
   Amounts free;                      // What is allocatable, less bound pods and `reserved`.
   bool known = false;                // False for a name that only pods have mentioned.
@@ -29,27 +35,44 @@ struct NodeState {
   Node node;
   Amounts allocatable;
   Amounts reserved;  // By the ledger.
+  Tenants tenants;   // The pods that are bound to it.
   Strings unlisted;  // Resources that it does not list, and that kube-scheduler finds on it all the same.
   uint32_t list = 0;
 };
 
 using Nodes = std::vector<const NodeState*>;
 
+// What the pods of one workload have alike, and so share.
+struct Kin {
+  std::string namespace_name;
+  std::string labels;
+  std::string cluster_uid;
+  std::string group_key;
+  std::string replica;
+
+  bool is_head() const { return group_key == head_key(cluster_uid); }
+  auto operator<=>(const Kin&) const = default;
+};
+
 // A pod that has not finished. Bound pods are many, so little is kept of them.
 struct PodState {
   const NodeState* node = nullptr;
   std::unique_ptr<PodNeeds> pending;  // Until it is bound.
+  const Kin* kin = nullptr;
+  std::string name;
   Amounts request;
-  std::string group_key;
-  std::string replica;
+  Tenure tenure;
   int32_t priority = 0;
-  uint32_t bound_at = 0;  // In seconds since the epoch; 0 where the pod does not say.
+  // These three are in seconds since the epoch, and 0 where the pod does not say.
+  uint32_t bound_at = 0;
+  uint32_t started_at = 0;
+  uint32_t gone_by = 0;
   uint32_t list = 0;
   bool deleting = false;
   bool in_gang = false;  // By a rule of its own.
 };
 
-enum class Kind : uint8_t { kNode, kPod, kRayCluster };
+enum class Kind : uint8_t { kNode, kPod, kRayCluster, kRayJob, kBudget };
 
 // The cluster as the API server last described it, with each node's free room kept up incrementally.
 // Pointers to nodes and pods stay valid until the next change.
@@ -74,8 +97,20 @@ class Cluster {
   const PodState& put_pod(PodNeeds pod);
   void erase_pod(const std::string& uid);
   // Says whether anything has changed.
-  bool put_ray_cluster(const std::string& uid, RayClusterNeeds needs);
+  bool put_ray_cluster(const std::string& uid, RayClusterNeeds needs) {
+    return put(ray_clusters_, Kind::kRayCluster, uid, std::move(needs));
+  }
   void erase_ray_cluster(const std::string& uid) { ray_clusters_.erase(uid); }
+
+  // Each says whether anything has changed. A RayJob matters only for its activeDeadlineSeconds.
+  bool put_ray_job(const std::string& uid, uint32_t deadline) {
+    return put(ray_jobs_, Kind::kRayJob, uid, deadline);
+  }
+  bool put_budget(const std::string& uid, Budget budget) {
+    return put(budgets_, Kind::kBudget, uid, std::move(budget));
+  }
+  void erase_ray_job(const std::string& uid) { ray_jobs_.erase(uid); }
+  void erase_budget(const std::string& uid) { budgets_.erase(uid); }
 
   // kube-scheduler can find devices through resource claims, and can be told to ignore a resource. Nodes list
   // neither, so the nodes that it offers to a pod are taken to have plenty.
@@ -95,6 +130,10 @@ class Cluster {
   const NodeState* node(std::string_view name) const;
   const PodState* pod(const std::string& uid) const;
   const RayClusterNeeds* ray_cluster(const std::string& uid) const;
+  // 0 for a RayJob that has none, or is not known.
+  uint32_t deadline_of_job(const std::string& uid) const;
+  // Those that select the pod.
+  std::vector<const Budget*> budgets_of(const Kin& kin) const;
 
   // node() for each name, with fewer waits for memory.
   Nodes nodes_named(std::span<const std::string_view> names) const;
@@ -106,7 +145,11 @@ class Cluster {
   // The UIDs of a RayCluster's pods that are not bound.
   const std::set<std::string>& pending_pods(const std::string& cluster_uid) const;
   const std::set<std::string>& nominated_pods() const { return nominated_; }
+  size_t gated_pods() const { return gated_; }
+  // Of the bound pods.
+  int32_t lowest_priority() const { return priorities_.empty() ? INT32_MAX : priorities_.begin()->first; }
 
+  int64_t gpus_in(const Amounts& amounts) const;
   bool is_gpu(const std::string& resource) const {
     return matches_any(config_->placement.gpu_resources, resource);
   }
@@ -116,12 +159,22 @@ class Cluster {
     using is_transparent = void;
     size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
   };
-  struct RayClusterState {
-    RayClusterNeeds needs;
+  template <class T>
+  struct Listed {
+    T object{};
     uint32_t list = 0;
   };
+  template <class T>
+  using ByUid = std::unordered_map<std::string, Listed<T>>;
   using Index = std::unordered_map<std::string, std::set<std::string>>;
 
+  template <class T>
+  bool put(ByUid<T>& objects, Kind kind, const std::string& uid, T object) {
+    const auto [entry, added] = objects.try_emplace(uid);
+    const bool changed = added || entry->second.object != object;
+    entry->second = {std::move(object), current(kind)};
+    return changed;
+  }
   NodeState& state_of(const std::string& name);
   const NodeState*& guess_for(std::string_view name) const;
   void set_allocatable(NodeState& state, const ResourceList& listed);
@@ -133,14 +186,19 @@ class Cluster {
   const Config* config_;
   std::unordered_map<std::string, NodeState, NameHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, PodState> pods_;
-  std::unordered_map<std::string, RayClusterState> ray_clusters_;
+  ByUid<RayClusterNeeds> ray_clusters_;
+  ByUid<uint32_t> ray_jobs_;
+  ByUid<Budget> budgets_;
+  std::map<Kin, size_t> kin_;  // These two count pods.
+  std::map<int32_t, size_t> priorities_;
+  size_t gated_ = 0;
   Index groups_;
   Index pending_;
   std::set<std::string> nominated_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
   mutable Nodes sorted_;                      // Empty when it is out of date.
   mutable Nodes guesses_ = Nodes(1);          // By the hash of a name: the node last found there, or null.
-  std::array<uint32_t, 3> lists_{};
+  std::array<uint32_t, 5> lists_{};
   uint32_t last_id_ = 0;
   Changes changes_;
 };

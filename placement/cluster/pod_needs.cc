@@ -11,9 +11,6 @@ std::string head_key(const std::string& cluster_uid) {
 std::string worker_key(const std::string& cluster_uid, const std::string& group_name) {
   return cluster_uid + '/' + group_name;
 }
-std::string owner_in(const std::string& group_key) {
-  return group_key.substr(0, group_key.rfind('/'));
-}
 
 std::string PodNeeds::group_key() const {
   if (cluster_uid.empty()) return "";
@@ -36,6 +33,12 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.node_name = pod.node_name;
   needs.scheduler_name = pod.scheduler_name;
   needs.progress = decode_progress(object);
+  needs.labels = format_pairs(labels);
+  const std::string& owner = pod.meta.controller.kind;
+  needs.tenure.deadline = decode_deadline(object);
+  needs.tenure.is_service =
+      owner == "ReplicaSet" || owner == "StatefulSet" || owner == "ReplicationController";
+  needs.tenure.is_fixture = owner == "DaemonSet" || owner == "Node";
   needs.deleting = pod.meta.deleting;
   needs.has_our_gate = has(pod.gates, kGate);
   needs.has_other_gates = pod.gates.size() > (needs.has_our_gate ? 1U : 0U);
@@ -53,6 +56,7 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   if (needs.opted_out) return needs;
   if (const auto directives = parse_directives(pod.meta.annotations)) {
     needs.eligibility.rules = directives->node;
+    needs.tenure.max_runtime = static_cast<uint32_t>(directives->max_runtime.count());
     // Only the RayCluster's own rules put a head in a gang.
     if (!needs.is_head) needs.group = directives->group;
   } else {

@@ -27,6 +27,16 @@ struct PodShape {
   bool operator==(const PodShape&) const = default;
 };
 
+// What a pod, or its RayCluster, says of how long it runs. The times are seconds, and 0 where none is given.
+struct Tenure {
+  uint32_t max_runtime = 0;
+  uint32_t deadline = 0;
+  bool is_service = false;  // Its owner keeps it running.
+  bool is_fixture = false;  // It belongs to its node, as a DaemonSet's pods do.
+
+  bool operator==(const Tenure&) const = default;
+};
+
 // All that the engine knows of a pod.
 struct PodNeeds : PodShape {
   std::string uid;
@@ -34,7 +44,9 @@ struct PodNeeds : PodShape {
   std::string name;
   std::string node_name;
   std::string scheduler_name;
+  std::string labels;  // As format_pairs() writes them.
   Progress progress;
+  Tenure tenure;
   bool deleting = false;
   bool has_our_gate = false;
   bool has_other_gates = false;
@@ -54,8 +66,6 @@ struct PodNeeds : PodShape {
 
 std::string head_key(const std::string& cluster_uid);
 std::string worker_key(const std::string& cluster_uid, const std::string& group_name);
-// The RayCluster's UID.
-std::string owner_in(const std::string& group_key);
 
 // `pod` is `object`, decoded. Throws BadValue.
 PodNeeds decode_needs(const Json& object, const Pod& pod);

@@ -15,7 +15,12 @@ std::optional<PodNeeds> template_of(const Json& group) {
 RayClusterNeeds decode_ray_cluster_needs(const Json& object, bool gang_by_default) {
   const Json& spec = object["spec"];
   RayClusterNeeds needs;
-  const auto rules = parse_cluster_rules(object["metadata"]["annotations"].string_map(), gang_by_default);
+  const ObjectMeta meta = decode_meta(object);
+  const auto limit = parse_runtime(value_of(meta.annotations, kMaxRuntimeKey));
+  needs.tenure.max_runtime = limit ? static_cast<uint32_t>(limit->count()) : 0;
+  needs.tenure.is_service = meta.controller.kind == "RayService";
+  if (meta.controller.kind == "RayJob") needs.job_uid = meta.controller.uid;
+  const auto rules = parse_cluster_rules(meta.annotations, gang_by_default);
   if (rules) {
     needs.rules = *rules;
   } else {

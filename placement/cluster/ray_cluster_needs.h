@@ -18,6 +18,8 @@ struct WorkerGroup {
 struct RayClusterNeeds {
   GroupRules rules;      // Of the whole cluster. With `gang`, it starts whole.
   std::string bad_rule;  // What is wrong with those annotations.
+  Tenure tenure;
+  std::string job_uid;  // Of the RayJob that owns it.
   bool autoscaling = false;
   bool head_opted_out = false;
   std::map<std::string, WorkerGroup, std::less<>> groups;

@@ -1,18 +1,14 @@
 #include "placement/plan/domains.h"
 
 namespace rayberth {
-namespace {
 
-// Nodes that are in no domain are left out.
-std::map<std::string, Nodes> partition(const Nodes& nodes, const Level& level) {
+std::map<std::string, Nodes> nodes_by_domain(const Nodes& nodes, const Level& level) {
   if (level.empty()) return {{"", nodes}};
   std::map<std::string, Nodes> domains;
   for (const NodeState* node : nodes) domains[domain_of(node->node, level)].push_back(node);
   domains.erase("");
   return domains;
 }
-
-}  // namespace
 
 Level level_of(const std::string& key, const Strings& hierarchy) {
   if (key.empty()) return {};
@@ -64,20 +60,25 @@ int64_t Togetherness::nearness_to_head(const NodeState& node, const Level& level
   return (nearness(head, &node, required()) * (std::ssize(level) + 1)) + nearness(head, &node, level);
 }
 
-bool search_domains(const Togetherness& together, const Nodes& nodes,
-                    const std::function<DomainCost(const Nodes&)>& cost,
-                    const std::function<bool(const Nodes&)>& attempt) {
-  std::map<std::string, Nodes> scopes = partition(nodes, together.required());
-  const std::string fixed = together.fixed_domain();
+std::map<std::string, Nodes> Togetherness::scopes_in(const Nodes& nodes) const {
+  std::map<std::string, Nodes> scopes = nodes_by_domain(nodes, required());
+  const std::string fixed = fixed_domain();
   std::erase_if(scopes, [&](const auto& scope) {
     return scope.second.empty() || (!fixed.empty() && scope.first != fixed);
   });
+  return scopes;
+}
+
+bool search_domains(const Togetherness& together, const Nodes& nodes,
+                    const std::function<DomainCost(const Nodes&)>& cost,
+                    const std::function<bool(const Nodes&)>& attempt) {
+  const std::map<std::string, Nodes> scopes = together.scopes_in(nodes);
   for (Level level = together.preferred();; level.pop_back()) {
     auto anchors = count_by_domain(together.anchors, level);
     const bool anchored = !anchors.empty();
     std::multimap<std::tuple<int64_t, int64_t, std::array<int64_t, 3>>, Nodes> ranked;
     for (const auto& [scope_name, scope] : scopes) {
-      for (auto& [name, domain] : partition(scope, level)) {
+      for (auto& [name, domain] : nodes_by_domain(scope, level)) {
         const DomainCost own = anchored && !anchors.contains(name) ? std::nullopt : cost(domain);
         if (!own) continue;
         const std::tuple key(-anchors[name], -together.nearness_to_head(*domain.front(), level), *own);

@@ -16,6 +16,9 @@ Level level_of(const std::string& key, const Strings& hierarchy);
 // The values along the path, joined by slashes. Empty for a node without the last key.
 std::string domain_of(const Node& node, const Level& level);
 
+// Nodes that are in no domain are left out. With no level, all are in one.
+std::map<std::string, Nodes> nodes_by_domain(const Nodes& nodes, const Level& level);
+
 bool any_node_has(const Cluster& cluster, const std::string& key);
 
 // How many of the nodes are in each domain.
@@ -38,6 +41,8 @@ struct Togetherness {
   Level preferred() const { return level_of(rules.preferred_topology, hierarchy); }
   // The required domain that the anchors fix; empty if they fix none.
   std::string fixed_domain() const { return commonest_domain(anchors, required()); }
+  // The required domains that are open to the pods.
+  std::map<std::string, Nodes> scopes_in(const Nodes& nodes) const;
   // Of a node to the head, when domains of this level are compared. The required level counts first.
   int64_t nearness_to_head(const NodeState& node, const Level& level) const;
 };

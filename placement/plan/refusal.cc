@@ -23,6 +23,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"gpu_memory", "node does not match rayberth.io/gpu-memory"},
     {"no_room", "node has too little free"},
     {"reserved", "node's room is promised to other pods"},
+    {"kept_for_gang", "node's room is reserved for a job that is waiting"},
     {"unknown_node", "node is not in the cache yet"},
     {"bad_rule", "the pod has a bad rule"},
     {"not_pending", "the pod is bound or deleted already"},
@@ -44,6 +45,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"larger_than_any_domain", "the gang would not fit even on empty nodes"},
     {"no_domain_has_room", "there is no room for the whole gang"},
     {"domain_full", "the domain that the group is in is full"},
+    {"behind_reservation", "the only room for the gang is reserved for a job that is ahead of it"},
 });
 static_assert(kWordings.size() == kRefusalCount);
 

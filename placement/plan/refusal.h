@@ -20,6 +20,7 @@ enum class Refusal : uint8_t {
   kGpuMemory,
   kNoRoom,
   kReserved,
+  kKeptForGang,
   kUnknownNode,
   // Of the pod, wherever it would go.
   kBadRule,
@@ -44,9 +45,10 @@ enum class Refusal : uint8_t {
   kLargerThanAnyDomain,
   kNoDomainHasRoom,
   kDomainFull,
+  kBehindReservation,
 };
 
-inline constexpr size_t kRefusalCount = static_cast<size_t>(Refusal::kDomainFull) + 1;
+inline constexpr size_t kRefusalCount = static_cast<size_t>(Refusal::kBehindReservation) + 1;
 
 // A word for metrics and reports.
 std::string_view name_of(Refusal refusal);

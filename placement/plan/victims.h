@@ -9,10 +9,14 @@ struct Eviction {
   std::string node_name;
   Strings victims;  // UIDs.
   int64_t budget_violations = 0;
+
+  // The victims that are known to be bound.
+  Tenants tenants(const Cluster& cluster) const;
 };
 
-// The candidates on nodes that the pod's rules allow, the least harmful first. One on `begun_on` comes before
-// all others, since a different answer while its victims terminate would cost more of them.
+// The candidates that the pod's rules and the disruption budgets allow, the least harmful first. One on
+// `begun_on` comes before all others, since a different answer while its victims terminate would cost more of
+// them.
 std::vector<const Eviction*> rank_evictions(const PodShape& pod, const std::vector<Eviction>& candidates,
                                             const std::string& begun_on, const Cluster& cluster);
 

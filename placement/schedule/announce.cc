@@ -13,11 +13,15 @@ constexpr size_t kMembersWithEvents = 8;
 void raise_events(Books& books, Gang& gang, const std::string& remark, Time now) {
   const Refusal refusal = gang.reason.refusal;
   if (refusal == Refusal::kCoolDown || !(is_from_the_planner(refusal) || has_settled(gang, now))) return;
+  // Reserved room comes and goes with every pod that ends.
+  const auto is_of_room = [](Refusal one) {
+    return one == Refusal::kNoDomainHasRoom || one == Refusal::kBehindReservation;
+  };
+  if (is_of_room(refusal) && is_of_room(gang.announced.refusal)) gang.announced = gang.reason;
   if (gang.announced != gang.reason || now >= gang.announced_at + kRepeatTime) {
     gang.announced = gang.reason;
     gang.announced_at = now;
-    for (const std::string& uid : gang.members | std::views::take(kMembersWithEvents))
-      books.warn(uid, "GroupWaiting", gang.reason.text() + (remark.empty() ? "" : "; ") + remark);
+    warn_members(books, gang, "GroupWaiting", gang.reason.text() + (remark.empty() ? "" : "; ") + remark);
   }
   books.roster.remind(gang, gang.announced_at + kRepeatTime);
 }
@@ -35,6 +39,20 @@ void withdraw_nomination(Books& books, Gang& gang, const std::string& uid, Time 
 
 }  // namespace
 
+void warn_members(Books& books, const Gang& gang, const std::string& reason, const std::string& message) {
+  for (const std::string& uid : gang.members | std::views::take(kMembersWithEvents))
+    books.warn(uid, reason, message);
+}
+
+std::string nodes_of(const Reservation& reservation) {
+  constexpr size_t kNamed = 4;
+  Strings names;
+  for (const Claim& claim : reservation.claims | std::views::take(kNamed)) names.push_back(claim.node_name);
+  const size_t count = reservation.claims.size();
+  return fmt::format("{} node{} ({}{})", count, count == 1 ? "" : "s", join(names, ", "),
+                     count > kNamed ? ", ..." : "");
+}
+
 bool has_settled(const Gang& gang, Time now) {
   return now >= gang.reason_since + kSettlingTime;
 }
@@ -45,6 +63,12 @@ void announce(Books& books, Gang& gang, const Reason& reason, const std::string&
     gang.reason_since = now;
   }
   books.line_has_changed = true;
+  if (gang.is_single()) {
+    // kube-scheduler says why the others wait.
+    const std::string& uid = gang.members.front();
+    if (books.is_gated(uid)) raise_events(books, gang, remark, now);
+    return withdraw_nomination(books, gang, uid, now);
+  }
   raise_events(books, gang, remark, now);
   const bool settled = has_settled(gang, now);
   if (!settled) books.roster.remind(gang, gang.reason_since + kSettlingTime);

@@ -8,6 +8,11 @@ namespace rayberth {
 // pod that kube-scheduler has asked about. `remark` goes only in the Events, and so may change.
 void announce(Books& books, Gang& gang, const Reason& reason, const std::string& remark, Time now);
 
+// Raises an Event on the gang's first few members.
+void warn_members(Books& books, const Gang& gang, const std::string& reason, const std::string& message);
+// Such as "3 nodes (a, b, c)".
+std::string nodes_of(const Reservation& reservation);
+
 // Whether the gang's reason has lasted, and is not just a step on its way.
 bool has_settled(const Gang& gang, Time now);
 

@@ -9,6 +9,13 @@ void Books::wake(const std::string& uid, std::optional<std::string> nomination) 
   effects.emplace_back(Wake{pending(uid).ref(), std::move(nomination)});
 }
 
+void Books::cancel_wakes(const std::string& uid) {
+  std::erase_if(effects, [&](const Effect& effect) {
+    const auto* wake = std::get_if<Wake>(&effect);
+    return wake != nullptr && wake->pod.uid == uid;
+  });
+}
+
 void Books::lift_gate(const std::string& uid) {
   if (!is_gated(uid)) return;
   roster.at(uid).gate_lifted = true;

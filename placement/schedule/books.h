@@ -1,6 +1,7 @@
 #pragma once
 
 #include "placement/schedule/effects.h"
+#include "placement/schedule/reservation.h"
 #include "placement/schedule/roster.h"
 
 namespace rayberth {
@@ -10,6 +11,11 @@ struct Counts {
   uint64_t completed_holds = 0;
   uint64_t expired_holds = 0;
   uint64_t broken_holds = 0;
+  uint64_t backfills = 0;
+  uint64_t intrusions = 0;              // Pods of other schedulers that took reserved room.
+  std::array<uint64_t, 2> evictions{};  // By Victim::Cause.
+  uint64_t started = 0;                 // Pods that we bound...
+  double seconds_waited = 0;            // ...and how long that was after their creation.
 };
 
 // What the Scheduler knows and has promised. The steps in this folder are functions over it.
@@ -28,9 +34,15 @@ struct Books {
   bool is_gated(const std::string& uid) const {
     return pending(uid).has_our_gate && !roster.at(uid).gate_lifted;
   }
+  bool reserves(const Gang& gang) const {
+    return std::ranges::any_of(reservations,
+                               [&](const Reservation& one) { return has(gang.members, one.member); });
+  }
 
   // These take a member of the roster.
   void wake(const std::string& uid, std::optional<std::string> nomination = std::nullopt);
+  // Takes back those that have not been handed out yet.
+  void cancel_wakes(const std::string& uid);
   void lift_gate(const std::string& uid);
   void warn(const std::string& uid, std::string reason, std::string message);
   // Does nothing unless it has a bind call that no Binding has been sent for.
@@ -41,13 +53,17 @@ struct Books {
   Scorer scorer{cluster};
   Ledger ledger{cluster};
   Roster roster;
+  std::vector<Reservation> reservations;
 
   bool leading = false;
   std::set<std::string> callers;              // Other scheduler names that filter has been called for.
   std::map<std::string, int64_t> open_holds;  // By namespace.
   bool holds_in_doubt = false;                // Something may have spoilt a held node.
   bool line_has_changed = false;              // Since the window was last looked at.
+  bool reservations_in_doubt = false;
+  bool reviewed_around_promises = false;  // The last review did not know how long those pods will run.
   uint64_t formations = 0;
+  uint64_t reviews = 1;  // Of the reservations, after something had happened.
   Counts counts;
   Effects effects;
 };

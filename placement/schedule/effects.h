@@ -31,6 +31,12 @@ struct AnswerBind {
   std::string error;
 };
 
+// Ask the Eviction API to remove the pod, and report an EvictResult.
+struct Evict {
+  PodRef pod;
+  bool rehearsal = false;  // As a dry run.
+};
+
 // Raise a warning Event.
 struct Warn {
   PodRef pod;
@@ -38,7 +44,7 @@ struct Warn {
   std::string message;
 };
 
-using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Warn>;
+using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Warn>;
 using Effects = std::vector<Effect>;
 
 // For std::visit.

@@ -1,7 +1,31 @@
 #include "placement/schedule/enlist.h"
 
+#include "placement/cluster/limit.h"
+
 namespace rayberth {
 namespace {
+
+// That of the member that runs longest. A head that declares none ends with its workers.
+std::chrono::seconds limit_of(const Books& books, const Strings& members) {
+  std::chrono::seconds longest{};
+  for (const std::string& uid : members) {
+    const Limit limit = limit_of(*books.cluster.pod(uid), books.cluster);
+    if (!limit.is_declared() && !books.pending(uid).is_head) return {};
+    longest = std::max(longest, limit.declared);
+  }
+  return longest;
+}
+
+std::optional<int32_t> evicts_as(const Books& books, const Strings& members) {
+  std::optional<int32_t> lowest;
+  for (const std::string& uid : members) {
+    const PodNeeds& pod = books.pending(uid);
+    if (pod.scheduling.never_preempts) return std::nullopt;
+    if (!pod.is_head || members.size() == 1)
+      lowest = std::min(lowest.value_or(INT32_MAX), pod.scheduling.priority);
+  }
+  return lowest;
+}
 
 Gang& found(Books& books, Lineup lineup, Time now) {
   Standing standing{.begins = !lineup.completes, .lowness = INT64_MAX, .since = now, .arrival = UINT64_MAX};
@@ -12,7 +36,12 @@ Gang& found(Books& books, Lineup lineup, Time now) {
     standing.arrival = std::min(standing.arrival, books.roster.enlist(uid).arrival);
   }
   const Phase phase = lineup.obstacle.refusal == Refusal::kNone ? Phase(Waiting()) : Gathering();
-  Gang& gang = books.roster.found(std::move(lineup), standing, phase);
+  const QueueSettings& settings = books.config.placement.queue;
+  const std::chrono::seconds limit = limit_of(books, lineup.members());
+  const auto runtime = std::max(limit.count() > 0 ? limit : settings.default_runtime, settings.min_runtime);
+  Gang& gang = books.roster.found(std::move(lineup), standing, runtime, phase);
+  gang.limit = limit;
+  gang.evicts_as = evicts_as(books, gang.members);
   gang.namespace_name = books.pending(gang.members.front()).namespace_name;
   gang.formed_at = gang.reason_since = now;
   return gang;
@@ -24,6 +53,7 @@ Gang& renew(Books& books, Lineup lineup, Gang* before, Time now) {
   gang.shape = shape_of(gang.lineup, books.cluster);
   books.roster.make_due(gang);
   if (before == nullptr) return gang;
+  gang.notice = before->notice;
   gang.announced = before->announced;
   gang.announced_at = before->announced_at;
   books.roster.disband(*before);
@@ -47,6 +77,7 @@ void settle_family(Books& books, const std::string& cluster_uid, Time now) {
     // The pods that it must keep to may have come or gone.
     if (gang->lineup.anchored && gang->shape.scope != gang->lineup.key) gang->shape.scope = scope;
     waiting->failure.reset();
+    gang->considered = false;
     books.roster.make_due(*gang);
   }
   for (const auto& [key, gang] : family) books.roster.disband(*gang);
@@ -62,7 +93,8 @@ void enlist(Books& books, const PodNeeds& pod, Time now) {
     return;
   }
   Member& member = books.roster.enlist(pod.uid);
-  if (!ours || !ganged) books.lift_gate(pod.uid);
+  const bool was_ganged = member.gang != nullptr && !member.gang->is_single();
+  if (!ours || (was_ganged && !ganged)) books.lift_gate(pod.uid);
   if (member.gang != nullptr && member.gang->is_granted()) {
     books.holds_in_doubt = true;
     return;
@@ -75,7 +107,9 @@ void enlist(Books& books, const PodNeeds& pod, Time now) {
   if (ganged) {
     books.roster.unsettle(pod.cluster_uid);
   } else if (ours) {
-    found(books, {.key = pod.uid}, now);
+    Gang& gang = found(books, {.key = pod.uid}, now);
+    if (books.is_gated(pod.uid) || !pod.progress.refusal.empty() || member.setbacks.count > 0)
+      books.roster.make_due(gang);
     if (member.asleep) books.wake(pod.uid);
   }
 }

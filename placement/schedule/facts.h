@@ -19,6 +19,14 @@ struct RayClusterSeen {
   std::string uid;
   RayClusterNeeds needs;
 };
+struct RayJobSeen {
+  std::string uid;
+  uint32_t deadline = 0;
+};
+struct BudgetSeen {
+  std::string uid;
+  Budget budget;
+};
 struct Gone {
   Kind kind;
   std::string key;  // A node's name, or else a UID.
@@ -56,13 +64,20 @@ struct BindResult {
   std::string message;
 };
 
+// What came of an Evict. A pod that was gone already counts as evicted.
+struct EvictResult {
+  std::string uid;
+  bool rehearsal = false;
+  std::string refusal;  // Empty if it was accepted.
+};
+
 // A Wake or LiftGate could not be carried out.
 struct PatchLost {
   std::string uid;
 };
 
-using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, Gone, ListBegan, ListEnded, Leading, BindCall,
-                          BindResult, PatchLost>;
+using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, BudgetSeen, Gone, ListBegan,
+                          ListEnded, Leading, BindCall, BindResult, EvictResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

@@ -24,6 +24,12 @@ void hash_hardware(size_t& hash, const PodShape& pod, const Cluster& cluster) {
 
 GangShape shape_of(const Lineup& lineup, const Cluster& cluster) {
   GangShape shape;
+  if (lineup.parts.empty()) {
+    const PodNeeds& pod = *cluster.pod(lineup.key)->pending;
+    shape.scope = "single";
+    shape.sets.emplace_back(pod, "", 1, 1);
+    hash_hardware(shape.hardware, pod, cluster);
+  }
   if (const RayClusterNeeds* owner = cluster.ray_cluster(lineup.cluster_uid)) shape.whole = owner->rules;
   for (const Part& part : lineup.parts) {
     const PodNeeds& first = *cluster.pod(part.replicas.front().front())->pending;
@@ -52,32 +58,37 @@ Failure::Failure(const GangNeeds& gang, Reason reason, std::string remark, int64
   }
 }
 
-int64_t Failure::slots_on(const NodeState* node, const Amounts NodeState::* room) const {
+int64_t Failure::slots_on(const NodeState* node, const Draft& draft) const {
   int64_t total = 0;
   for (const auto& [request, eligibility] : wants_) {
-    const int64_t count = node == nullptr ? 0 : slots(request, node->*room);
+    const int64_t count = node == nullptr ? 0 : slots(request, draft.free(*node));
     if (count > 0 && is_eligible(eligibility, *node)) total += count;
   }
   return total;
 }
 
-void Failure::weigh(const Cluster::Changes& changes, uint64_t serial, const Cluster& cluster) {
+void Failure::weigh(const Cluster::Changes& changes, uint64_t serial, const Draft& draft) {
   if (std::exchange(weighed_, serial) == serial) return;
+  const Cluster& cluster = draft.cluster();
+  const Draft emptied(cluster, Draft::Base::kEmptied);
   if (helped_by_anything_) missing_ = 0;
   for (auto name = changes.freed_nodes.begin(); stands() && name != changes.freed_nodes.end(); ++name)
-    missing_ -= slots_on(cluster.node(*name), &NodeState::free);
+    missing_ -= slots_on(cluster.node(*name), draft);
   // A node that the gang cannot use may still hold an anchor, or bring a topology key.
   const bool any_node_counts = anchored_ || reason_.refusal == Refusal::kNoTopologyKey;
   for (auto name = changes.altered_nodes.begin(); stands() && name != changes.altered_nodes.end(); ++name) {
-    if (any_node_counts || slots_on(cluster.node(*name), &NodeState::allocatable) > 0) missing_ = 0;
+    if (any_node_counts || slots_on(cluster.node(*name), emptied) > 0) missing_ = 0;
   }
 }
 
 size_t SharedFailures::Hash::operator()(const GangShape& shape) const {
   size_t hash = shape.hardware;
-  boost::hash_combine(hash, shape.scope);
-  for (const GangShape::Set& set : shape.sets)
-    boost::hash_combine(hash, std::tie(set.name, set.pods, set.pod.request.cpu, set.pod.request.memory));
+  boost::hash_combine(hash, std::tie(shape.scope, shape.kept_off));
+  for (const GangShape::Set& set : shape.sets) {
+    const Amounts& request = set.pod.request;
+    boost::hash_combine(hash, std::tie(set.name, set.pods, request.cpu, request.memory));
+    for (const Amounts::Other& other : request.others) boost::hash_combine(hash, other.amount);
+  }
   return hash;
 }
 

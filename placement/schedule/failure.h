@@ -16,8 +16,9 @@ struct GangShape {
     bool operator==(const Set&) const = default;
   };
 
-  size_t hardware = 0;  // A hash of the kinds of GPU and the nodes that it may use.
-  std::string scope;    // Empty, unless only some gangs of this shape are in the same case.
+  size_t hardware = 0;    // A hash of the kinds of GPU and the nodes that it may use.
+  std::string scope;      // Empty, unless only some gangs of this shape are in the same case.
+  uint32_t kept_off = 0;  // The reservations that it must respect.
   GroupRules whole;
   std::vector<Set> sets;
 
@@ -37,12 +38,17 @@ class Failure {
   // Whether it is that of pods with placed ones to keep to.
   bool is_anchored() const { return anchored_; }
 
+  bool fills_a_node = false;   // The gang needs as much as a node has.
+  Time hopeless_until;         // Until then, it is taken not to fit even when all that will end has ended.
+  uint64_t victimless_in = 0;  // The last of Books::reviews in which it found nobody to evict...
+  Time victimless_until;       // ...and when it may look again.
+
   // Each batch of changes has a new `serial`, and counts once however many gangs bring it.
-  void weigh(const Cluster::Changes& changes, uint64_t serial, const Cluster& cluster);
+  void weigh(const Cluster::Changes& changes, uint64_t serial, const Draft& draft);
 
  private:
-  // At most how many of the gang's pods the node could take, with that much room.
-  int64_t slots_on(const NodeState* node, const Amounts NodeState::* room) const;
+  // At most how many of the gang's pods the node could take, with the room that the draft has.
+  int64_t slots_on(const NodeState* node, const Draft& draft) const;
 
   Reason reason_;
   std::string remark_;

@@ -95,7 +95,7 @@ class Formation {
     for (const std::string& uid : cluster_->group(census.key)) {
       const PodState& pod = *cluster_->pod(uid);
       if (pod.deleting || ledger_->place_of(uid, pod) == nullptr) continue;
-      Unit& unit = unit_of(uid, pod.replica);
+      Unit& unit = unit_of(uid, pod.kin->replica);
       ++unit.placed;
       unit.committed += pod.pending && ledger_->find(uid)->in_hold ? 0 : 1;
       if (pod.bound_at > 0) census.first_bound_at = std::min(census.first_bound_at, pod.bound_at);
@@ -119,7 +119,7 @@ class Formation {
     GroupSize& size = census.size;
     const bool unnamed =
         size.hosts > 1 && std::ranges::any_of(cluster_->group(census.key), [&](const std::string& uid) {
-          return cluster_->pod(uid)->replica.empty();
+          return cluster_->pod(uid)->kin->replica.empty();
         });
     if (unnamed && !census.rules.gang) {
       size = {size.replicas * size.hosts, size.min_replicas * size.hosts, size.max_replicas * size.hosts, 1};

@@ -9,10 +9,11 @@ namespace rayberth {
 // Something keeps it from being planned: see Lineup::obstacle.
 struct Gathering {};
 
-// It is complete, and holds nothing.
+// It is complete, and has no promise. It reserves or evicts for as long as a Reservation names it.
 struct Waiting {
   std::shared_ptr<Failure> failure;
-  Time ask_again;  // When to ask kube-scheduler once more about members that it rules out.
+  uint32_t kept_off = 0;  // The reservations that it had to respect when it was last planned.
+  Time ask_again;         // When to ask kube-scheduler once more about members that it rules out.
 };
 
 // Every member has a promise, and none is bound until all have reached the barrier.
@@ -36,6 +37,7 @@ using Phase = std::variant<Gathering, Waiting, Held, Binding>;
 struct Standing {
   bool begins = true;   // False for the rest of a gang that is partly bound.
   int64_t lowness = 0;  // The priority, negated.
+  double patience = 0;  // Its urgency, negated, when the line was last put in order.
   Time since;           // When its oldest member was created.
   uint64_t arrival = 0;
   uint64_t id = 0;
@@ -43,14 +45,28 @@ struct Standing {
   auto operator<=>(const Standing&) const = default;
 };
 
-// Pods that start together or not at all. The Roster changes the first five fields.
+// From here on the oldest comes first, so that no flood of short jobs keeps a long one waiting for ever.
+inline constexpr int kMostUrgency = 16;
+
+// The time that a gang has waited, as a share of how long it will run.
+inline double urgency_of(Time since, std::chrono::seconds runtime, Time now) {
+  return std::min<double>(std::chrono::duration<double>(now - since) / runtime, kMostUrgency);
+}
+
+// Pods that start together or not at all. The Roster changes the first six fields.
 struct Gang {
   Lineup lineup;
   Standing standing;
   Strings members;  // UIDs.
   Phase phase;
   Time alarm = Time::max();
+  std::chrono::seconds runtime{};  // As the order counts it.
 
+  std::chrono::seconds limit{};      // As declared; 0 unless every worker has.
+  std::optional<int32_t> evicts_as;  // The priority that it evicts with, unless it never does.
+  bool fills_a_node = false;
+  bool considered = false;  // For a reservation.
+  std::string notice;       // The reason in its last Event about one.
   std::string namespace_name;
   GangShape shape;
   bool outdated = false;  // A member has changed or left since it was formed.
@@ -74,8 +90,13 @@ struct Setbacks {
 
   int count = 0;
   Time cooling_until;
-  std::string last;  // For a bind call that is on its way.
-  NodeIds refused;   // Planned for it, and then refused by kube-scheduler or at binding.
+  std::string last;   // For a bind call that is on its way.
+  int evictions = 0;  // Rounds that did not let it start.
+  Time evict_after;
+  Strings victims;               // The UIDs of those of the last such round.
+  std::set<std::string> spared;  // The UIDs of pods whose eviction was refused.
+  Time spared_until;
+  NodeIds refused;  // Planned for it, and then refused by kube-scheduler or at binding.
   Survey survey = Survey::kNone;
   NodeIds unoffered;  // With room for it, and missing from its last offer.
 

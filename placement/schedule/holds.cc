@@ -1,6 +1,7 @@
 #include "placement/schedule/holds.h"
 
 #include "placement/schedule/enlist.h"
+#include "placement/schedule/singles.h"
 
 namespace rayberth {
 namespace {
@@ -9,6 +10,8 @@ using std::chrono::seconds;
 
 // kube-scheduler's cache may only be behind ours, and then it tries again within this.
 constexpr auto kSecondTry = seconds(3);
+// For a single pod that has been woken to come for its room. kube-scheduler backs off for up to 10 s.
+constexpr auto kTurnTime = seconds(12);
 
 const std::string& first_by_name(const Books& books, const Strings& uids) {
   return *std::ranges::min_element(
@@ -45,14 +48,20 @@ void seat(Books& books, const std::string& uid, const NodeState& node) {
   member.approved.clear();
   member.wake_again = member.give_up = Time::max();
   // kube-scheduler tries a nominated node first, which spares each member a scan of the cluster.
-  books.wake(uid, node.node.name);
+  const bool is_advised = member.gang->is_single() && leaves_choice_open(books, books.pending(uid));
+  books.wake(uid, is_advised ? std::nullopt : std::optional(node.node.name));
   books.lift_gate(uid);
   books.roster.unsettle_family(member.gang->lineup.cluster_uid);
 }
 
 void grant(Books& books, Gang& gang, const Strings& uids, const Nodes& plan, Time now) {
   const bool alone = uids.size() == 1;
-  const Time expires = now + (alone ? books.config.placement.charge_time : books.limits().hold_time);
+  Time expires = now + (alone ? books.config.placement.charge_time : books.limits().hold_time);
+  if (gang.is_single()) {
+    Setbacks& setbacks = books.roster.at(uids.front()).setbacks;
+    setbacks.cooling_until = now + seconds(++setbacks.count);
+    expires = std::min(expires, now + kTurnTime);
+  }
   books.roster.enter(gang, Held{expires, alone});
   books.roster.remind(gang, expires);
   if (!alone) ++books.open_holds[gang.namespace_name];

@@ -1,5 +1,6 @@
 #include "placement/schedule/intake.h"
 
+#include "placement/schedule/backfill.h"
 #include "placement/schedule/enlist.h"
 #include "placement/schedule/holds.h"
 
@@ -14,6 +15,10 @@ void take_leave(Books& books, const std::string& uid, const NodeState* node, Tim
   const Member* member = books.roster.find(uid);
   if (member == nullptr) return;
   Gang* gang = member->gang;
+  if (node != nullptr && promise != nullptr && gang != nullptr) {
+    ++books.counts.started;
+    books.counts.seconds_waited += std::chrono::duration<double>(now - gang->standing.since).count();
+  }
   const bool breaks_a_hold = promise != nullptr && promise->in_hold;
   if (auto* binding = gang == nullptr ? nullptr : std::get_if<Binding>(&gang->phase))
     binding->any_bound |= node != nullptr;
@@ -25,18 +30,36 @@ void take_leave(Books& books, const std::string& uid, const NodeState* node, Tim
   if (breaks_a_hold) release_hold(books, *gang, cause, Ending::kBroken, now);
 }
 
+// Of a pod that is newly bound, resized or being deleted.
+bool bears_on_reservations(const Books& books, const PodNeeds& pod) {
+  const auto is_claimed = [&](const Reservation& reservation) {
+    return std::ranges::binary_search(reservation.claims, pod.node_name, {}, &Claim::node_name);
+  };
+  return pod.deleting || books.reviewed_around_promises ||
+         std::ranges::any_of(books.reservations, is_claimed);
+}
+
 bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.has_other_gates, pod.bad_rule,
-                    pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica);
+                    pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica,
+                    pod.tenure);
   };
   return part(a) == part(b);
 }
 
 void note_progress(Books& books, const PodNeeds& pod, const Progress& before, Time now) {
   Member* member = books.roster.find(pod.uid);
-  if (member == nullptr || member->gang == nullptr || member->gang->is_single()) return;
+  if (member == nullptr || member->gang == nullptr) return;
   const Progress& after = pod.progress;
+  if (member->gang->is_single()) {
+    if (!member->gang->is_granted() &&
+        (after.refusal != before.refusal || after.nominated_node != before.nominated_node))
+      books.roster.make_due(*member->gang);
+    return;
+  }
+  // A gang evicts only once kube-scheduler has tried its members.
+  books.reservations_in_doubt |= after.refusal != before.refusal;
   if (const Promise* promise = books.ledger.find(pod.uid)) {
     const std::string& planned = promise->node->node.name;
     if (std::holds_alternative<Held>(member->gang->phase) && after.refusal != before.refusal &&
@@ -52,6 +75,7 @@ void note_progress(Books& books, const PodNeeds& pod, const Progress& before, Ti
 
 void enlist_pods_of(Books& books, const std::string& cluster_uid, Time now) {
   if (!books.leading) return;
+  books.reservations_in_doubt = true;
   for (const std::string& uid : books.cluster.pending_pods(cluster_uid)) {
     if (const PodNeeds& pod = books.pending(uid); !pod.deleting) enlist(books, pod, now);
   }
@@ -77,6 +101,9 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
   }
   const bool changed = known == nullptr || before != nullptr || known->deleting != pod.deleting ||
                        known->request != pod.request;
+  books.reservations_in_doubt |= changed ? bears_on_reservations(books, pod) : known->tenure != pod.tenure;
+  if ((known == nullptr || before != nullptr) && books.ledger.find(pod.uid) == nullptr)
+    note_intrusion(books, pod);
   if (!changed) {
     books.cluster.put_pod(std::move(pod));
     return;
@@ -89,13 +116,26 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
 void erase_pod(Books& books, const std::string& uid, Time now) {
   const PodState* pod = books.cluster.pod(uid);
   if (pod == nullptr) return;
-  books.roster.unsettle_family(owner_in(pod->group_key));
+  books.roster.unsettle_family(pod->kin->cluster_uid);
+  books.reservations_in_doubt |= !books.reservations.empty();
   take_leave(books, uid, nullptr, now);
   books.cluster.erase_pod(uid);
 }
 
 void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs, Time now) {
   if (books.cluster.put_ray_cluster(uid, std::move(needs))) enlist_pods_of(books, uid, now);
+}
+
+void put_ray_job(Books& books, const std::string& uid, uint32_t deadline, Time now) {
+  if (!books.cluster.put_ray_job(uid, deadline) || deadline == 0) return;
+  std::set<std::string> clusters;
+  for (const auto& [member, state] : books.roster.members()) {
+    const std::string& cluster_uid = books.pending(member).cluster_uid;
+    const RayClusterNeeds* owner = books.cluster.ray_cluster(cluster_uid);
+    if (owner != nullptr && owner->job_uid == uid) clusters.insert(cluster_uid);
+  }
+  for (const std::string& cluster_uid : clusters) enlist_pods_of(books, cluster_uid, now);
+  books.reservations_in_doubt = true;
 }
 
 void erase_ray_cluster(Books& books, const std::string& uid, Time now) {
@@ -122,7 +162,8 @@ void enlist_all(Books& books, Time now) {
 
 void clear_roster(Books& books) {
   std::erase_if(books.effects, [](const Effect& effect) {
-    return std::holds_alternative<Wake>(effect) || std::holds_alternative<LiftGate>(effect);
+    return std::holds_alternative<Wake>(effect) || std::holds_alternative<LiftGate>(effect) ||
+           std::holds_alternative<Evict>(effect);
   });
   for (const auto& [uid, member] : books.roster.members()) {
     books.refuse_open_bind(uid, "this extender's kube-scheduler no longer leads");
@@ -130,6 +171,7 @@ void clear_roster(Books& books) {
   }
   books.roster = {};
   books.open_holds.clear();
+  books.reservations.clear();
 }
 
 }  // namespace rayberth

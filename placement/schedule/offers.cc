@@ -1,5 +1,6 @@
 #include "placement/schedule/offers.h"
 
+#include "placement/schedule/backfill.h"
 #include "placement/schedule/holds.h"
 #include "placement/schedule/proposal.h"
 
@@ -12,18 +13,16 @@ Decision accept(Books& books, const std::string& uid) {
   promise.stage = Promise::Stage::kAnswered;
   Member& member = books.roster.at(uid);
   member.wake_again = member.give_up = Time::max();
-  std::erase_if(books.effects, [&](const Effect& effect) {
-    const auto* wake = std::get_if<Wake>(&effect);
-    return wake != nullptr && wake->pod.uid == uid;
-  });
+  books.cancel_wakes(uid);
   Decision decision;
   decision.nodes = {promise.node};
   return decision;
 }
 
 // Plans those pods anew, with the caller's group kept to the nodes that it was offered.
-bool move(Books& books, const FilterCall& call, const Gang& gang, const std::vector<Part>& parts) {
+bool move(Books& books, const FilterCall& call, const Gang& gang, const std::vector<Part>& parts, Time now) {
   Proposal proposal = propose(books, gang.lineup.cluster_uid, parts);
+  keep_off(books, gang.shape.kept_off == 0 ? 0 : reservations_against(books, gang, now), proposal.draft, now);
   const PodShape* caller = &books.pending(call.pod.uid);
   for (PodSet& set : proposal.needs.sets) {
     if (std::ranges::count(set.members, caller, &Applicant::pod) == 0) continue;
@@ -60,7 +59,7 @@ Decision mend(Books& books, const FilterCall& call, Gang& gang, Time now) {
   if (call.offered.size() == 1 && call.offered[0] != nullptr && call.offered[0]->node.name == nominated)
     return refused(Refusal::kNominatedOnly);
   // What rules out a node for the first member, such as a shared volume, probably does so for all.
-  if (held != nullptr && !held->answered && move(books, call, gang, gang.lineup.parts))
+  if (held != nullptr && !held->answered && move(books, call, gang, gang.lineup.parts, now))
     return accept(books, uid);
   // An attempt that began before the nomination arrived may have had an older view of the cluster than ours.
   if (held != nullptr && (nominated != planned.node.name || has_stale_nominee(books, planned))) {
@@ -69,7 +68,7 @@ Decision mend(Books& books, const FilterCall& call, Gang& gang, Time now) {
   }
   member.setbacks.bar(planned);
   books.refuse_open_bind(uid, "kube-scheduler has begun again with this pod");
-  if (move(books, call, gang, {{books.pending(uid).group_key(), {{uid}}}})) return accept(books, uid);
+  if (move(books, call, gang, {{books.pending(uid).group_key(), {{uid}}}}, now)) return accept(books, uid);
   if (held != nullptr) {
     release_ruled_out(books, uid, now);
   } else {

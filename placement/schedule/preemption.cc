@@ -1,7 +1,8 @@
 #include "placement/schedule/preemption.h"
 
 #include "placement/plan/head.h"
-#include "placement/schedule/proposal.h"
+#include "placement/schedule/backfill.h"
+#include "placement/schedule/eviction.h"
 
 namespace rayberth {
 namespace {
@@ -11,76 +12,63 @@ constexpr auto kPreemptionTime = std::chrono::minutes(5);
 // Each costs a plan of a whole gang.
 constexpr int kPlansTried = 32;
 
-// Tries a candidate in a draft that is without its victims.
-using Trial = std::function<bool(const NodeState& node)>;
+// What other pods have evicted for, or reserve ahead of this one, is not to be had.
+void keep_claims(const Books& books, const Gang& gang, Draft& draft, Time now) {
+  const uint32_t against = reservations_against(books, gang, now);
+  for (size_t i = 0; i < books.reservations.size(); ++i) {
+    for (const Claim& claim : books.reservations[i].claims) {
+      const NodeState* node = books.cluster.node(claim.node_name);
+      if (node != nullptr && ((against >> i) & 1) != 0) draft.add_pod(*node, claim.amounts);
+    }
+  }
+}
 
-const Eviction* first_that_passes(const Books& books, const PreemptCall& call, Draft& draft,
-                                  const Trial& trial) {
-  const std::string& begun_on = books.roster.at(call.pod.uid).preempting_on;
-  for (const Eviction* candidate : rank_evictions(call.pod, call.candidates, begun_on, books.cluster)) {
+const Eviction* choose_for_single(const Books& books, const PreemptCall& call, Time now) {
+  const PodNeeds& pod = call.pod;
+  if (!pod.bad_rule.empty() || pod.group.gang) return nullptr;
+  const Member& member = books.roster.at(pod.uid);
+  const GangNeeds behind = pod.is_head ? gangs_behind(books, pod.cluster_uid, {}) : GangNeeds();
+  Draft draft(books.cluster);
+  keep_claims(books, *member.gang, draft, now);
+  const size_t mark = draft.mark();
+  int plans = 0;
+  for (const Eviction* candidate :
+       rank_evictions(pod, call.candidates, member.preempting_on, books.cluster)) {
+    // kube-scheduler has judged its own victims, but not the rest of their gangs.
+    const Tenants victims = candidate->tenants(books.cluster);
+    const auto is_chosen = [&](const Tenant* casualty) { return has(victims, casualty); };
+    const Licence licence{
+        .priority = pod.scheduling.priority, .preempts = true, .cluster_uid = pod.cluster_uid};
+    if (!std::ranges::all_of(casualties_of(victims, books.cluster), is_chosen) &&
+        !may_evict(victims, licence, books.cluster, now))
+      continue;
     const NodeState& node = *books.cluster.node(candidate->node_name);
-    const size_t mark = draft.mark();
+    draft.roll_back(mark);
+    // It has checked the room too, but knows nothing of what is promised or reserved.
+    const bool is_spoken_for = node.reserved.pods > 0 || draft.free(node) != node.free;
     for (const std::string& uid : candidate->victims) {
       const PodState* victim = books.cluster.pod(uid);
       if (victim != nullptr && books.ledger.place_of(uid, *victim) == &node)
         draft.remove_pod(node, victim->request);
     }
-    const bool passes = trial(node);
-    draft.roll_back(mark);
-    if (passes) return candidate;
+    if (is_spoken_for && !fits(pod.request, draft.free(node))) continue;
+    if (behind.sets.empty()) return candidate;
+    if (++plans > kPlansTried) break;
+    if (!room_for_head(pod, {&node}, behind, draft, books.scorer).nodes.empty()) return candidate;
   }
   return nullptr;
-}
-
-const Eviction* choose_for_single(const Books& books, const PreemptCall& call) {
-  const PodNeeds& pod = call.pod;
-  if (!pod.bad_rule.empty() || pod.group.gang) return nullptr;
-  const GangNeeds behind = pod.is_head ? gangs_behind(books, pod.cluster_uid, {}) : GangNeeds();
-  Draft draft(books.cluster);
-  int plans = 0;
-  return first_that_passes(books, call, draft, [&](const NodeState& node) {
-    if (!behind.sets.empty())
-      return ++plans <= kPlansTried &&
-             !room_for_head(pod, {&node}, behind, draft, books.scorer).nodes.empty();
-    // kube-scheduler has checked the room, but knows nothing of what is promised.
-    return node.reserved.pods == 0 || fits(pod.request, draft.free(node));
-  });
-}
-
-// One eviction completes the gang, or none is made; so a sibling's is already enough.
-const Eviction* choose_for_gang(const Books& books, const PreemptCall& call, const Gang& gang, Time now) {
-  const auto is_preempting = [&](const std::string& uid) {
-    return uid != call.pod.uid && now < books.roster.at(uid).preempting_until;
-  };
-  // Room is not all that a gang lacks when kube-scheduler has ruled out its nodes.
-  const auto is_doubted = [&](const std::string& uid) {
-    return books.roster.at(uid).setbacks.survey != Setbacks::Survey::kNone;
-  };
-  if (!is_from_the_planner(gang.reason.refusal) || std::ranges::any_of(gang.members, is_preempting) ||
-      std::ranges::any_of(gang.members, is_doubted)) {
-    return nullptr;
-  }
-  Proposal proposal = propose(books, gang.lineup.cluster_uid, gang.lineup.parts);
-  const int64_t least_missing = nearest_miss(proposal.needs, proposal.draft).least_missing;
-  int plans = 0;
-  return first_that_passes(books, call, proposal.draft, [&](const NodeState& node) {
-    int64_t room = 0;
-    for (const PodSet& set : proposal.needs.sets) room += slots(set.request(), proposal.draft.free(node));
-    return room >= least_missing && ++plans <= kPlansTried &&
-           has(plan_gang(proposal.needs, proposal.draft, nullptr), &node);
-  });
 }
 
 }  // namespace
 
 const Eviction* choose_eviction(Books& books, const PreemptCall& call, Time now) {
   Member& member = books.roster.at(call.pod.uid);
-  const Gang& gang = *member.gang;
-  const Eviction* chosen =
-      gang.is_single() ? choose_for_single(books, call) : choose_for_gang(books, call, gang, now);
+  const Eviction* chosen = choose_for_single(books, call, now);
   member.preempting_on = chosen == nullptr ? "" : chosen->node_name;
   member.preempting_until = chosen == nullptr ? Time() : now + kPreemptionTime;
-  if (chosen != nullptr) member.nomination.reset();
+  if (chosen == nullptr) return nullptr;
+  member.nomination.reset();
+  follow_preemption(books, *member.gang, *chosen, now);
   return chosen;
 }
 

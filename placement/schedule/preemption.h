@@ -4,7 +4,7 @@
 
 namespace rayberth {
 
-// The one candidate to carry out, or null. The pod must be in a gang in the line, which has been judged.
+// The one candidate to carry out, or null. The pod must be a single one in the line.
 //
 // kube-scheduler does not consult filter when it preempts, so without this it evicts pods on nodes that
 // filter then refuses.

@@ -23,7 +23,7 @@ Placed placed_in(const Books& books, const std::string& group_key, const Uids& m
     const NodeState* node = books.ledger.place_of(uid, pod);
     if (node == nullptr || pod.deleting || moving.contains(uid)) continue;
     placed.nodes.push_back(node);
-    if (!pod.replica.empty()) placed.by_replica.emplace(pod.replica, node);
+    if (!pod.kin->replica.empty()) placed.by_replica.emplace(pod.kin->replica, node);
   }
   return placed;
 }
@@ -113,7 +113,7 @@ Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>
     const PodState& other = *books.cluster.pod(uid);
     const NodeState* node = books.cluster.node(other.pending->progress.nominated_node);
     if (node != nullptr && other.priority >= pod.scheduling.priority &&
-        std::ranges::count(own, other.group_key, &Part::group_key) == 0) {
+        std::ranges::count(own, other.kin->group_key, &Part::group_key) == 0) {
       draft.add_pod(*node, other.request);
     }
   }
@@ -145,6 +145,17 @@ Proposal propose(const Books& books, const std::string& cluster_uid, const std::
     head->closed = ids_without(books.cluster,
                                room_for_head(pod, candidates, behind, proposal.draft, books.scorer).nodes);
   }
+  return proposal;
+}
+
+Proposal propose(const Books& books, const Gang& gang) {
+  if (!gang.is_single()) return propose(books, gang.lineup.cluster_uid, gang.lineup.parts);
+  const PodNeeds& pod = books.pending(gang.members.front());
+  Proposal proposal{.draft = draft_for(books, pod, {})};
+  proposal.uids = gang.members;
+  PodSet& set = proposal.needs.sets.emplace_back();
+  set.members.emplace_back(&pod);
+  set.layout.replicas.push_back({1});
   return proposal;
 }
 

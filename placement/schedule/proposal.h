@@ -13,6 +13,8 @@ struct Proposal {
 };
 
 Proposal propose(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
+// The same for a gang in the line, which may be a single pod.
+Proposal propose(const Books& books, const Gang& gang);
 
 // The room that there is for a pod. kube-scheduler keeps room for nominated pods of at least its priority,
 // and would not let it have that. The pods of `own` do not count.

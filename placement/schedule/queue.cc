@@ -1,7 +1,9 @@
 #include "placement/schedule/queue.h"
 
 #include "placement/schedule/announce.h"
+#include "placement/schedule/backfill.h"
 #include "placement/schedule/holds.h"
+#include "placement/schedule/singles.h"
 #include "placement/schedule/survey.h"
 
 namespace rayberth {
@@ -10,15 +12,45 @@ namespace {
 // Against a plan, the work of finding out why there is none.
 constexpr int64_t kCostOfAMiss = 3;
 
+// The pods of DaemonSets leave a little less than all of a node's cores and memory.
+bool fills_a_node(const GangNeeds& gang, const Cluster& cluster) {
+  return std::ranges::any_of(gang.sets, [&](const PodSet& set) {
+    Amounts all;
+    for (const PodSet& other : gang.sets)
+      all.add(other.members.front().pod->request, std::ssize(other.members));
+    const PodShape& pod = *set.members.front().pod;
+    return std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
+      const Amounts& whole = node->allocatable;
+      const bool fills = (10 * all.cpu >= 9 * whole.cpu && all.cpu > 0) ||
+                         (10 * all.memory >= 9 * whole.memory && all.memory > 0) ||
+                         std::ranges::any_of(node->gpus, [&](const Amounts::Other& gpus) {
+                           return all.of(gpus.name) >= gpus.amount;
+                         });
+      return fills && fits(pod.request, whole) && is_eligible(pod.eligibility, *node);
+    });
+  });
+}
+
 }  // namespace
 
-void Queue::weigh(const Cluster::Changes& changes) {
+void Queue::weigh(const Cluster::Changes& changes, Time now) {
+  Books& books = *books_;
   ++weighings_;
-  for (Gang* gang : books_->roster.line()) {
+  for (Reservation& reservation : books.reservations) {
+    for (Claim& claim : reservation.claims) {
+      if (changes.freed_nodes.contains(claim.node_name))
+        claim.kept.raise_to(kept_by(books, reservation, claim, now));
+    }
+  }
+  std::map<uint32_t, Draft> drafts;
+  for (Gang* gang : books.roster.line()) {
     const auto* waiting = std::get_if<Waiting>(&gang->phase);
     if (waiting == nullptr || !waiting->failure) continue;
-    waiting->failure->weigh(changes, weighings_, books_->cluster);
-    if (!waiting->failure->stands()) books_->roster.make_due(*gang);
+    // Single pods are many, so reserved room is no news to them. A gang's reason tells of it.
+    const auto [draft, added] = drafts.try_emplace(gang->is_single() ? waiting->kept_off : 0, books.cluster);
+    if (added) keep_off(books, draft->first, draft->second, now);
+    waiting->failure->weigh(changes, weighings_, draft->second);
+    if (!waiting->failure->stands()) books.roster.make_due(*gang);
   }
 }
 
@@ -29,6 +61,12 @@ int64_t Queue::judge(Gang& gang, Time now) {
   auto* waiting = std::get_if<Waiting>(&gang.phase);
   if (waiting == nullptr) {
     announce(books, gang, gang.lineup.obstacle, "", now);
+    return work;
+  }
+  if (gang.is_single() && !is_queued(books, gang.members.front())) {
+    waiting->failure.reset();
+    books.lift_gate(gang.members.front());
+    announce(books, gang, {Refusal::kNotPlannedYet}, "", now);
     return work;
   }
   Time cooling_until;
@@ -44,10 +82,14 @@ int64_t Queue::judge(Gang& gang, Time now) {
   }
 
   std::shared_ptr<Failure>& failure = waiting->failure;
+  if (gang.shape.sets.empty()) gang.shape = shape_of(gang.lineup, books.cluster);
+  gang.shape.kept_off = reservations_against(books, gang, now);
+  if (std::exchange(waiting->kept_off, gang.shape.kept_off) != gang.shape.kept_off && may_be_kept_off(gang))
+    failure.reset();
   if (auto shared = nominated || (failure && failure->stands()) ? nullptr : failures_.find(gang.shape))
     failure = std::move(shared);
   if (failure && failure->stands() && failure->reason().refusal != Refusal::kRuledOut) {
-    announce(books, gang, failure->reason(), failure->remark(), now);
+    note_failure(gang, now);
     return work;
   }
   const auto open = books.open_holds.find(gang.namespace_name);
@@ -62,15 +104,23 @@ int64_t Queue::judge(Gang& gang, Time now) {
 
 int64_t Queue::plan(Gang& gang, bool shares_failures, Time now) {
   Books& books = *books_;
-  books.scorer.refresh(now);
-  Proposal proposal = propose(books, gang.lineup.cluster_uid, gang.lineup.parts);
+  Proposal proposal = propose(books, gang);
   const GangNeeds& needs = proposal.needs;
   const int64_t work = std::ssize(needs.sets) * std::ssize(books.cluster.nodes());
-  Nodes plan = plan_gang(needs, proposal.draft, &books.scorer);
+  const size_t unreserved = proposal.draft.mark();
+  keep_off(books, gang.shape.kept_off, proposal.draft, now);
+  // Most plans for a gang that has failed before fail again, and need no prices for that.
+  Nodes plan;
+  if (!std::get<Waiting>(gang.phase).failure || !plan_gang(needs, proposal.draft, nullptr).empty()) {
+    books.scorer.refresh(now);
+    plan = plan_gang(needs, proposal.draft, &books.scorer);
+  }
   const bool has_room = !plan.empty();
-  if (has_room && has_doubts(books, gang)) plan = plan_around_doubts(books, gang, proposal, now);
+  if (has_room && !gang.is_single() && has_doubts(books, gang))
+    plan = plan_around_doubts(books, gang, proposal, now);
   if (!plan.empty()) {
     warn_of_unknown_keys(books, gang, needs);
+    note_backfill(books, gang, plan, now);
     grant(books, gang, proposal.uids, plan, now);
     books.line_has_changed = true;
     return work;
@@ -81,17 +131,37 @@ int64_t Queue::plan(Gang& gang, bool shares_failures, Time now) {
     failure = std::make_shared<Failure>(needs, Reason{Refusal::kRuledOut},
                                         objection_of_kube_scheduler(books, gang), 1);
   } else {
-    const bool fits_when_empty = failure && failure->reason().refusal == Refusal::kNoDomainHasRoom;
-    const Miss miss = nearest_miss(needs, proposal.draft);
-    failure = std::make_shared<Failure>(needs, why_unplaced(needs, books.cluster, fits_when_empty),
-                                        miss.text(), miss.least_missing);
+    const bool is_known = failure && (failure->reason().refusal == Refusal::kNoDomainHasRoom ||
+                                      failure->reason().refusal == Refusal::kBehindReservation);
+    const Time hopeless_until = is_known ? failure->hopeless_until : Time();
+    const bool fills = is_known ? failure->fills_a_node : fills_a_node(needs, books.cluster);
+    const bool has_reserved_room = proposal.draft.mark() > unreserved;
+    proposal.draft.roll_back(unreserved);
+    if (has_reserved_room && !plan_gang(needs, proposal.draft, nullptr).empty()) {
+      failure = std::make_shared<Failure>(needs, Reason{Refusal::kBehindReservation}, "", 1);
+    } else {
+      const Miss miss = nearest_miss(needs, proposal.draft);
+      failure = std::make_shared<Failure>(needs, why_unplaced(needs, books.cluster, is_known), miss.text(),
+                                          miss.least_missing);
+      failure->hopeless_until = hopeless_until;
+    }
+    failure->fills_a_node = fills;
     // A sibling that was granted a moment ago anchors the gang, though its shape does not say so yet.
     if (shares_failures && (!failure->is_anchored() || gang.lineup.anchored))
       failures_.share(gang.shape, failure);
     postpone_survey(books, gang);
   }
-  announce(books, gang, failure->reason(), failure->remark(), now);
+  note_failure(gang, now);
   return work * (1 + kCostOfAMiss);
+}
+
+void Queue::note_failure(Gang& gang, Time now) {
+  const Failure& failure = *std::get<Waiting>(gang.phase).failure;
+  books_->reservations_in_doubt |=
+      gang.reason.refusal != failure.reason().refusal &&
+      (failure.fills_a_node || !gang.is_single() || failure.reason().refusal == Refusal::kBehindReservation);
+  gang.fills_a_node = failure.fills_a_node;
+  announce(*books_, gang, failure.reason(), failure.remark(), now);
 }
 
 }  // namespace rayberth

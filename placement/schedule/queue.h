@@ -11,7 +11,7 @@ class Queue {
   explicit Queue(Books& books) : books_(&books) {}
 
   // Makes due the gangs whose failure the changes may have ended.
-  void weigh(const Cluster::Changes& changes);
+  void weigh(const Cluster::Changes& changes, Time now);
 
   // Grants a due gang its room, or records why not. The roster must be settled. Returns the work that it
   // took, in nodes looked at.
@@ -19,6 +19,7 @@ class Queue {
 
  private:
   int64_t plan(Gang& gang, bool shares_failures, Time now);
+  void note_failure(Gang& gang, Time now);
 
   Books* books_;
   SharedFailures failures_;

@@ -7,6 +7,11 @@ Member* Roster::find(const std::string& uid) {
   return found == members_.end() ? nullptr : &found->second;
 }
 
+const Gang* Roster::gang_of(const std::string& uid) const {
+  const auto found = members_.find(uid);
+  return found == members_.end() ? nullptr : found->second.gang;
+}
+
 Member& Roster::enlist(const std::string& uid) {
   const auto [entry, added] = members_.try_emplace(uid);
   if (added) entry->second.arrival = ++serial_;
@@ -27,19 +32,21 @@ void Roster::strike_off(const std::string& uid) {
   members_.erase(uid);
 }
 
-Gang& Roster::found(Lineup lineup, Standing standing, Phase phase) {
+Gang& Roster::found(Lineup lineup, Standing standing, std::chrono::seconds runtime, Phase phase) {
+  standing.patience = -urgency_of(standing.since, runtime, ranked_at_);
   standing.id = ++serial_;
   Gang& gang = gangs_[standing.id];
   gang.members = lineup.members();
   gang.lineup = std::move(lineup);
   gang.standing = standing;
+  gang.runtime = runtime;
   for (const std::string& uid : gang.members) at(uid).gang = &gang;
   enter(gang, std::move(phase));
   return gang;
 }
 
 void Roster::unlist(Gang& gang) {
-  line_.erase(&gang);
+  if (line_.erase(&gang) > 0 && --runtimes_[gang.runtime] == 0) runtimes_.erase(gang.runtime);
   granted_.erase(&gang);
   due_.erase(&gang);
   const auto family = families_.find(gang.lineup.cluster_uid);
@@ -64,7 +71,21 @@ void Roster::enter(Gang& gang, Phase phase) {
   unlist(gang);
   gang.phase = std::move(phase);
   (gang.is_granted() ? granted_ : line_).insert(&gang);
+  if (!gang.is_granted()) ++runtimes_[gang.runtime];
   if (!gang.is_granted() && !gang.is_single()) families_[gang.lineup.cluster_uid][gang.lineup.key] = &gang;
+}
+
+void Roster::rank(Time now) {
+  // Gangs that all run as long never pass each other.
+  if (runtimes_.size() == 1) return;
+  ranked_at_ = now;
+  for (Gang* gang : line_) gang->standing.patience = -urgency_of(gang->standing.since, gang->runtime, now);
+  for (Gangs* gangs : {&line_, &due_}) {
+    if (std::ranges::is_sorted(*gangs, Earlier())) continue;
+    Gangs sorted;
+    while (!gangs->empty()) sorted.insert(sorted.end(), gangs->extract(gangs->begin()));
+    *gangs = std::move(sorted);
+  }
 }
 
 Roster::Family Roster::family(const std::string& cluster_uid) const {

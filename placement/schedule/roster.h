@@ -16,6 +16,8 @@ class Roster {
   using Family = std::map<std::string, Gang*>;
 
   Member* find(const std::string& uid);
+  // Null for a pod that is no member, or is in none.
+  const Gang* gang_of(const std::string& uid) const;
   Member& at(const std::string& uid) { return members_.at(uid); }
   const Member& at(const std::string& uid) const { return members_.at(uid); }
   const std::unordered_map<std::string, Member>& members() const { return members_; }
@@ -25,9 +27,13 @@ class Roster {
   void strike_off(const std::string& uid);
 
   // Its members must be enlisted. It takes the place of the family's gang with the same key.
-  Gang& found(Lineup lineup, Standing standing, Phase phase);
+  Gang& found(Lineup lineup, Standing standing, std::chrono::seconds runtime, Phase phase);
   void disband(Gang& gang);
   void enter(Gang& gang, Phase phase);
+
+  // Puts the line in the order that it has now.
+  void rank(Time now);
+  Time ranked_at() const { return ranked_at_; }
 
   // The gangs that gather or wait, and those that are held or binding.
   const Gangs& line() const { return line_; }
@@ -63,6 +69,8 @@ class Roster {
   std::set<std::string> unsettled_;
   std::set<std::pair<Time, uint64_t>> alarms_;
   uint64_t serial_ = 0;
+  Time ranked_at_;
+  std::map<std::chrono::seconds, size_t> runtimes_;  // How many in the line have each.
 };
 
 }  // namespace rayberth

@@ -2,10 +2,12 @@
 
 #include "placement/schedule/binding.h"
 #include "placement/schedule/enlist.h"
+#include "placement/schedule/eviction.h"
 #include "placement/schedule/holds.h"
 #include "placement/schedule/intake.h"
 #include "placement/schedule/offers.h"
 #include "placement/schedule/preemption.h"
+#include "placement/schedule/reserving.h"
 #include "placement/schedule/singles.h"
 #include "placement/schedule/survey.h"
 #include "placement/schedule/window.h"
@@ -25,6 +27,12 @@ constexpr size_t kManyPods = 600;
 constexpr auto kRestForAPod = std::chrono::microseconds(100);
 constexpr auto kLongestRest = milliseconds(1000);
 
+// Every pod that comes or goes calls for a review of the reservations, which so takes a twentieth of the time
+// at most.
+constexpr auto kReviewPeriod = milliseconds(100);
+constexpr auto kRestAfterAReview = 20 * kTimeForANode;
+constexpr auto kRankPeriod = milliseconds(100);
+
 constexpr auto kWindowPeriod = milliseconds(200);
 constexpr auto kPatchAgainAfter = milliseconds(2000);
 
@@ -36,7 +44,8 @@ Effects Scheduler::run(Time now) {
   // 2. Make up for what went astray.
   repeat_lost_patches(now);
   forget_hearsay(now);
-  // 3. Form gangs, and plan those that may now fit.
+  // 3. Form gangs and put them in order. Plan those that may now fit, and reserve or evict for those that do
+  // not.
   advance_line(now);
   // 4. Show node autoscalers the first of those that still wait.
   if (books_.line_has_changed && now >= next_window_) {
@@ -54,6 +63,9 @@ Time Scheduler::next_deadline() const {
   if (!lost_patches_.empty()) next = std::min(next, lost_patches_.front().first);
   if (!roster.is_settled() || roster.first_due() != nullptr || books_.cluster.has_changes())
     next = std::min(next, resting_until_);
+  next = std::min(
+      next, std::max(resting_until_,
+                     books_.reservations_in_doubt ? next_review_ : std::max(next_review_, review_due_)));
   return books_.line_has_changed ? std::min(next, next_window_) : next;
 }
 
@@ -92,16 +104,49 @@ void Scheduler::forget_hearsay(Time now) {
   }
 }
 
+void Scheduler::rank(Time now) {
+  if (now < books_.roster.ranked_at() + kRankPeriod) return;
+  books_.roster.rank(now);
+  for (Reservation& reservation : books_.reservations) {
+    if (const Gang* gang = books_.roster.gang_of(reservation.member)) reservation.standing = gang->standing;
+  }
+}
+
+int64_t Scheduler::review(Time now) {
+  const Review done = review_reservations(books_, now);
+  review_due_ = done.again;
+  next_review_ = now + std::max<Time::duration>(kReviewPeriod, kRestAfterAReview * done.work);
+  // A search that costs more than the whole budget must not keep gangs from being planned.
+  return std::min(done.work, kBudget / 2);
+}
+
+void Scheduler::weigh_changes(Time now) {
+  const Cluster::Changes changes = books_.cluster.take_changes();
+  if (changes.empty()) return;
+  queue_.weigh(changes, now);
+  wake_singles(books_, changes);
+}
+
 void Scheduler::advance_line(Time now) {
   if (now < resting_until_) return;
+  Roster& roster = books_.roster;
   const size_t pods = settle(books_, now);
-  if (const Cluster::Changes changes = books_.cluster.take_changes(); !changes.empty()) {
-    queue_.weigh(changes);
-    wake_singles(books_, changes);
+  books_.reservations_in_doubt |= books_.cluster.has_changes();
+  const bool is_due = books_.reservations_in_doubt || now >= review_due_;
+  if (roster.first_due() != nullptr || is_due) rank(now);
+  // Room that has come free is reserved before anyone is planned into it.
+  int64_t work = is_due && now >= next_review_ ? review(now) : 0;
+  for (weigh_changes(now); roster.first_due() != nullptr && work < kBudget;) {
+    Gang& gang = *roster.first_due();
+    const bool reserved = books_.reserves(gang);
+    work += queue_.judge(gang, now);
+    // The gangs behind it must not get in before the reservation has passed to the next, or to a newcomer.
+    if (gang.is_granted() ? reserved : is_next_to_reserve(books_, gang, now)) {
+      gang.considered = true;
+      work += review(now);
+      weigh_changes(now);
+    }
   }
-  int64_t work = 0;
-  while (books_.roster.first_due() != nullptr && work < kBudget)
-    work += queue_.judge(*books_.roster.first_due(), now);
 
   Time::duration rest{};
   if (books_.roster.first_due() != nullptr) rest = kTimeForANode * work;
@@ -118,6 +163,10 @@ void Scheduler::apply(Fact fact, Time now) {
             put_pod(books_, std::move(seen.pod), now);
           },
           [&](RayClusterSeen& seen) { put_ray_cluster(books_, seen.uid, std::move(seen.needs), now); },
+          [&](const RayJobSeen& seen) { put_ray_job(books_, seen.uid, seen.deadline, now); },
+          [&](BudgetSeen& seen) {
+            books_.reservations_in_doubt |= books_.cluster.put_budget(seen.uid, std::move(seen.budget));
+          },
           [&](const Gone& gone) { erase(gone.kind, gone.key, now); },
           [&](const ListBegan& list) { books_.cluster.begin_list(list.kind); },
           // A pod that a call showed during the list was put then, and so stays though it is newer.
@@ -127,6 +176,7 @@ void Scheduler::apply(Fact fact, Time now) {
           [&](const Leading& lease) { set_leading(lease.leading, now); },
           [&](const BindCall& call) { take_bind_call(books_, call, now); },
           [&](const BindResult& result) { take_bind_result(books_, result, now); },
+          [&](const EvictResult& result) { take_evict_result(books_, result, now); },
           [&](PatchLost& lost) { lost_patches_.emplace_back(now + kPatchAgainAfter, std::move(lost.uid)); },
       },
       fact);
@@ -138,6 +188,11 @@ void Scheduler::erase(Kind kind, const std::string& key, Time now) {
     books_.holds_in_doubt = true;
   } else if (kind == Kind::kRayCluster) {
     erase_ray_cluster(books_, key, now);
+  } else if (kind == Kind::kRayJob) {
+    books_.cluster.erase_ray_job(key);
+  } else if (kind == Kind::kBudget) {
+    books_.cluster.erase_budget(key);
+    books_.reservations_in_doubt = true;
   } else {
     if (const PodState* pod = books_.cluster.pod(key); pod != nullptr && pod->pending)
       sightings_.note_deleted(key, now);
@@ -181,10 +236,9 @@ Member* Scheduler::receive(const PodNeeds& pod, Time now) {
   if (member == nullptr) return nullptr;
   member->asleep = false;
   member->setbacks.last.clear();
-  // kube-scheduler has given up on the node that a single pod had.
-  const Promise* promise = books_.ledger.find(pod.uid);
-  if (promise != nullptr && member->gang->is_single() && !promise->is_pinned(now))
-    release_member(books_, pod.uid, "kube-scheduler has begun again with this pod", Ending::kBroken, now);
+  // Those that have waited come first.
+  if (member->gang != nullptr && member->gang->is_single() && books_.ledger.find(pod.uid) == nullptr)
+    advance_line(now);
   return member;
 }
 
@@ -234,17 +288,12 @@ Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
 const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
   Member* member = receive(call.pod, now);
   if (member == nullptr) return nullptr;
-  advance_line(now);
-  Gang* gang = member->gang;
-  if (gang != nullptr && gang->is_granted()) return nullptr;
-  const bool judged =
-      gang != nullptr && (gang->is_single() || (!gang->outdated && !books_.roster.is_due(*gang)));
-  // It is woken when its gang waits for another reason, which an eviction may mend.
-  if (gang == nullptr || !gang->is_single())
-    member->told = judged ? gang->reason.refusal : Refusal::kNotPlannedYet;
+  if (member->gang != nullptr && member->gang->is_single()) begin_again(books_, call.pod.uid, now);
+  // A gang's victims are chosen for all its members together, and not here.
+  if (member->gang == nullptr || !member->gang->is_single() || member->gang->is_granted()) return nullptr;
   member->asleep = true;
   books_.scorer.refresh(now);
-  return judged ? choose_eviction(books_, call, now) : nullptr;
+  return choose_eviction(books_, call, now);
 }
 
 Explanation Scheduler::apply(const ExplainCall& call, Time now) {

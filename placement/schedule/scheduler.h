@@ -29,7 +29,7 @@ class Scheduler {
   Effects run(Time now);
   // May lie in the past.
   Time next_deadline() const;
-  Status status() const { return status_of(books_); }
+  Status status(Time now) const { return status_of(books_, now); }
 
   const Books& books() const { return books_; }
 
@@ -45,6 +45,10 @@ class Scheduler {
   void repeat_lost_patches(Time now);
   void forget_hearsay(Time now);
   void advance_line(Time now);
+  void rank(Time now);
+  // Returns the work that it took.
+  int64_t review(Time now);
+  void weigh_changes(Time now);
 
   Books books_;
   Queue queue_{books_};
@@ -52,6 +56,8 @@ class Scheduler {
   std::deque<std::pair<Time, std::string>> lost_patches_;
   Time resting_until_;
   Time next_window_;
+  Time next_review_;  // Of the reservations: the earliest, and when one is due though nothing has happened.
+  Time review_due_ = Time::max();
 };
 
 }  // namespace rayberth

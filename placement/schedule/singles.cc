@@ -1,6 +1,8 @@
 #include "placement/schedule/singles.h"
 
 #include "placement/plan/head.h"
+#include "placement/schedule/backfill.h"
+#include "placement/schedule/holds.h"
 #include "placement/schedule/proposal.h"
 
 namespace rayberth {
@@ -24,13 +26,67 @@ bool would_take(const Books& books, const PodNeeds& pod, const std::set<std::str
   });
 }
 
+// Without the room that is reserved for others.
+Decision decide_in_turn(const Books& books, const Gang& gang, const Nodes& offered, Time now) {
+  const PodNeeds& pod = books.pending(gang.members.front());
+  const uint32_t reservations = reservations_against(books, gang, now);
+  if (reservations == 0) return decide_single(books, pod, offered);
+  Draft draft(books.cluster);
+  keep_off(books, reservations, draft, now);
+  const auto is_kept = [&](const NodeState* node) {
+    return node != nullptr && !fits(pod.request, draft.free(*node)) &&
+           check_node(pod, *node) == Refusal::kNone;
+  };
+  Nodes open = offered;
+  if (std::erase_if(open, is_kept) == 0) return decide_single(books, pod, offered);
+  Decision decision = decide_single(books, pod, open);
+  if (!decision.nodes.empty() || !is_about_nodes(decision.reason.refusal)) return decision;
+  decision = refused(Refusal::kKeptForGang);
+  for (const NodeState* node : offered)
+    decision.per_node.push_back(node == nullptr
+                                    ? Refusal::kUnknownNode
+                                    : (is_kept(node) ? Refusal::kKeptForGang : check_node(pod, *node)));
+  return decision;
+}
+
+Decision hold(Books& books, const std::string& uid, const NodeState& node, Time now) {
+  Decision decision;
+  decision.nodes = {&node};
+  Gang& gang = *books.roster.at(uid).gang;
+  const Time expires = now + books.config.placement.charge_time;
+  books.ledger.promise(books.pending(uid), node).stage = Promise::Stage::kAnswered;
+  books.roster.enter(gang, Held{expires, true});
+  books.roster.remind(gang, expires);
+  return decision;
+}
+
 }  // namespace
+
+bool leaves_choice_open(const Books& books, const PodNeeds& pod) {
+  return pod.scheduling.has_preferences || books.config.placement.mode == PlacementSettings::Mode::kAdvise;
+}
+
+bool is_for_lack_of_room(const std::string& message) {
+  return message.contains("Insufficient ") || message.contains("Too many pods") ||
+         message.contains(kMessagePrefix);
+}
+
+bool is_queued(const Books& books, const std::string& uid) {
+  // A pod that has not taken the room that it was given this often has a need that only kube-scheduler knows.
+  constexpr int kMostTurns = 3;
+  const PodNeeds& pod = books.pending(uid);
+  const Member& member = books.roster.at(uid);
+  if (!pod.bad_rule.empty() || pod.group.gang || pod.is_head || pod.has_other_gates ||
+      member.setbacks.count >= kMostTurns)
+    return false;
+  return pod.has_our_gate || member.setbacks.count > 0 || member.told != Refusal::kNone ||
+         is_for_lack_of_room(pod.progress.refusal);
+}
 
 Decision decide_single(const Books& books, const PodNeeds& pod, const Nodes& offered) {
   if (!pod.bad_rule.empty()) return refused(Refusal::kBadRule, pod.bad_rule);
   if (pod.group.gang) return refused(Refusal::kNotAWorker);
-  const bool advising =
-      pod.scheduling.has_preferences || books.config.placement.mode == PlacementSettings::Mode::kAdvise;
+  const bool advising = leaves_choice_open(books, pod);
   Decision decision = place_single(pod, offered, books.scorer, advising);
   if (!pod.is_head || pod.opted_out || decision.nodes.empty()) return decision;
 
@@ -46,6 +102,15 @@ Decision decide_single(const Books& books, const PodNeeds& pod, const Nodes& off
 Decision answer_single(Books& books, const FilterCall& call, Time now) {
   const PodNeeds& pod = call.pod;
   Member& member = books.roster.at(pod.uid);
+  if (Promise* promise = books.ledger.find(pod.uid);
+      promise != nullptr && promise->stage == Promise::Stage::kPlanned &&
+      std::holds_alternative<Held>(member.gang->phase) && !leaves_choice_open(books, pod) &&
+      has(call.offered, promise->node)) {
+    books.cancel_wakes(pod.uid);
+    return hold(books, pod.uid, *promise->node, now);
+  }
+  const bool was_counted = books.ledger.find(pod.uid) != nullptr;
+  begin_again(books, pod.uid, now);
   books.scorer.refresh(now);
   Decision decision;
   // Another node is tried first where a Binding was refused.
@@ -54,26 +119,30 @@ Decision answer_single(Books& books, const FilterCall& call, Time now) {
     std::erase_if(others, [&](const NodeState* node) {
       return node != nullptr && std::ranges::binary_search(barred, node->id);
     });
-    decision = decide_single(books, pod, others);
+    decision = decide_in_turn(books, *member.gang, others, now);
   }
-  if (decision.nodes.empty()) decision = decide_single(books, pod, call.offered);
-  if (decision.nodes.size() == 1) {
-    const Time expires = now + books.config.placement.charge_time;
-    books.ledger.promise(pod, *decision.nodes.front()).stage = Promise::Stage::kAnswered;
-    books.roster.enter(*member.gang, Held{expires, true});
-    books.roster.remind(*member.gang, expires);
-  }
-  return decision;
+  if (decision.nodes.empty()) decision = decide_in_turn(books, *member.gang, call.offered, now);
+  if (decision.nodes.empty()) books.roster.make_due(*member.gang);
+  if (decision.nodes.size() != 1) return decision;
+  if (!was_counted) note_backfill(books, *member.gang, decision.nodes, now);
+  return hold(books, pod.uid, *decision.nodes.front(), now);
+}
+
+void begin_again(Books& books, const std::string& uid, Time now) {
+  const Promise* promise = books.ledger.find(uid);
+  if (promise == nullptr || promise->is_pinned(now)) return;
+  release_member(books, uid, "kube-scheduler has begun again with this pod", Ending::kBroken, now);
+  books.cancel_wakes(uid);
 }
 
 void wake_singles(Books& books, const Cluster::Changes& changes) {
   for (const Gang* gang : books.roster.line()) {
-    if (!gang->is_single()) continue;
+    if (!gang->is_single() || std::get<Waiting>(gang->phase).failure) continue;
     const std::string& uid = gang->members.front();
     const Member& member = books.roster.at(uid);
     if (!member.asleep && changes.unnominated_nodes.empty()) continue;
     const PodNeeds& pod = books.pending(uid);
-    if (!pod.bad_rule.empty() || pod.group.gang) continue;
+    if (!pod.bad_rule.empty() || pod.group.gang || is_queued(books, uid)) continue;
     // A node that is nominated for another pod is not even offered, so we may never have been asked.
     const bool may_fit =
         member.asleep

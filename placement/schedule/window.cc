@@ -40,9 +40,10 @@ void show(Books& books, Pane& pane, int64_t share, Time now) {
 }  // namespace
 
 void open_window(Books& books, Time now) {
+  if (books.cluster.gated_pods() == 0) return;
   std::map<size_t, Pane> panes;
   for (const Gang* gang : books.roster.line()) {
-    if (gang->is_single()) continue;
+    if (gang->shape.sets.empty()) continue;
     const int64_t gated =
         std::ranges::count_if(gang->members, [&](const std::string& uid) { return books.is_gated(uid); });
     Pane& pane = panes[gang->shape.hardware];

@@ -46,7 +46,8 @@ class FullCluster {
     const double before = cpu();
     std::vector<Json> pods;
     for (int i = 0; i < gangs; ++i)
-      std::ranges::move(gang(fmt::format("waiting-{}", ++serial_), kProbe + 1 + (i % 4), i % 3, "backlog"),
+      std::ranges::move(gang(fmt::format("waiting-{}", ++serial_), kProbe + 1 + (i % 4), i % 3,
+                             fmt::format("backlog-{}", i / 100)),
                         std::back_inserter(pods));
     plane_.create_all(pods);
     await_quiet();
@@ -60,7 +61,7 @@ class FullCluster {
       phase.stream_cpu += cpu() - used;
       phase.starts.push_back(start_of_a_gang());
     }
-    remove_pods("part%3Dbacklog");
+    for (int part = 0; part < gangs / 100; ++part) remove_pods(fmt::format("part%3Dbacklog-{}", part));
     await_quiet();
     return phase;
   }

@@ -29,3 +29,33 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 10m
         exp_samples: [{labels: '{alertname="RayberthWebhookErrors"}', value: 1}]
+  # One job waits for ever, and reserves nothing.
+  - interval: 5m
+    input_series:
+      - {series: rayberth_queue_longest_wait_seconds, values: 0+300x300}
+      - {series: rayberth_gpus_reserved_idle, values: 0+0x300}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 23h, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25h
+        exp_samples: [{labels: '{alertname="RayberthQueueStalled"}', value: 1}]
+  # GPUs are idle for five hours, are used, and then stay idle.
+  - interval: 5m
+    input_series:
+      - {series: rayberth_queue_longest_wait_seconds, values: 600+0x160}
+      - {series: rayberth_gpus_reserved_idle, values: 8+0x59 0+0x11 8+0x88}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 11h, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 13h
+        exp_samples: [{labels: '{alertname="RayberthQueueStalled"}', value: 1}]
+  # A trickle of evictions, and then a burst that neither cause makes alone.
+  - interval: 1m
+    input_series:
+      - {series: 'rayberth_evictions_total{cause="priority"}', values: 0+1x29 55+0x10}
+      - {series: 'rayberth_evictions_total{cause="overrun"}', values: 0+0x29 25+0x10}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 29m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 32m
+        exp_samples: [{labels: '{alertname="RayberthManyEvictions"}', value: 1}]

@@ -176,26 +176,6 @@ TEST_F(GangTest, AGroupIsWokenWhenItsRayClusterOrItsKeyAppears) {
   EXPECT_TRUE(comes_to_bind("a-w", 2));
 }
 
-TEST_F(GangTest, AMemberPreemptsOnlyToCompleteItsGroup) {
-  plane().try_create(
-      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
-  add_racks(1, 3);
-  for (const char* node : {"r0-0", "r0-1"}) {
-    plane().create(gpu_pod(fmt::format("low-{}", node), 8, "",
-                           fmt::format("spec: {{nodeName: {}, terminationGracePeriodSeconds: 0}}", node)));
-  }
-  start(kConfig);
-  const Json large = add_cluster("a", "replicas: 3");
-  for (int i = 0; i < 3; ++i) plane().create(worker(large, i, kOneRack, "spec: {priorityClassName: high}"));
-  ASSERT_TRUE(comes_to_wait("a-w2", "no room"));
-  EXPECT_TRUE(consistently([] { return bound_pods(plane(), "low").size() == 2; }));
-  const Json small = add_cluster("b", "replicas: 2");
-  for (int i = 0; i < 3; ++i) plane().remove(ControlPlane::pod_url(fmt::format("a-w{}", i)));
-  for (int i = 0; i < 2; ++i) plane().create(worker(small, i, kOneRack, "spec: {priorityClassName: high}"));
-  EXPECT_TRUE(comes_to_bind("b-w", 2));
-  EXPECT_EQ(bound_pods(plane(), "low").size(), 1);
-}
-
 TEST_F(GangTest, AGroupOf256Binds) {
   add_racks(2, 32);
   start(kConfig);

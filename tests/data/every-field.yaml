@@ -16,6 +16,8 @@ pod:
     nodeName: ""
     schedulerName: rayberth
     priority: 1
+    preemptionPolicy: Never
+    activeDeadlineSeconds: 60
     hostNetwork: true
     schedulingGates: [{name: rayberth.io/queue}]
     nodeSelector: {topology.kubernetes.io/zone: z-1}
@@ -50,6 +52,7 @@ pod:
         resources: {requests: {cpu: "1"}, limits: {nvidia.com/gpu: "1"}}
   status:
     phase: Pending
+    startTime: "2026-01-01T00:00:00Z"
     nominatedNodeName: n0
     conditions:
       - {type: PodScheduled, status: "False", reason: Unschedulable, message: m, lastTransitionTime: "2026-01-01T00:00:00Z"}
@@ -96,3 +99,9 @@ rayCluster:
             nodeSelector: {topology.kubernetes.io/zone: z-1}
             tolerations: [{key: k}]
             containers: [{name: ray, image: "rayproject/ray:2.54.0", resources: {limits: {nvidia.com/gpu: "1"}}}]
+rayJob: {kind: RayJob, metadata: {uid: j, resourceVersion: "1"}, spec: {activeDeadlineSeconds: 60}}
+budget:
+  kind: PodDisruptionBudget
+  metadata: {namespace: d, uid: b, resourceVersion: "1"}
+  spec: {selector: *selector}
+  status: {disruptionsAllowed: 1}

@@ -54,7 +54,7 @@ void check_leaves_nothing(Scheduler& scheduler, Time now) {
   scheduler.apply(ListBegan{Kind::kPod}, now);
   scheduler.apply(ListEnded{Kind::kPod}, now);
   run(scheduler, now + std::chrono::seconds(2));
-  const Status status = scheduler.status();
+  const Status status = scheduler.status(now);
   promise(status.promises + status.open_holds + status.waiting_pods == 0, "nothing is held for no pod");
   for (const NodeState* node : scheduler.books().cluster.nodes())
     promise(node->free == node->allocatable, "an empty node is all free");

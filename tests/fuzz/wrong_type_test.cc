@@ -59,7 +59,7 @@ Json event_of(const Json& object) {
 }
 
 TEST(WrongTypes, InAWatch) {
-  for (const char* name : {"pod", "node", "rayCluster"})
+  for (const char* name : {"pod", "node", "rayCluster", "rayJob", "budget"})
     spoil_every_value(event_of(sample(name)), fuzz_watch);
   spoil_every_value(event_of(merged(sample("pod"), yaml("spec: {nodeName: n0}"))), fuzz_watch);
 }

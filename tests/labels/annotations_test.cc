@@ -26,6 +26,11 @@ TEST(Annotations, AMistakeIsNamedWithTheNearestValidForm) {
       {"rayberth.io/gpu-model", "A100 H100", "separate models with commas"},
       {"rayberth.io/zone", "a,", "extra comma"},
       {"rayberth.io/zone", "", "empty"},
+      {"rayberth.io/max-runtime", "90", "with a unit"},
+      {"rayberth.io/max-runtime", "0m", "from 1s"},
+      {"rayberth.io/max-runtime", "30m1h", "such as"},
+      {"rayberth.io/max-runtime", "500ms", "such as"},
+      {"rayberth.io/max-runtime", "-1h", "such as"},
       {"rayberth.io/copy-pod-labels", "$(id)", "glob"},
       {"rayberth.io/required-topology", "a,b", "one node label key"},
       {"rayberth.io/autoscaler-labels", "true", "belongs on the RayCluster"},
@@ -42,6 +47,12 @@ TEST(Annotations, AStarCrossesSlashes) {
   EXPECT_TRUE(matches_any({"x", "example*"}, "example.com/team"));
   EXPECT_TRUE(matches_any({"tea?"}, "team"));
   EXPECT_FALSE(matches_any({"team"}, "example.com/team"));
+}
+
+TEST(Annotations, ALimitIsReadAsPeopleWriteIt) {
+  for (const char* text : {"90m", "1h30m", "1.5h", "1H 30M", " 5400s ", "1h30m0s"})
+    EXPECT_EQ(must(parse_runtime(text)).count(), 5400) << text;
+  EXPECT_EQ(must(parse_runtime("2d")).count(), 172'800);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST_F(Backlog, TheFirstGangsOnEachKindOfHardwareAreShown) {
   for (int i = 0; i < 10; ++i) gated(fmt::format("l{}-", i), 6, "gang=true;gpu-model=L4");
   pass(5);
   EXPECT_THAT(ungated_, AllOf(testing::SizeIs(10), IsSupersetOf({"h0-0", "h1-1", "l0-5"})));
-  EXPECT_EQ(scheduler().status().gated_pods, 70);
+  EXPECT_EQ(scheduler().status(now_).gated_pods, 70);
   EXPECT_THAT(warnings_, Contains(HasSubstr("l9-0: the gang would not fit")));
 
   for (const char* pod : {"h0-0", "h0-1"}) remove(pod);
@@ -104,6 +104,7 @@ TEST_F(Backlog, GangsOfOneShapeShareAFailureUntilAChangeCouldHelp) {
   EXPECT_EQ(failures(), before);
   remove("c1");
   EXPECT_THAT(failures(), AllOf(testing::SizeIs(2), testing::Ne(before)));
+  pass(61);
   EXPECT_GT(scheduler().next_deadline(), now_ + std::chrono::minutes(10));
 }
 

@@ -174,10 +174,10 @@ TEST_F(Gangs, OnAFullClusterTheyAreCountedAndExplainedWithNoCall) {
   pass(1);
   EXPECT_THAT(warnings_,
               Contains("x0: there is no room for the whole gang: 2 pods in one rack; each rack fits 0 of 2"));
-  EXPECT_EQ(scheduler().status().waiting_groups, 1);
+  EXPECT_EQ(scheduler().status(now_).waiting_groups, 1);
   // Its Event is raised again before Kubernetes would have dropped it twice.
   pass(3900);
-  EXPECT_EQ(warnings_.size(), 6);
+  EXPECT_THAT(warnings_, Contains(Not(HasSubstr("reserving"))).Times(6));
 }
 
 TEST_F(Gangs, TheHigherPriorityAndThenTheOlderGoesFirst) {
@@ -249,13 +249,9 @@ TEST_F(Gangs, AGroupThatScalesFromZeroStartsWithItsGangSize) {
   EXPECT_THAT(filter(group("w", 4, "gang-size=5", size)[0]).message(), HasSubstr("above maxReplicas"));
 }
 
-TEST_F(Gangs, AMemberPreemptsOnlyWhereThatCompletesItsGang) {
+TEST_F(Gangs, KubeSchedulerNeverPreemptsForOneMember) {
   fill("a1 b1 b2 c1 c2");
-  const Pods pods = group("x", 3, kOneRack);
-  EXPECT_EQ(preempt(pods[0], {{"a1", {uid("a1")}}, {"c1", {uid("c1")}}}), "none");
-  EXPECT_EQ(preempt(pods[0], {{"a1", {uid("a1")}}, {"b1", {uid("b1")}}}), "b1");
-  EXPECT_EQ(preempt(pods[1], {{"b2", {uid("b2")}}}), "none");
-  EXPECT_EQ(preempt(group("w", 1, kOneRack, "replicas: 2")[0], {{"a1", {uid("a1")}}}), "none");
+  EXPECT_EQ(preempt(group("x", 3, kOneRack)[0], {{"b1", {uid("b1")}}}), "none");
 }
 
 TEST_F(Gangs, PreemptionSparesThem) {

@@ -102,6 +102,7 @@ void ModelCluster::carry_out(const Effect& effect) {
           [&](const LiftGate& lift) { patch(lift.pod.uid, [](PodNeeds& pod) { pod.has_our_gate = false; }); },
           [&](const Bind& request) { later(bindings_, 30, [this, request] { bind(request); }); },
           [&](const AnswerBind& reply) { answer(reply.ticket, reply.error.empty()); },
+          [&](const Evict& request) { later(bindings_, 30, [this, request] { evict(request); }); },
           [&](const Warn& warning) { ++tally[warning.reason]; }},
       effect);
 }
@@ -132,6 +133,24 @@ void ModelCluster::bind(const Bind& bind) {
   }
   if (outcome == Reply::kAccepted && !bind.rehearsal && !land(bind.call)) outcome = Reply::kRefused;
   scheduler_->apply(BindResult{bind.call, bind.rehearsal, outcome, "no"}, now_);
+}
+
+void ModelCluster::evict(const Evict& eviction) {
+  const bool refused = faulty_ && dice_->one_in(10);
+  if (!refused && !eviction.rehearsal) {
+    ++tally["evictions"];
+    terminate(eviction.pod.uid);
+  }
+  scheduler_->apply(EvictResult{eviction.pod.uid, eviction.rehearsal, refused ? "no" : ""}, now_);
+}
+
+void ModelCluster::terminate(const std::string& uid) {
+  const auto tenant = pods_.find(uid);
+  if (tenant == pods_.end()) return;
+  ++tally["terminations"];
+  tenant->second.pod.deleting = true;
+  update(tenant->second);
+  later(kubelets_, 10'000, [this, uid] { erase_pod(uid); });
 }
 
 bool ModelCluster::land(const BindCall& call) {
@@ -206,7 +225,7 @@ bool ModelCluster::offer(Tenant& tenant, const Strings& names, std::string& mess
     if (can_run(tenant, nodes_.at(name), in_the_way(tenant, name)))
       offered.push_back(scheduler_->books().cluster.node(name));
   }
-  message = "no node is available";
+  message = "Insufficient room, or another obstacle";
   if (offered.empty()) return false;
   const FilterAnswer reply = scheduler_->apply(FilterCall{pod, offered}, now_);
   message = reply.message();
@@ -257,11 +276,7 @@ void ModelCluster::preempt(Tenant& tenant) {
       candidates.empty() ? nullptr : scheduler_->apply(PreemptCall{pod, candidates}, now_);
   if (chosen == nullptr) return;
   ++tally["preemptions"];
-  for (const std::string& uid : chosen->victims) {
-    pods_.at(uid).pod.deleting = true;
-    update(pods_.at(uid));
-    later(kubelets_, 10'000, [this, uid] { erase_pod(uid); });
-  }
+  for (const std::string& uid : chosen->victims) terminate(uid);
   pod.progress.nominated_node = chosen->node_name;
   update(tenant);
 }

@@ -67,6 +67,8 @@ class ModelCluster {
   void carry_out(const Effect& effect);
   void patch(const std::string& uid, const std::function<void(PodNeeds&)>& change);
   void bind(const Bind& bind);
+  void evict(const Evict& eviction);
+  void terminate(const std::string& uid);
   bool land(const BindCall& call);
   void answer(uint64_t ticket, bool bound);
 

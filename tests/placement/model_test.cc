@@ -17,10 +17,13 @@ constexpr int kNodes = 6;
 // Users and KubeRay. Without `rough`, whole clusters only come and go, and nothing is lost or evicted.
 class Trial {
  public:
-  Trial(uint64_t seed, bool rough)
+  Trial(uint64_t seed, bool rough, bool reserve)
       : dice_(seed),
         rough_(rough),
-        cluster_(config_of("{queue: {visiblePods: 4}, groups: {holdsPerNamespace: 2}}"), dice_) {
+        cluster_(
+            config_of(fmt::format(
+                "{{queue: {{visiblePods: 4, reserve: {}}}, groups: {{holdsPerNamespace: 2}}}}", reserve)),
+            dice_) {
     for (int i = 0; i < kNodes; ++i) add_node(i, false);
     cluster_.set_faulty(rough);
   }
@@ -48,7 +51,7 @@ class Trial {
   // With no more faults, and nobody but KubeRay to do anything.
   void settle() {
     cluster_.set_faulty(false);
-    const auto changes = [&] { return cluster_.tally["bound"] + cluster_.tally["preemptions"] + serial_; };
+    const auto changes = [&] { return cluster_.tally["bound"] + cluster_.tally["terminations"] + serial_; };
     for (int before = -1, round = 0; before != changes(); ++round) {
       ASSERT_LT(round, 30) << "pods are evicted for ever";
       before = changes();
@@ -69,6 +72,33 @@ class Trial {
     }
     for (const auto& [uid, promise] : books.ledger.promises())
       ASSERT_TRUE(books.roster.at(uid).gang->is_granted());
+  }
+
+  // Small pods come and go without end, and every other job ends a while after it has started.
+  void expect_no_job_to_starve() {
+    rough_ = false;
+    for (int round = 0; round < 400 && !jobs_.empty(); ++round) {
+      Strings over;
+      int waiting = 0;
+      for (const auto& [uid, tenant] : cluster_.pods()) {
+        const PodNeeds& pod = tenant.pod;
+        if (!pod.cluster_uid.empty()) continue;
+        waiting += pod.node_name.empty() ? 1 : 0;
+        if (!pod.node_name.empty() && dice_.one_in(4)) over.push_back(uid);
+      }
+      for (; waiting < 6; ++waiting) add_pod(shape(1), "small");
+      for (const std::string& uid : over) cluster_.erase_pod(uid);
+      while (create_a_missing_pod()) {
+      }
+      cluster_.pass(std::chrono::seconds(20));
+      for (const auto& [uid, job] : std::map(jobs_)) {
+        // The rest of a gang that has lost a member is tied to a domain that may have shrunk.
+        if (!members(uid, job.needs.groups.begin()->first).second.empty() || !is_owed_a_start(job))
+          finish(uid);
+      }
+    }
+    for (const auto& [uid, job] : jobs_)
+      ADD_FAILURE() << uid << " starves: " << reason_of(members(uid, "").first);
   }
 
   void expect_all_that_fits_is_placed() {
@@ -113,6 +143,19 @@ class Trial {
     RayClusterNeeds needs;
     std::vector<Tenant> pods;
   };
+
+  // Each of its gangs needs a node's worth, and it fits on the empty cluster wherever rayberth starts it.
+  bool is_owed_a_start(const Job& job) const {
+    int64_t gpus = 0;
+    Tenants all;
+    for (const Tenant& tenant : job.pods) {
+      if (!tenant.volume_zone.empty()) return false;
+      gpus += tenant.pod.request.of(kNvidiaGpu);
+      all.push_back(&tenant);
+    }
+    Places places;
+    return gpus >= 2 && job.needs.groups.size() == 1 && search(all, places, true);
+  }
 
   void add_node(int index, bool cordoned) {
     const int64_t gpus = 2 + (2 * (index % 2));
@@ -226,12 +269,12 @@ class Trial {
     return search(waiting, places);
   }
 
-  bool search(std::span<const Tenant* const> waiting, Places& places) const {
+  bool search(std::span<const Tenant* const> waiting, Places& places, bool emptied = false) const {
     if (waiting.empty()) return true;
     const Tenant& tenant = *waiting.front();
     const auto job = jobs_.find(tenant.pod.cluster_uid);
     for (const auto& [name, machine] : cluster_.nodes()) {
-      Tenants others = cluster_.bound_to(name);
+      Tenants others = emptied ? Tenants() : cluster_.bound_to(name);
       bool together = true;
       for (const auto& [other, node] : places) {
         if (node == name && other->pod.node_name.empty()) others.push_back(other);
@@ -243,7 +286,7 @@ class Trial {
       }
       if (!together || !ModelCluster::can_run(tenant, machine, others)) continue;
       places.emplace_back(&tenant, name);
-      if (search(waiting.subspan(1), places)) return true;
+      if (search(waiting.subspan(1), places, emptied)) return true;
       places.pop_back();
     }
     return false;
@@ -256,25 +299,42 @@ class Trial {
   int serial_ = 0;
 };
 
-TEST(ModelCluster, NoRoomIsPromisedTwiceAndAllThatFitsIsPlacedUnprompted) {
+// Returns how often each kind of thing has happened in all the trials.
+std::map<std::string, int> run_trials(bool reserve, const std::function<void(Trial&)>& conclude) {
   const uint64_t seeds = parse_integer(environment("MODEL_SEEDS")).value_or(60);
   std::map<std::string, int> total;
   for (uint64_t seed = parse_integer(environment("MODEL_FIRST_SEED")).value_or(0); seed < seeds; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    Trial trial(seed, seed % 3 != 0);
-    for (int step = 1; step <= 300; ++step) {
+    Trial trial(seed, seed % 3 != 0, reserve);
+    for (int step = 1; step <= 300 && !testing::Test::HasFatalFailure(); ++step) {
       trial.step();
-      ASSERT_NO_FATAL_FAILURE(trial.expect_no_room_promised_twice());
+      trial.expect_no_room_promised_twice();
     }
-    trial.settle();
-    trial.expect_all_that_fits_is_placed();
+    conclude(trial);
     trial.expect_nothing_left_behind();
     for (const auto& [what, count] : trial.tally()) total[what] += count;
   }
-  for (const char* what : {"bound", "wakes", "preemptions", "restarts", "lost patches", "lost replies",
-                           "refused Bindings", "GroupWaiting", "HoldReleased"}) {
+  return total;
+}
+
+// A reservation keeps room idle on purpose, so this holds only without.
+TEST(ModelCluster, NoRoomIsPromisedTwiceAndAllThatFitsIsPlacedUnprompted) {
+  auto total = run_trials(false, [](Trial& trial) {
+    trial.settle();
+    trial.expect_all_that_fits_is_placed();
+  });
+  for (const char* what : {"bound", "wakes", "preemptions", "evictions", "restarts", "lost patches",
+                           "lost replies", "refused Bindings", "GroupWaiting", "HoldReleased"}) {
     EXPECT_GT(total[what], 20) << what;
   }
+}
+
+TEST(ModelCluster, NoGangThatCanFitWaitsForEver) {
+  auto total = run_trials(true, [](Trial& trial) {
+    trial.settle();
+    trial.expect_no_job_to_starve();
+  });
+  EXPECT_GT(total["GroupReserving"], 20);
 }
 
 }  // namespace

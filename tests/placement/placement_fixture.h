@@ -87,6 +87,8 @@ class PlacementFixture : public testing::Test {
   Time now_ = Time() + std::chrono::hours(1);
   Strings warnings_;
   Strings ungated_;
+  Strings evicted_;
+  Strings protected_;      // The pods whose eviction the API server refuses.
   Strings bindings_;       // The pods for which one was sent, other than as a dry run.
   StringMap bind_errors_;  // By pod: the answer to its last bind call.
   std::function<BindResult::Outcome(const Bind&)> api_server_ = [](const Bind&) {
@@ -103,6 +105,11 @@ class PlacementFixture : public testing::Test {
                 [&](const LiftGate& lift) { ungated_.push_back(lift.pod.name); },
                 [&](const Warn& warn) { warnings_.push_back(warn.pod.name + ": " + warn.message); },
                 [&](const AnswerBind& reply) { bind_errors_[callers_.at(reply.ticket - 1)] = reply.error; },
+                [&](const Evict& eviction) {
+                  const bool refused = has(protected_, eviction.pod.name);
+                  if (!eviction.rehearsal && !refused) evicted_.push_back(eviction.pod.name);
+                  apply(EvictResult{eviction.pod.uid, eviction.rehearsal, refused ? "no" : ""});
+                },
                 [&](const Bind& bind) {
                   if (!bind.rehearsal) bindings_.push_back(bind.call.pod.name);
                   apply(BindResult{bind.call, bind.rehearsal, api_server_(bind), "no"});

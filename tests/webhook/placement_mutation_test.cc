@@ -23,6 +23,9 @@ TEST(PlacementMutation, OnlyAPodWithNoRuleOfTheExtendersOwnIsSampled) {
   EXPECT_EQ(scheduler_for(""), "default-scheduler");
   EXPECT_EQ(scheduler_for("pack=true"), "rayberth-sampled");
   EXPECT_EQ(scheduler_for("zone=a"), "rayberth-sampled");
+  EXPECT_EQ(scheduler_for("max-runtime=1h"), "rayberth-sampled");
+  EXPECT_EQ(scheduler_for("gang=true", "{}", "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}"),
+            "rayberth");
   EXPECT_EQ(scheduler_for("market-type=spot"), "rayberth");
   EXPECT_EQ(scheduler_for("market-type=spot;gpu-model=A100", "provider: gke"), "rayberth-sampled");
   EXPECT_EQ(scheduler_for("gpu-model=NVIDIA-A100-SXM4-80GB", "provider: gke"), "rayberth");
@@ -35,7 +38,7 @@ TEST(PlacementMutation, SomebodyElsesPodKeepsItsSchedulerAndIsToldWhatIsNotEnfor
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"placement: {enabled: false}", "{}"},
       {"{}", "spec: {schedulerName: volcano}"},
-      {"{}", "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}"},
+      {"{}", "metadata: {annotations: {kueue.x-k8s.io/podset-preferred-topology: rack}}"},
       {"{}", "spec: {schedulingGates: [{name: kueue.x-k8s.io/topology}]}"}};
   for (const auto& [config, extra] : cases) {
     const Admitted admitted = admit_with("zone=a;gpu-model=T4", config, extra);

@@ -38,3 +38,18 @@ groups:
         labels: {severity: info}
         annotations:
           summary: A worker group has waited 30 minutes. Run `kubectl rayberth explain` on one of its pods.
+      - alert: RayberthQueueStalled
+        expr: max(rayberth_queue_longest_wait_seconds) > 18 * 3600 or max(rayberth_gpus_reserved_idle) > 0
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            A job has waited about a day, or reserved GPUs have stood idle for 6 hours. See the GroupReserving and
+            GroupCannotFit Events, and whether the pods in the way declare a limit.
+      - alert: RayberthManyEvictions
+        expr: sum(increase(rayberth_evictions_total[15m])) > 50
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Over 50 pods were evicted in 15 minutes. Their EvictedForPriority and EvictedForOverrun Events say for
+            whom.

@@ -11,9 +11,10 @@ kind: ClusterRole
 metadata:
   name: rayberth-scheduler
 rules:
-  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [list, watch]}
+  - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [list, watch]}
   # To lift its scheduling gate.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 {{- range $name, $role := dict "scheduler" "rayberth-scheduler" "kube-scheduler" "system:kube-scheduler" "volume-scheduler" "system:volume-scheduler" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,0 +1,43 @@
+#include "cli/figures.h"
+
+#include <unistd.h>
+
+#include "cli/table.h"
+#include "runtime/files.h"
+
+namespace rayberth {
+
+void show_progress(size_t done, size_t total, std::string_view what) {
+  constexpr size_t kWidth = 40;
+  if (isatty(STDERR_FILENO) == 0) return;
+  const size_t filled = kWidth * done / total;
+  if (done < total) {
+    fmt::print(stderr, "\r[{}{}] {}/{} {}", std::string(filled, '#'), std::string(kWidth - filled, ' '), done,
+               total, what);
+  } else {
+    fmt::print(stderr, "\r\033[K");
+  }
+}
+
+Result<int> publish(const std::vector<Figure>& figures, const Strings& policies, Json report,
+                    const std::string& title, const std::string& footnote, const SimulateOptions& options) {
+  std::vector<Strings> rows = {{"POLICY"}};
+  for (const Figure& one : figures) rows[0].push_back(one.heading);
+  for (size_t i = 0; i < policies.size(); ++i) {
+    Strings& row = rows.emplace_back(1, policies[i]);
+    Json& entry = report.edit("policies").edit_items().emplace_back(Json::Object{{"name", policies[i]}});
+    for (const Figure& one : figures) {
+      const auto& value = one.values[i];
+      row.push_back(one.text_of(i));
+      entry.edit(one.key) = value ? Json(*value) : Json();
+    }
+  }
+  fmt::print("{}", options.output == "json" ? to_pretty_json(report)
+                                            : title + "\n\n" + format_table(rows) + footnote);
+  if (options.svg.empty()) return 0;
+  const auto written = write_file(options.svg, draw_chart(policies, figures));
+  if (!written) return failure(written);
+  return 0;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,137 @@
+#include <cmath>
+#include <future>
+
+#include "cli/config.h"
+#include "cli/figures.h"
+#include "cli/manifests.h"
+#include "document/read.h"
+#include "runtime/files.h"
+#include "simulate/jobs.h"
+
+namespace rayberth {
+namespace {
+
+constexpr double kHour = 3600;
+// One job in this many is the tenant's that understates.
+constexpr size_t kTenantsShare = 10;
+
+Result<Jobs> load_jobs(const SimulateOptions& options, const Site& site) {
+  if (options.files.empty()) return sample_jobs(site, options.seed);
+  Jobs jobs;
+  for (const std::string& path : options.files) {
+    const auto bytes = read_file(path);
+    if (!bytes) return failure(bytes);
+    const auto text = to_plain_text(*bytes);
+    const Result<> read = text ? read_jobs(*text, site, jobs) : failure(text);
+    if (!read) return failure_in(file_label(path), read.error());
+  }
+  if (jobs.empty()) return fail("found no job below the header");
+  return jobs;
+}
+
+using Weight = double (*)(const Job&);
+
+double if_large(const Job& job) {
+  return job.gpus >= 64 ? 1 : 0;
+}
+
+// Nothing where no job has any weight.
+std::optional<double> mean_hours(const Jobs& jobs, const Fates& fates, Weight weight) {
+  double sum = 0;
+  double weights = 0;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    sum += weight(jobs[i]) * fates[i].waited;
+    weights += weight(jobs[i]);
+  }
+  return weights > 0 ? std::optional(sum / weights / kHour) : std::nullopt;
+}
+
+std::vector<Figure> figures_of(const Jobs& jobs, const std::vector<Fates>& policies) {
+  const auto mean = [&](Figure figure, Weight weight) {
+    for (const Fates& fates : policies) figure.values.push_back(mean_hours(jobs, fates, weight));
+    return figure;
+  };
+  std::vector<Figure> figures = {
+      mean({"meanWaitHours", "MEAN WAIT", "Mean wait"}, [](const Job&) { return 1.0; }),
+      mean({"gpuWeightedWaitHours", "BY GPUS", "Mean wait, weighted by GPUs"},
+           [](const Job& job) { return static_cast<double>(job.gpus); }),
+      mean({"smallMeanWaitHours", "SMALL JOBS", "Mean wait of jobs of up to 8 GPUs"},
+           [](const Job& job) { return job.pods() == 1 ? 1.0 : 0.0; }),
+      mean({"largeMeanWaitHours", "LARGE JOBS", "Mean wait of jobs of 64 GPUs or more"}, if_large),
+      {"largeMaxWaitHours", "LONGEST LARGE", "Longest wait of a job of 64 GPUs or more"}};
+  for (const Fates& fates : policies) {
+    std::optional<double>& longest = figures.back().values.emplace_back();
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      if (if_large(jobs[i]) > 0) longest = std::max(longest.value_or(0), fates[i].waited / kHour);
+    }
+  }
+  for (Figure& figure : figures) figure.unit = " h";
+  return figures;
+}
+
+Jobs understated(Jobs jobs) {
+  for (size_t i = 0; i < jobs.size(); i += kTenantsShare)
+    jobs[i].limit = std::max<int64_t>(std::llround(jobs[i].duration / 100), 1);
+  return jobs;
+}
+
+// Of the tenant's jobs.
+Json tenants_lot(const Fates& fates) {
+  Fate sum;
+  double count = 0;
+  double evicted = 0;
+  for (size_t i = 0; i < fates.size(); i += kTenantsShare, ++count) {
+    sum.waited += fates[i].waited;
+    sum.lost += fates[i].lost;
+    evicted += fates[i].lost > 0 ? 1 : 0;
+  }
+  return Json::Object{{"meanWaitHours", sum.waited / count / kHour},
+                      {"meanLostHours", sum.lost / count / kHour},
+                      {"evictedPercent", 100 * evicted / count}};
+}
+
+std::string format_lot(const char* name, const Json& lot) {
+  const auto number = [&](const char* key) { return parse_number(lot[key].scalar()).value_or(0); };
+  return fmt::format("  {}: they wait {:.2f} h and lose {:.2f} h of work each; {:.1f}% are evicted\n", name,
+                     number("meanWaitHours"), number("meanLostHours"), number("evictedPercent"));
+}
+
+}  // namespace
+
+Result<int> simulate_jobs(const SimulateOptions& options) {
+  const auto config = load_config(options.config);
+  if (!config) return failure(config);
+  const Site site{options.nodes, options.rack_size};
+  auto jobs = load_jobs(options, site);
+  if (!jobs) return failure(jobs);
+  for (Job& job : *jobs) job.limit = options.ignore_limits ? 0 : job.limit;
+
+  std::vector<std::future<Fates>> models;
+  for (const JobModel model : {JobModel::kNoQueue, JobModel::kStrictFifo, JobModel::kEasyExact})
+    models.push_back(std::async(std::launch::async, run_model, model, std::cref(*jobs), site));
+  const auto on_progress = [&](size_t arrived) {
+    if (arrived % 512 == 1 || arrived == jobs->size()) show_progress(arrived, jobs->size(), "jobs");
+  };
+  const auto ours = replay(*jobs, site, *config, on_progress);
+  if (!ours) return failure(ours);
+  std::vector<Fates> policies = {*ours};
+  for (auto& model : models) policies.push_back(model.get());
+
+  Json report =
+      Json::Object{{"nodes", site.nodes}, {"gpus", site.nodes * kGpusPerNode}, {"jobs", jobs->size()}};
+  std::string footnote;
+  if (options.understate) {
+    const Result<Fates> lied = replay(understated(*jobs), site, *config, on_progress);
+    if (!lied) return failure(lied);
+    const Json& tenant = report.edit("tenant") =
+        Json::Object{{"honest", tenants_lot(*ours)}, {"understating", tenants_lot(*lied)}};
+    footnote = "\nA tenant with every tenth job:\n" + format_lot("with its own limits", tenant["honest"]) +
+               format_lot("with a hundredth of the truth", tenant["understating"]);
+  }
+  return publish(figures_of(*jobs, policies), {"rayberth", "no-queue", "strict-fifo", "easy-exact"},
+                 std::move(report),
+                 fmt::format("{} jobs on {} nodes of {} GPUs", jobs->size(), site.nodes, kGpusPerNode),
+                 footnote, options);
+}
+
+}  // namespace rayberth

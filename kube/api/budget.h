@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kube/api/selector.h"
+
+namespace rayberth {
+
+// A PodDisruptionBudget.
+struct Budget {
+  std::string namespace_name;
+  std::optional<Term> selector;
+  int64_t allowed = 0;  // How many of the pods that it selects may be evicted now.
+
+  bool operator==(const Budget&) const = default;
+};
+
+Budget decode_budget(const Json& object);
+
+}  // namespace rayberth

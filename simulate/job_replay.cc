@@ -1,0 +1,193 @@
+// The Scheduler in virtual time, with a kube-scheduler, an API server and kubelets that take none.
+
+#include "placement/schedule/scheduler.h"
+#include "simulate/jobs.h"
+#include "simulate/workload.h"
+
+namespace rayberth {
+namespace {
+
+constexpr const char* kRackKey = "rack";
+constexpr const char* kNoRoom = "Insufficient nvidia.com/gpu";
+
+Time::duration span_of(double seconds) {
+  return std::chrono::round<Time::duration>(std::chrono::duration<double>(seconds));
+}
+// The engine takes the epoch for no time at all.
+Time time_of(double seconds) {
+  return Time(std::chrono::days(1)) + span_of(seconds);
+}
+double seconds_in(Time::duration span) {
+  return std::chrono::duration<double>(span).count();
+}
+
+Config for_replay(Config config) {
+  config.labels.topology_levels = {kRackKey};
+  config.placement.groups.max_size = kLargestGang;
+  config.placement.mode = PlacementSettings::Mode::kDecide;
+  return config;
+}
+
+class Replay {
+ public:
+  Replay(const Jobs& jobs, const Site& site, const Config& config)
+      : jobs_(&jobs), site_(site), scheduler_(for_replay(config)), fates_(jobs.size()) {
+    for (int64_t i = 0; i < site.nodes; ++i) {
+      Node node = make_node(fmt::format("node-{:05}", i), 128'000, 1 << 20, kGpusPerNode, "");
+      if (site.rack_size > 0) node.labels.emplace(kRackKey, std::to_string(i / site.rack_size));
+      apply(NodeSeen{std::move(node)});
+    }
+    apply(Leading{true});
+  }
+
+  Result<Fates> run(const std::function<void(size_t)>& on_progress) {
+    constexpr auto kPatience = std::chrono::days(30);
+    for (size_t next = 0; next < jobs_->size() || !runs_.empty();) {
+      const Time arrival = next < jobs_->size() ? time_of((*jobs_)[next].arrival) : Time::max();
+      const Time end = ends_.empty() ? Time::max() : ends_.begin()->first;
+      now_ = std::max(now_, std::min({arrival, end, scheduler_.next_deadline()}));
+      if (arrival != Time::max() || end != Time::max()) busy_at_ = now_;
+      if (now_ > busy_at_ + kPatience) return fail("{} jobs never start", runs_.size());
+      while (!ends_.empty() && ends_.begin()->first <= now_) finish(ends_.begin()->second);
+      if (arrival <= now_) {
+        submit(next, (*jobs_)[next].limit);
+        on_progress(++next);
+      }
+      for (const Effect& effect : scheduler_.run(now_)) carry_out(effect);
+    }
+    return std::move(fates_);
+  }
+
+ private:
+  // One attempt at a job.
+  struct Run {
+    size_t job = 0;
+    Time submitted;
+    std::optional<Time> started;
+    Strings uids;
+  };
+  struct Replica {
+    uint64_t run = 0;
+    PodNeeds pod;
+  };
+
+  void apply(Fact fact) { scheduler_.apply(std::move(fact), now_); }
+
+  void submit(size_t index, int64_t limit) {
+    const Job& job = (*jobs_)[index];
+    const uint64_t id = ++serial_;
+    Run& run = runs_[id] = {index, now_};
+    PodNeeds pod = make_pod(0, 0, job.gpus_each());
+    pod.scheduler_name = scheduler_.books().config.placement.scheduler_name;
+    pod.progress.created = now_;
+    pod.tenure.max_runtime = static_cast<uint32_t>(limit);
+    if (job.pods() > 1) {
+      pod.cluster_uid = std::to_string(id);
+      pod.group_name = "main";
+      pod.group.gang = true;
+      pod.group.required_topology = job.needs_one_rack(site_) ? kRackKey : "";
+      pod.progress.refusal = kNoRoom;
+      add_ray_cluster(pod, job.pods(), run);
+    }
+    for (int64_t i = 0; i < job.pods(); ++i) {
+      pod.name = pod.uid = run.uids.emplace_back(fmt::format("{}-{}", id, i));
+      pods_[pod.uid] = {id, pod};
+      apply(PodSeen{pod});
+    }
+    if (job.pods() == 1) schedule(pod.uid, "");
+  }
+
+  // Its head runs on a node of another pool.
+  void add_ray_cluster(const PodNeeds& worker, int64_t replicas, Run& run) {
+    RayClusterNeeds needs;
+    needs.groups[worker.group_name] = {{replicas, replicas, replicas, 1}, false, worker};
+    apply(RayClusterSeen{worker.cluster_uid, std::move(needs)});
+    PodNeeds head = make_pod(0, 0, 0);
+    head.cluster_uid = worker.cluster_uid;
+    head.uid = run.uids.emplace_back(worker.cluster_uid + "-head");
+    head.is_head = true;
+    head.node_name = "heads";
+    apply(PodSeen{std::move(head)});
+  }
+
+  void finish(uint64_t id) {
+    const Run run = std::move(runs_.extract(id).mapped());
+    ends_.erase({*run.started + span_of((*jobs_)[run.job].duration), id});
+    for (const std::string& uid : run.uids) {
+      pods_.erase(uid);
+      apply(Gone{Kind::kPod, uid});
+    }
+    if (run.uids.size() > 1) apply(Gone{Kind::kRayCluster, std::to_string(id)});
+  }
+
+  // kube-scheduler knows nothing of promises, so it offers their room too.
+  void schedule(const std::string& uid, const std::string& nominated) {
+    const auto found = pods_.find(uid);
+    if (found == pods_.end() || !found->second.pod.node_name.empty()) return;
+    PodNeeds& pod = found->second.pod;
+    const Cluster& cluster = scheduler_.books().cluster;
+    Nodes offered;
+    for (const NodeState* node : nominated.empty() ? cluster.nodes() : Nodes{cluster.node(nominated)}) {
+      if (node->free.of(kNvidiaGpu) + node->reserved.of(kNvidiaGpu) >= pod.request.of(kNvidiaGpu))
+        offered.push_back(node);
+    }
+    const Nodes chosen = offered.empty() ? offered : scheduler_.apply(FilterCall{pod, offered}, now_).nodes;
+    if (!chosen.empty()) return apply(BindCall{++serial_, pod.ref(), chosen.front()->node.name});
+    if (!nominated.empty()) return schedule(uid, "");
+    if (std::exchange(pod.progress.refusal, kNoRoom).empty()) apply(PodSeen{pod});
+  }
+
+  void bind(const Bind& bind) {
+    apply(BindResult{bind.call, bind.rehearsal, BindResult::Outcome::kAccepted});
+    if (bind.rehearsal) return;
+    auto& [id, pod] = pods_.at(bind.call.pod.uid);
+    pod.node_name = bind.call.node_name;
+    pod.progress.bound = std::chrono::ceil<std::chrono::seconds>(now_);
+    apply(PodSeen{pod});
+    Run& run = runs_.at(id);
+    if (run.started) return;
+    run.started = now_;
+    fates_[run.job].waited += seconds_in(now_ - run.submitted);
+    ends_.emplace(now_ + span_of((*jobs_)[run.job].duration), id);
+  }
+
+  void evict(const Evict& eviction) {
+    apply(EvictResult{eviction.pod.uid, eviction.rehearsal});
+    const auto found = pods_.find(eviction.pod.uid);
+    if (eviction.rehearsal || found == pods_.end()) return;
+    const uint64_t id = found->second.run;
+    const size_t job = runs_.at(id).job;
+    fates_[job].lost += seconds_in(now_ - *runs_.at(id).started);
+    finish(id);
+    submit(job, 0);
+  }
+
+  void carry_out(const Effect& effect) {
+    std::visit(Overloaded{[&](const Wake& wake) {
+                            if (wake.nomination != "") schedule(wake.pod.uid, wake.nomination.value_or(""));
+                          },
+                          [&](const Bind& request) { bind(request); },
+                          [&](const Evict& request) { evict(request); }, [](const auto&) {}},
+               effect);
+  }
+
+  const Jobs* jobs_;
+  Site site_;
+  Scheduler scheduler_;
+  Fates fates_;
+  Time now_ = time_of(0);
+  Time busy_at_;
+  uint64_t serial_ = 0;
+  std::unordered_map<uint64_t, Run> runs_;
+  std::unordered_map<std::string, Replica> pods_;
+  std::set<std::pair<Time, uint64_t>> ends_;
+};
+
+}  // namespace
+
+Result<Fates> replay(const Jobs& jobs, const Site& site, const Config& config,
+                     const std::function<void(size_t)>& on_progress) {
+  return Replay(jobs, site, config).run(on_progress);
+}
+
+}  // namespace rayberth

@@ -1,0 +1,68 @@
+#include "document/read.h"
+#include "tests/support/testing.h"
+
+namespace rayberth {
+namespace {
+
+Json simulate(Strings arguments, std::string_view input = {}) {
+  arguments.insert(arguments.begin(), {rayberth_binary(), "simulate", "--jobs", "-o", "json"});
+  return must(parse_json(output_of(arguments, input)));
+}
+
+// On two nodes: half a node runs for two hours, and a job for both nodes comes. After it come a job of an
+// hour, which ends before that can start, and one of four hours, which does not.
+constexpr const char* kJobs =
+    "arrival_s,duration_s,gpus,limit_s\n0,7200,4,7200\n0,3600,16,3600\n360,3600,8,3600\n720,14400,4,14400\n";
+
+TEST(SimulateJobs, EachPolicyGivesTheWaitsOfASmallCase) {
+  const Json report = simulate({"-f", "-", "--nodes", "2"}, kJobs);
+  const std::vector<std::pair<std::string, double>> hours = {{"rayberth", 2 + 0 + 2.8},
+                                                             {"no-queue", 4.2},
+                                                             {"strict-fifo", 2 + 2.9 + 2.8},
+                                                             {"easy-exact", 2 + 0 + 2.8}};
+  for (size_t i = 0; i < hours.size(); ++i) {
+    EXPECT_EQ(report["policies"].at(i)["name"].str(), hours[i].first);
+    EXPECT_NEAR(report["policies"].at(i)["meanWaitHours"].number(), hours[i].second / 4, 0.001)
+        << hours[i].first;
+    EXPECT_TRUE(report["policies"].at(i)["largeMaxWaitHours"].is_null());
+  }
+}
+
+TEST(SimulateJobs, ASpreadsheetsFileGivesTheSameResult) {
+  const std::string saved =
+      "\xEF\xBB\xBF"
+      "Jobs of May;;;\r\n\r\nGPUs;Arrival s;Note;Duration_S;limit_s\r\n4;0;\"two\r\nlines; one "
+      "cell\";7200.0;7200\r\n"
+      "16;0;;3.6E+03;3600\r\n;;;;\r\n4;720;;14400;14400\r\n8;360;;3600;3600\r\n";
+  EXPECT_EQ(simulate({"-f", "-", "--nodes", "2"}, saved), simulate({"-f", "-", "--nodes", "2"}, kJobs));
+}
+
+TEST(SimulateJobs, ABadValueIsNamedByRowAndColumn) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"0,ten,1", "input:3: duration_s: \"ten\" is not a number"},
+      {"0,1.200,1", "input:3: duration_s: \"1.200\""},
+      {"-5,1,1", "input:3: arrival_s"},
+      {"0,1,1.5", "input:3: gpus"},
+      {"0,1,0", "input:3: gpus: a job needs"},
+      {"0,1,24", "input:3: gpus: the job needs 3 nodes"},
+      {"0,1", "input:3: the key gpus is missing"},
+      {"0,\"1,1", "input:3: a quotation mark is never closed"}};
+  for (const auto& [row, message] : cases) {
+    EXPECT_THAT(run_rayberth({"simulate", "--jobs", "--nodes", "2", "-f", "-"},
+                             "arrival_s,duration_s,gpus\n0,1,1\n" + row),
+                testing::FieldsAre(2, "", HasSubstr(message)));
+  }
+}
+
+TEST(FullSimulation, OnTheSampleLargeJobsWaitLessAndUnderstatingIsPunished) {
+  const TempDir dir;
+  const Json report = simulate({"--nodes", "24", "--understate", "--svg", dir.path("waits.svg")});
+  const Json& policies = report["policies"];
+  EXPECT_LT(policies.at(0)["largeMeanWaitHours"].number(), policies.at(1)["largeMeanWaitHours"].number() / 2);
+  EXPECT_EQ(report["tenant"]["honest"]["evictedPercent"].number(), 0);
+  EXPECT_GT(report["tenant"]["understating"]["evictedPercent"].number(), 0);
+  EXPECT_THAT(content_of(dir.path("waits.svg")), AllOf(testing::StartsWith("<svg"), HasSubstr("easy-exact")));
+}
+
+}  // namespace
+}  // namespace rayberth
