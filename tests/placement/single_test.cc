@@ -209,7 +209,7 @@ TEST_F(SinglePods, FilterTheLedgerAndExplainCountOneAndTheSameRequest) {
   EXPECT_EQ(scheduler().apply(ExplainCall{uid("q")}, now_).reason.refusal, Refusal::kReserved);
   remove("p");
   EXPECT_THAT(pass(1), ElementsAre("q"));
-  EXPECT_EQ(names_of({scheduler().apply(ExplainCall{uid("q")}, now_).node}), "a");
+  EXPECT_EQ(promised("q"), "a");
 }
 
 TEST_F(SinglePods, AScrapeChangesNoPlacement) {
