@@ -54,7 +54,7 @@ class FullCluster {
     phase.intake_cpu = cpu() - before;
     if (extender_.metric("rayberth_waiting_groups") != gangs)
       throw std::runtime_error("the gangs do not all wait");
-    phase.idle_share = share_over(std::chrono::seconds(15));
+    phase.idle_share = share_over(std::chrono::seconds(10));
     for (int round = 0; round < kRounds; ++round) {
       const double used = cpu();
       phase.stream_seconds += stream();
@@ -82,10 +82,11 @@ class FullCluster {
   }
 
   // Its pods, as the webhook leaves them.
-  std::vector<Json> gang(const std::string& name, int size, int kind, const std::string& part) {
+  std::vector<Json> gang(const std::string& name, int size, int kind, const std::string& part,
+                         const std::string& limit = "") {
     constexpr std::array kGroupRules = {"required-topology=rack", "preferred-topology=rack", ""};
     const Json cluster =
-        plane_.create(merged(whole_cluster(name, kind == 2 ? "gang=true" : "",
+        plane_.create(merged(whole_cluster(name, kind == 2 ? "gang=true" : limit,
                                            Json::Array(1, worker_group("g", size, 8, kGroupRules.at(kind)))),
                              yaml("metadata: {uid: null}")));
     std::vector<Json> pods = pods_of(cluster, "metadata: {labels: {part: " + part + "}}");
@@ -109,10 +110,11 @@ class FullCluster {
     return clock_.await(name, kStream) - start;
   }
 
-  // The seconds from when the last gang in the line has room to its last bind.
+  // The seconds from when the last gang in the line has room to its last bind. The first reserves that
+  // room, so the last has a limit that ends before that of any pod which runs, and backfills.
   double start_of_a_gang() {
     const std::string name = fmt::format("probe-{}", ++serial_);
-    plane_.create_all(gang(name, kProbe, 0, "probe"));
+    plane_.create_all(gang(name, kProbe, 0, "probe", fmt::format("max-runtime={}m", 2800 - (10 * probes_))));
     std::this_thread::sleep_for(std::chrono::seconds(3));
     const double start = seconds_now();
     remove_pods(fmt::format("leaves%3Dr{}", probes_++));
