@@ -47,7 +47,7 @@ class SchedulerPolicy final : public Policy {
     for (const PodNeeds& pod : pods) {
       const Nodes& allowed = offers_.for_pod(pod, scheduler_.books().cluster);
       const Nodes sample = sample_of(allowed, pod);
-      const Decision decision = scheduler_.apply(FilterCall{pod, sample_ == 0 ? allowed : sample}, kNow);
+      const FilterAnswer decision = scheduler_.apply(FilterCall{pod, sample_ == 0 ? allowed : sample}, kNow);
       if (decision.nodes.empty()) break;
       placed.push_back(decision.nodes.front());
       scheduler_.apply(BindCall{++last_ticket_, pod.ref(), placed.back()->node.name}, kNow);

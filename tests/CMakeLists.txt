@@ -32,10 +32,10 @@ add_tests(unit_tests
           webhook/certificates_test.cc webhook/cluster_mutation_test.cc webhook/placement_mutation_test.cc
           webhook/pod_mutation_test.cc webhook/pod_shapes_test.cc)
 target_link_libraries(unit_tests PRIVATE fuzz_targets)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -FullSimulation.*
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -FullSimulation.*:ModelCluster.*:WrongTypes.*
                      PROPERTIES LABELS unit TIMEOUT 300)
-# These take minutes each under ThreadSanitizer, which sees the same threads in the smaller simulations.
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulation.*
+# These take minutes each under ThreadSanitizer, and have no threads that it does not see in smaller tests.
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulation.*:ModelCluster.*:WrongTypes.*
                      PROPERTIES LABELS address TIMEOUT 900 COST 100)
 
 # These run against the real kube-apiserver, kube-scheduler and Ray. A suite shares one control plane, so

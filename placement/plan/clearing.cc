@@ -149,7 +149,8 @@ class Search {
       for (const Tenant* tenant : step->leaving) draft_->remove_pod(*step->node, tenant->second.request);
       clearing.leaving.insert(clearing.leaving.end(), step->leaving.begin(), step->leaving.end());
       if (!has(nodes, step->node)) nodes.push_back(step->node);
-      if ((room += step->slots) < enough && step + 1 != steps.end()) continue;
+      room += step->slots;
+      if (room < enough && step + 1 != steps.end()) continue;
       clearing.plan = place_set(set, openings_for(set, nodes, *draft_, nullptr));
       enough = room + 1 + (room / 8);
     }

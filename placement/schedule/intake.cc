@@ -27,7 +27,7 @@ void take_leave(Books& books, const std::string& uid, const NodeState* node, Tim
   books.ledger.release(uid, node);
   books.line_has_changed |= gang != nullptr && !gang->is_single();
   books.roster.strike_off(uid);
-  if (breaks_a_hold) release_hold(books, *gang, cause, Ending::kBroken, now);
+  if (breaks_a_hold && gang != nullptr) release_hold(books, *gang, cause, Ending::kBroken, now);
 }
 
 // Of a pod that is newly bound, resized or being deleted.

@@ -10,7 +10,10 @@ namespace {
 constexpr int kNodes = 5000;
 constexpr int kStream = 300;
 constexpr int kRounds = 5;
-constexpr int kProbe = 4;  // Smaller than any gang of the backlog, so none of those can take its room.
+// The gang that is timed has as many pods as that of the scheduling benchmark. It needs fewer nodes than any
+// gang of the backlog, so none of those can take its room.
+constexpr int kProbePods = 64;
+constexpr int kProbe = kProbePods / 8;
 constexpr int kProbeRacks = 4 * kRounds;
 
 struct Phase {
@@ -21,7 +24,13 @@ struct Phase {
   std::vector<double> starts;
 };
 
-// Each node has a pod on it, so there is room for pods of one GPU and none for those of eight.
+Json sized(Json pod, int gpus, int gib) {
+  Json& limits = pod.edit("spec").edit("containers").edit_items()[0].edit("resources").edit("limits");
+  limits = merged(limits, yaml(fmt::format("{{nvidia.com/gpu: {}, memory: {}Gi}}", gpus, gib)));
+  return pod;
+}
+
+// Each node has a pod with a GPU and most of the memory, so there is room for small pods and none for gangs.
 class FullCluster {
  public:
   FullCluster() {
@@ -30,10 +39,9 @@ class FullCluster {
     for (int i = 0; i < kNodes; ++i) {
       const bool is_probed = i / 16 < kProbeRacks && i % 16 < kProbe;
       const Json& node = objects.emplace_back(cloud_node(i));
-      objects.push_back(
-          gpu_pod(fmt::format("tenant-{}", i), is_probed ? 8 : 1, "",
-                  fmt::format("{{metadata: {{labels: {{leaves: r{}}}}}, spec: {{nodeName: {}}}}}",
-                              is_probed ? i / 16 : kNodes, node["metadata"]["name"].str())));
+      objects.push_back(sized(gpu_pod(fmt::format("tenant-{}", i), 0, "",
+                                      "spec: {nodeName: " + node["metadata"]["name"].str() + "}"),
+                              is_probed ? 8 : 1, 240));
     }
     plane_.create_all(objects);
     extender_.start();
@@ -114,11 +122,16 @@ class FullCluster {
   // room, so the last has a limit that ends before that of any pod which runs, and backfills.
   double start_of_a_gang() {
     const std::string name = fmt::format("probe-{}", ++serial_);
-    plane_.create_all(gang(name, kProbe, 0, "probe", fmt::format("max-runtime={}m", 2800 - (10 * probes_))));
+    std::vector<Json> pods =
+        gang(name, kProbePods, 0, "probe", fmt::format("max-runtime={}m", 2800 - (10 * probes_)));
+    for (size_t i = 1; i < pods.size(); ++i) pods[i] = sized(pods[i], 1, 30);
+    plane_.create_all(pods);
     std::this_thread::sleep_for(std::chrono::seconds(3));
     const double start = seconds_now();
-    remove_pods(fmt::format("leaves%3Dr{}", probes_++));
-    return clock_.await(name, kProbe + 1) - start;
+    for (int i = 0; i < kProbe; ++i)
+      plane_.remove(ControlPlane::pod_url(fmt::format("tenant-{}", (16 * probes_) + i)));
+    ++probes_;
+    return clock_.await(name, kProbePods + 1) - start;
   }
 
   ControlPlane plane_;

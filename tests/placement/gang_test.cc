@@ -12,7 +12,7 @@ TEST_F(Gangs, TakeTheSmallestDomainThatHoldsThem) {
 }
 
 TEST_F(Gangs, TwoRacksOfOneNameAreTwoDomains) {
-  const Decision decision = filter(group("x", 5, kOneRack)[0]);
+  const FilterAnswer decision = filter(group("x", 5, kOneRack)[0]);
   EXPECT_EQ(decision.message(), "rayberth: the gang would not fit even on empty nodes: 5 pods in one rack");
   pass(0);
   EXPECT_THAT(warnings_, AllOf(testing::SizeIs(5), testing::Each(HasSubstr("rack b1/r2 fits 4 of 5"))));

@@ -41,14 +41,14 @@ class PlacementFixture : public testing::Test {
     return found;
   }
   // Without `offered`, on every node that could hold the pod.
-  Decision filter(const Json& pod, const std::string& offered = "") {
+  FilterAnswer filter(const Json& pod, const std::string& offered = "") {
     const PodNeeds needs = decode_pod_needs(pod);
     return scheduler_->apply(
         FilterCall{needs, offered.empty() ? schedulable_nodes(needs, cluster()) : nodes(offered)}, now_);
   }
   // The nodes' names, or else the refusal's.
   std::string answer(const Json& pod, const std::string& offered = "") {
-    const Decision decision = filter(pod, offered);
+    const FilterAnswer decision = filter(pod, offered);
     return decision.nodes.empty() ? std::string(name_of(decision.reason.refusal)) : names_of(decision.nodes);
   }
   static std::string names_of(const Nodes& nodes) {

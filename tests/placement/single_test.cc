@@ -162,7 +162,7 @@ TEST_F(SinglePods, APodWithPreferencesGetsEveryFittingNodeAndScores) {
   put_on("b", gpu_pod("tenant", 4));
   put_on("c", gpu_pod("hog", 8));
   const Json pod = gpu_pod("p", 4, "", kPrefers);
-  const Decision decision = filter(pod);
+  const FilterAnswer decision = filter(pod);
   EXPECT_EQ(names_of(decision.nodes), "a b");
   EXPECT_EQ(names_of(scheduler().apply(PrioritizeCall{decode_pod_needs(pod), decision.nodes}, now_)), "b");
   EXPECT_EQ(bind("p", "a"), Step::kBind);
