@@ -28,6 +28,12 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+// A spreadsheet's errors, such as #N/A and #DIV/0!, are in capitals.
+bool is_comment(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_first_of(" ,;\t"));
+  return line.starts_with('#') && (word.size() < 4 || word != upper(word) || !is_letter(word[1]));
+}
+
 struct Header {
   std::string line;
   int number = 0;
@@ -81,7 +87,7 @@ bool has_header(std::string_view text, std::string_view marker) {
 Result<> read_csv(std::string_view text, std::string_view marker,
                   const std::function<void(const Json&)>& take) {
   const std::optional<Header> header = take_header(text, marker);
-  if (!header) return fail("found no header with a {} column", marker);
+  if (!header) return fail("found no header with the column {}", marker);
   for (const std::string& column : header->columns) {
     if (!column.empty() && std::ranges::count(header->columns, column) > 1)
       return std::unexpected(
@@ -90,7 +96,7 @@ Result<> read_csv(std::string_view text, std::string_view marker,
   for (int next = header->number + 1; !text.empty();) {
     const int number = next++;
     std::string record(take_line(text));
-    if (record.find_first_not_of(",;\t\" ") == std::string::npos || record.starts_with('#') ||
+    if (record.find_first_not_of(",;\t\" ") == std::string::npos || is_comment(record) ||
         record == header->line)
       continue;
     // A quoted cell can hold line breaks.

@@ -37,8 +37,7 @@ Failure* failure_for_room(const Gang& gang) {
 // Whether kube-scheduler has found something other than room wrong with a member.
 bool has_other_obstacle(const Books& books, const Gang& gang) {
   return std::ranges::any_of(gang.members, [&](const std::string& uid) {
-    const std::string& message = books.pending(uid).progress.refusal;
-    return !message.empty() && !is_for_lack_of_room(message);
+    return is_for_other_obstacle(books.pending(uid).progress.refusal);
   });
 }
 

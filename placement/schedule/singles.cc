@@ -71,6 +71,10 @@ bool is_for_lack_of_room(const std::string& message) {
          message.contains(kMessagePrefix);
 }
 
+bool is_for_other_obstacle(const std::string& message) {
+  return message.contains("nodes are available") && !is_for_lack_of_room(message);
+}
+
 bool is_queued(const Books& books, const std::string& uid) {
   // A pod that has not taken the room that it was given this often has a need that only kube-scheduler knows.
   constexpr int kMostTurns = 3;
@@ -80,7 +84,7 @@ bool is_queued(const Books& books, const std::string& uid) {
       member.setbacks.count >= kMostTurns)
     return false;
   return pod.has_our_gate || member.setbacks.count > 0 || member.told != Refusal::kNone ||
-         is_for_lack_of_room(pod.progress.refusal);
+         (!pod.progress.refusal.empty() && !is_for_other_obstacle(pod.progress.refusal));
 }
 
 Decision decide_single(const Books& books, const PodNeeds& pod, const Nodes& offered) {

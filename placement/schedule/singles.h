@@ -16,6 +16,9 @@ bool leaves_choice_open(const Books& books, const PodNeeds& pod);
 // Whether a scheduler's message says that some node lacks room for the pod, or that we have refused it.
 bool is_for_lack_of_room(const std::string& message);
 
+// Whether it rules out every node for some other reason. An error, as while the extender is down, does not.
+bool is_for_other_obstacle(const std::string& message);
+
 // Whether a single pod waits for room, and so takes its turn in the line. Other pods are simply answered when
 // kube-scheduler comes with them.
 bool is_queued(const Books& books, const std::string& uid);

@@ -10,11 +10,11 @@ namespace {
 constexpr int kNodes = 5000;
 constexpr int kStream = 300;
 constexpr int kRounds = 5;
-// The gang that is timed has as many pods as that of the scheduling benchmark. It needs fewer nodes than any
-// gang of the backlog, so none of those can take its room.
+// The gang that is timed has as many pods as that of the scheduling benchmark. Its room is this many nodes in
+// each of two racks, and every gang of the backlog needs more in one.
 constexpr int kProbePods = 64;
-constexpr int kProbe = kProbePods / 8;
-constexpr int kProbeRacks = 4 * kRounds;
+constexpr int kProbe = kProbePods / 16;
+constexpr int kProbeRacks = 2 * 4 * kRounds;
 
 struct Phase {
   double intake_cpu = 0;
@@ -54,7 +54,7 @@ class FullCluster {
     const double before = cpu();
     std::vector<Json> pods;
     for (int i = 0; i < gangs; ++i)
-      std::ranges::move(gang(fmt::format("waiting-{}", ++serial_), kProbe + 1 + (i % 4), i % 3,
+      std::ranges::move(gang(fmt::format("waiting-{}", ++serial_), kProbe + 1 + (i % 4), i % 3 == 0 ? 2 : 0,
                              fmt::format("backlog-{}", i / 100)),
                         std::back_inserter(pods));
     plane_.create_all(pods);
@@ -94,7 +94,7 @@ class FullCluster {
                          const std::string& limit = "") {
     constexpr std::array kGroupRules = {"required-topology=rack", "preferred-topology=rack", ""};
     const Json cluster =
-        plane_.create(merged(whole_cluster(name, kind == 2 ? "gang=true" : limit,
+        plane_.create(merged(whole_cluster(name, kind == 2 ? "required-topology=rack" : limit,
                                            Json::Array(1, worker_group("g", size, 8, kGroupRules.at(kind)))),
                              yaml("metadata: {uid: null}")));
     std::vector<Json> pods = pods_of(cluster, "metadata: {labels: {part: " + part + "}}");
@@ -123,13 +123,15 @@ class FullCluster {
   double start_of_a_gang() {
     const std::string name = fmt::format("probe-{}", ++serial_);
     std::vector<Json> pods =
-        gang(name, kProbePods, 0, "probe", fmt::format("max-runtime={}m", 2800 - (10 * probes_)));
+        gang(name, kProbePods, 1, "probe", fmt::format("max-runtime={}m", 2800 - (10 * probes_)));
     for (size_t i = 1; i < pods.size(); ++i) pods[i] = sized(pods[i], 1, 30);
     plane_.create_all(pods);
     std::this_thread::sleep_for(std::chrono::seconds(3));
     const double start = seconds_now();
-    for (int i = 0; i < kProbe; ++i)
-      plane_.remove(ControlPlane::pod_url(fmt::format("tenant-{}", (16 * probes_) + i)));
+    for (int i = 0; i < 2 * kProbe; ++i) {
+      const int rack = (2 * probes_) + (i / kProbe);
+      plane_.remove(ControlPlane::pod_url(fmt::format("tenant-{}", (16 * rack) + (i % kProbe))));
+    }
     ++probes_;
     return clock_.await(name, kProbePods + 1) - start;
   }

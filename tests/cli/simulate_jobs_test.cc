@@ -42,6 +42,7 @@ TEST(SimulateJobs, ABadValueIsNamedByRowAndColumn) {
       {"0,ten,1", "input:3: duration_s: \"ten\" is not a number"},
       {"0,1.200,1", "input:3: duration_s: \"1.200\""},
       {"-5,1,1", "input:3: arrival_s"},
+      {"#N/A,1,1", "input:3: arrival_s"},
       {"0,1,1.5", "input:3: gpus"},
       {"0,1,0", "input:3: gpus: a job needs"},
       {"0,1,24", "input:3: gpus: the job needs 3 nodes"},

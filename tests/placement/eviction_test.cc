@@ -82,7 +82,8 @@ TEST_F(Evictions, NothingGoesForAGangThatWouldNotStartOrMayNotPreempt) {
   gang("equal", 2, 0);
   gang("polite", 2, 0, kOneRack, "spec: {priority: 10, preemptionPolicy: Never}");
   gang("no-volume", 2, 0, kOneRack,
-       "{spec: {priority: 10}, status: {conditions: [{type: PodScheduled, message: claim not found}]}}");
+       "{spec: {priority: 10}, status: {conditions: [{type: PodScheduled, message: 0/4 nodes are available - "
+       "claim not found}]}}");
   pass(600);
   EXPECT_THAT(evicted_, IsEmpty());
 }
@@ -163,7 +164,8 @@ TEST_F(Evictions, NotEvenAHigherPriorityTakesWhatAnotherHasEvictedFor) {
 TEST_F(Evictions, AGangThatLacksAVolumeDoesNotStandInTheWayOfItsLike) {
   fill_all();
   gang("no-volume", 2, 9, kOneRack,
-       "{spec: {priority: 10}, status: {conditions: [{type: PodScheduled, message: claim not found}]}}");
+       "{spec: {priority: 10}, status: {conditions: [{type: PodScheduled, message: 0/4 nodes are available - "
+       "claim not found}]}}");
   EXPECT_THAT(victims_of_a_gang(), ElementsAre("b1", "b2"));
 }
 

@@ -187,5 +187,11 @@ TEST_F(Queueing, AGangOfPartsOfNodesGathersItsRoomUnderAStream) {
   }
 }
 
+TEST_F(Queueing, AnErrorFromTheExtendersOutageCostsNoReservation) {
+  fill("a1 b1 b2");
+  gang("x", 2, 5, kOneRack, "status: {conditions: [{type: PodScheduled, message: connection refused}]}");
+  EXPECT_EQ(reserved(), "a1 a2");
+}
+
 }  // namespace
 }  // namespace rayberth
