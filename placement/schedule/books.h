@@ -54,6 +54,8 @@ struct Books {
   Ledger ledger{cluster};
   Roster roster;
   std::vector<Reservation> reservations;
+  // By UID, for the victims whose eviction has been sent: what to say once it is accepted.
+  std::map<std::string, std::pair<Victim::Cause, Warn>> notices;
 
   bool leading = false;
   std::set<std::string> callers;              // Other scheduler names that filter has been called for.

@@ -23,25 +23,36 @@ std::string name_of_job(const Books& books, const std::string& member) {
                      pod.namespace_name, pod.name);
 }
 
-void tell_victim(Books& books, const Reservation& reservation, const std::string& uid, Victim::Cause cause) {
+// A victim can be gone, and its gang started, before the API server's answer comes.
+void prepare_notice(Books& books, const Reservation& reservation, const std::string& uid,
+                    Victim::Cause cause) {
   const PodState* pod = books.cluster.pod(uid);
-  ++books.counts.evictions.at(static_cast<size_t>(cause));
+
   if (pod == nullptr) return;
   const bool in_the_way = std::ranges::count(reservation.claims, pod->node->node.name, &Claim::node_name) > 0;
   const std::string why = cause == Victim::Cause::kOverrun
                               ? "this pod's job is past its declared limit, and keeps it waiting"
                               : fmt::format("its priority of {} is above this pod's {}",
                                             -reservation.standing.lowness, pod->priority);
-  books.effects.emplace_back(
-      Warn{ref_to(uid, *pod), cause == Victim::Cause::kOverrun ? "EvictedForOverrun" : "EvictedForPriority",
-           fmt::format("evicted for {}, because {}{}", name_of_job(books, reservation.member), why,
-                       in_the_way ? "" : "; a gang goes whole")});
+  const char* reason = cause == Victim::Cause::kOverrun ? "EvictedForOverrun" : "EvictedForPriority";
+  books.notices[uid] = {
+      cause, Warn{ref_to(uid, *pod), reason,
+                  fmt::format("evicted for {}, because {}{}", name_of_job(books, reservation.member), why,
+                              in_the_way ? "" : "; a gang goes whole")}};
+}
+
+void settle_notice(Books& books, const std::string& uid, bool evicted) {
+  auto notice = books.notices.extract(uid);
+  if (!notice || !evicted) return;
+  ++books.counts.evictions.at(static_cast<size_t>(notice.mapped().first));
+  books.effects.emplace_back(std::move(notice.mapped().second));
 }
 
 void send(Books& books, Reservation& reservation, Victim::Stage from, Victim::Stage to) {
   for (auto& [uid, victim] : reservation.victims) {
     if (victim.stage != from) continue;
     const PodState* pod = books.cluster.pod(uid);
+    if (to == Victim::Stage::kSent) prepare_notice(books, reservation, uid, victim.cause);
     victim.stage = pod == nullptr ? Victim::Stage::kLeaving : to;
     if (pod != nullptr)
       books.effects.emplace_back(Evict{ref_to(uid, *pod), to == Victim::Stage::kRehearsing});
@@ -169,8 +180,10 @@ void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction,
   for (const Tenant* casualty : casualties_of(eviction.tenants(books.cluster), books.cluster)) {
     const bool is_chosen = has(eviction.victims, casualty->first);
     const Victim victim{.stage = is_chosen ? Victim::Stage::kLeaving : Victim::Stage::kRehearsed};
-    if (reservation.victims.emplace(casualty->first, victim).second && is_chosen)
-      tell_victim(books, reservation, casualty->first, victim.cause);
+    if (reservation.victims.emplace(casualty->first, victim).second && is_chosen) {
+      prepare_notice(books, reservation, casualty->first, victim.cause);
+      settle_notice(books, casualty->first, true);
+    }
   }
   send(books, reservation, Victim::Stage::kRehearsed, Victim::Stage::kSent);
   books.reservations_in_doubt = true;
@@ -182,6 +195,7 @@ void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction,
 }
 
 void take_evict_result(Books& books, const EvictResult& result, Time now) {
+  if (!result.rehearsal) settle_notice(books, result.uid, result.refusal.empty());
   const Victim::Stage awaited = result.rehearsal ? Victim::Stage::kRehearsing : Victim::Stage::kSent;
   for (Reservation& reservation : books.reservations) {
     const auto victim = reservation.victims.find(result.uid);
@@ -199,10 +213,9 @@ void take_evict_result(Books& books, const EvictResult& result, Time now) {
       continue;
     }
     victim->second.stage = result.rehearsal ? Victim::Stage::kRehearsed : Victim::Stage::kLeaving;
-    if (!result.rehearsal) {
-      tell_victim(books, reservation, result.uid, victim->second.cause);
-    } else if (std::ranges::none_of(reservation.victims,
-                                    [&](const auto& other) { return other.second.stage == awaited; })) {
+    if (result.rehearsal && std::ranges::none_of(reservation.victims, [&](const auto& other) {
+          return other.second.stage == awaited;
+        })) {
       send_evictions(books, reservation, now);
     }
   }
