@@ -154,7 +154,9 @@ Evicting begin_evicting(Books& books, Gang& gang, const Licence& licence, Time n
   keep_off(books, others, proposal.draft, now);
   const std::optional<Clearing> clearing = choose_victims(proposal.needs, proposal.draft, licence, now);
   if (!clearing || clearing->leaving.empty()) return {};
-  if (!lacks_only_room(books, gang)) return {true};
+  // To wait for pods that are leaving anyway harms nobody, and after a restart it cannot be put off.
+  const auto stays = [](const Tenant* pod) { return !pod->second.deleting; };
+  if (std::ranges::any_of(clearing->leaving, stays) && !lacks_only_room(books, gang)) return {true};
 
   Reservation reservation = reservation_for(gang, proposal.needs, clearing->plan);
   reservation.stage = Stage::kEvicting;

@@ -129,7 +129,8 @@ TEST_F(Evictions, AfterARestartTheRoomThatVictimsHaveLeftIsStillKept) {
   apply(Leading{false});
   remove("b1");
   terminate(pods_["b2"]);
-  gang("x", 2, 0, kOneRack, kHigh);
+  gang("x", 2, 0, kOneRack,
+       "{spec: {priority: 10}, status: {conditions: [{type: PodScheduled, message: connection refused}]}}");
   put(gpu_pod("replacement", 8, "", waited(0)));
   apply(Leading{true});
   EXPECT_EQ(reserved(), "b1 b2");
