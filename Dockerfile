@@ -10,5 +10,6 @@ RUN cmake -S . -B build -G Ninja -DRAYBERTH_TESTS=OFF && cmake --build build --p
 # The program and the libraries it links, and nothing else: no shell and no package manager.
 FROM scratch
 COPY --from=build /image /
+# The chart names no user for this image, so that OpenShift can. runAsNonRoot needs a number here.
 USER 65532:65532
 ENTRYPOINT ["/usr/bin/rayberth"]

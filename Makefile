@@ -4,12 +4,15 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 300
 CTEST = ctest --output-on-failure --no-tests=error --parallel 2
+# For test-oldest, as GoogleTest filters: the tests to run, and those that need a newer Kubernetes.
+TESTS ?= *
+NEED_NEWER_KUBERNETES = Devices*:*.Devices*
 IMAGE_BUILDER ?= docker build
 export IMAGE ?= rayberth:0.1.0
 export RAYBERTH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayberth
 export PATH := $(PATH):$(RAYBERTH_TOOLS)/bin
 
-.PHONY: build configure demo test sanitize fuzz bench soak lint format manifests image deb acceptance clean
+.PHONY: build configure demo test test-oldest sanitize fuzz bench soak lint format manifests image deb acceptance clean
 .NOTPARALLEL:
 
 build: configure
@@ -25,10 +28,18 @@ demo:
 	@scripts/demo $(BUILD)/rayberth
 
 test:
-	@scripts/install kubernetes ray helm prometheus
+	@scripts/install kubernetes ray helm prometheus browser
 	@$(MAKE) --no-print-directory configure
 	cmake --build $(BUILD) --parallel $$(nproc)
 	$(CTEST) --test-dir $(BUILD)
+
+# The cluster tests on the oldest Kubernetes that the chart takes.
+test-oldest:
+	@scripts/install kubernetes ray helm prometheus browser oldest-kubernetes
+	@$(MAKE) --no-print-directory configure
+	cmake --build $(BUILD) --target cluster_tests --parallel $$(nproc)
+	PATH="$(RAYBERTH_TOOLS)/oldest-kubernetes:$$PATH"; kube-apiserver --version && \
+	  $(BUILD)/cluster_tests --gtest_filter='$(TESTS)-$(NEED_NEWER_KUBERNETES)'
 
 sanitize: sanitize-address sanitize-thread
 
@@ -59,9 +70,10 @@ bench: $(BUILD)/bench
 soak: $(BUILD)/bench
 	$(BUILD)/bench soak
 
-lint: configure
-	@scripts/install lint
-	scripts/lint $(BUILD)
+lint:
+	@scripts/install build lint
+	cmake -S . -B $(BUILD)-lint -G Ninja --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	scripts/lint $(BUILD)-lint
 
 format:
 	@scripts/install lint
@@ -83,4 +95,4 @@ acceptance:
 	tests/acceptance/run
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz $(BUILD)-lint

@@ -5,9 +5,13 @@
 
 namespace rayberth {
 
+Directives directives_of(const RayGroup& group) {
+  return parse_directives(group.pod.meta.annotations).value_or(Directives());
+}
+
 Location location_of(const RayGroup& group, const LabelSettings& settings) {
   Location location = pinned_by(group.pod.constraint, settings.keys);
-  const Directives directives = parse_directives(group.pod.meta.annotations).value_or(Directives());
+  const Directives directives = directives_of(group);
   if (!directives.inject) return location;
   const auto narrow = [](std::string& pinned, const Strings& demanded) {
     if (demanded.empty() || has(demanded, pinned)) return;
@@ -18,6 +22,14 @@ Location location_of(const RayGroup& group, const LabelSettings& settings) {
   narrow(location.zone, directives.node.zones);
   narrow(location.region, directives.node.regions);
   return location;
+}
+
+std::string demanded_value(const RayGroup& group, const std::string& key, const LabelSettings& settings) {
+  if (has(settings.keys.zone, key)) return location_of(group, settings).zone;
+  if (has(settings.keys.region, key)) return location_of(group, settings).region;
+  const std::vector<Term>& terms = group.pod.constraint.terms;
+  const auto values = terms.size() == 1 ? listed_values(terms[0], key) : std::nullopt;
+  return values && values->size() == 1 ? values->front() : "";
 }
 
 bool wants_group_labels(const RayManifest& manifest, const Config& config) {
@@ -40,9 +52,11 @@ StringMap derive_group_labels(const RayGroup& group, const StringMap& ours, cons
   const Location location = location_of(group, settings);
   StringMap labels;
   for (const LocationField& field : kLocationFields) {
-    // A group's labels become `--labels`, which would outrank the user's variable.
+    // A group's labels become `--labels`, which would outrank the user's variable. KubeRay rejects a key
+    // that is in `labelRefs` too.
     const bool users = (group.labels.contains(field.label) && !ours.contains(field.label)) ||
-                       group.pod.containers[0].variable(field.variable) != nullptr;
+                       group.pod.containers[0].variable(field.variable) != nullptr ||
+                       group.label_refs.contains(field.label);
     if (!users && !(location.*field.value).empty()) labels.emplace(field.label, location.*field.value);
   }
   return labels;

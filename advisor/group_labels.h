@@ -1,14 +1,21 @@
 #pragma once
 
 #include "advisor/ray_manifest.h"
+#include "labels/annotations.h"
 #include "labels/location.h"
 #include "placement/settings.h"
 
 // Ray's autoscaler reads only a worker group's top-level `labels`, so that is where they have to be.
 namespace rayberth {
 
+// Those of its template. None if one of them is wrong.
+Directives directives_of(const RayGroup& group);
+
 // What holds on each of the group's nodes: what its template pins, or its rayberth annotations demand.
 Location location_of(const RayGroup& group, const LabelSettings& settings);
+
+// The same for one node label; empty if the template leaves a choice.
+std::string demanded_value(const RayGroup& group, const std::string& key, const LabelSettings& settings);
 
 bool wants_group_labels(const RayManifest& manifest, const Config& config);
 

@@ -1,8 +1,9 @@
-// Rules about a group's labels and annotations.
+// Rules about a group's labels.
 
 #include "advisor/group_labels.h"
 #include "advisor/rule.h"
 #include "labels/annotations.h"
+#include "labels/ray_pod.h"
 
 namespace rayberth {
 namespace {
@@ -11,17 +12,54 @@ struct Label {
   std::string key;
   std::string value;
   const Json* at;
+  bool is_parameter = false;
 };
 
-std::vector<Label> labels_of(const RayGroup& group) {
-  std::vector<Label> labels;
-  for (const auto& [key, value] : (*group.json)["labels"].members())
-    labels.push_back({key, value.str(), &value});
+// As `k=v,k=v`, or as the JSON of Ray before 2.49.
+StringMap labels_in_parameter(const RayGroup& group) {
+  constexpr size_t kLongest = 4096;
+  std::string text = value_of(group.start_params, "labels").substr(0, kLongest);
+  if (text.contains('{') && !text.contains('=')) {
+    std::ranges::replace(text, ':', '=');
+    std::erase_if(text, [](char c) { return c == '{' || c == '}'; });
+  }
+  std::erase_if(text, [](char c) { return c == '"' || c == '\'' || c == '\\'; });
+  return parse_pairs(text);
+}
+
+// One at a time, since a list of them all could take ten times the memory of the manifest's text.
+void for_each_label(const Inspection& inspection, const std::function<void(const Label&)>& check) {
+  const RayGroup& group = inspection.group;
+  for (const auto& [key, value] : (*group.json)["labels"].members()) {
+    if (!inspection.is_full()) check({key, value.str(), &value});
+  }
   const Json& parameter = (*group.json)["rayStartParams"]["labels"];
-  std::string text = parameter.str();
-  std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
-  for (const auto& [key, value] : parse_pairs(text)) labels.push_back({key, value, &parameter});
-  return labels;
+  for (const auto& [key, value] : labels_in_parameter(group)) {
+    if (!inspection.is_full() && !value.contains('$')) check({key, value, &parameter, true});
+  }
+}
+
+// Gives a label another key or value, where it stands. An empty key removes it.
+Fix relabel(const RayGroup& group, const Label& label, const std::string& key, const std::string& value) {
+  if (label.is_parameter) {
+    StringMap labels = labels_in_parameter(group);
+    labels.erase(label.key);
+    if (!key.empty()) labels.emplace(key, value);
+    const Path at = group.path / "rayStartParams" / "labels";
+    return fix_by(labels.empty() ? Edit::remove(at) : Edit::set(at, format_pairs(labels)));
+  }
+  const Path at = group.path / "labels" / label.key;
+  if (key == label.key) return fix_by(Edit::set(at, value));
+  return fix_by(key.empty() || group.labels.contains(key) ? Edit::remove(at) : Edit::rename(at, key));
+}
+
+// The nearest text that is valid as a label's value, or as the name in its key.
+std::string made_valid(std::string_view text) {
+  std::string valid(text.substr(0, 63));
+  std::ranges::replace_if(valid, [](char c) { return !is_alphanumeric(c) && c != '_' && c != '.'; }, '-');
+  while (!valid.empty() && !is_alphanumeric(valid.back())) valid.pop_back();
+  valid.erase(valid.begin(), std::ranges::find_if(valid, is_alphanumeric));
+  return valid;
 }
 
 // The key of Ray's that this one is probably a slip for; empty if none.
@@ -38,59 +76,85 @@ std::string_view meant_key(const std::string& key) {
   return "";
 }
 
+// Ray before 2.49 does not start with the `--labels` that KubeRay makes of a group's `labels`.
+Fix move_out_of_parameters(const RayGroup& group) {
+  Fix fix = fix_by(Edit::remove(group.path / "rayStartParams" / "labels"));
+  StringMap labels = labels_in_parameter(group);
+  if (std::erase_if(labels, [](const auto& label) { return label.second.contains('$'); }) > 0)
+    fix.remark = fmt::format("a label whose value is a variable can go in {}", kOverrideVariable);
+  if (group.version && *group.version < kFirstWithLabels && !labels.empty()) {
+    if (group.pod.containers[0].variable(kOverrideVariable) != nullptr) {
+      fix.remark = fmt::format("add them to {}", kOverrideVariable);
+    } else {
+      fix.edits.push_back(
+          Edit::append(group.container_path() / "env",
+                       Json::Object{{"name", kOverrideVariable}, {"value", to_json(labels)}}));
+    }
+    return fix;
+  }
+  for (const auto& [key, value] : labels) {
+    if (!group.labels.contains(key)) fix.edits.push_back(Edit::set(group.path / "labels" / key, value));
+  }
+  return fix;
+}
+
 }  // namespace
 
 void check_start_params_labels(const Inspection& inspection) {
   const Json& parameter = (*inspection.group.json)["rayStartParams"]["labels"];
   if (parameter.is_null()) return;
   inspection.report(
-      parameter, "labels are set in rayStartParams.labels",
+      parameter, "labels are set in rayStartParams.labels, and not in the group's top-level `labels` field",
       "KubeRay 1.5 and later rejects the cluster and creates no pod; Ray's autoscaler never reads them there",
-      "Move them to the group's top-level `labels` field");
+      move_out_of_parameters(inspection.group));
 }
 
 void check_label_key(const Inspection& inspection) {
-  for (const Label& label : labels_of(inspection.group)) {
+  for_each_label(inspection, [&](const Label& label) {
     if (!is_label_key(label.key) || label.key == "ray.io/node-id") {
       inspection.report(*label.at, fmt::format("{} cannot be a label's key", quote(label.key)),
-                        "Ray does not start", "Rename or remove it");
-    } else if (const std::string_view meant = meant_key(label.key); !meant.empty()) {
+                        "Ray does not start",
+                        relabel(inspection.group, label, made_valid(label.key), label.value));
+    } else if (const std::string meant(meant_key(label.key)); !meant.empty()) {
       inspection.report(*label.at, fmt::format("{} is not a label that Ray sets", label.key),
                         fmt::format("A task that selects {} does not match this group by it", meant),
-                        fmt::format("Write {}", meant));
+                        relabel(inspection.group, label, meant, label.value));
     }
-  }
+  });
 }
 
 void check_label_value(const Inspection& inspection) {
   const Strings types = {std::string(kSpot), std::string(kOnDemand)};
-  for (const Label& label : labels_of(inspection.group)) {
+  for_each_label(inspection, [&](const Label& label) {
     if (!is_label_value(label.value)) {
       inspection.report(*label.at,
                         fmt::format("{} is not a valid value for {}", quote(label.value), quote(label.key)),
-                        "Ray does not start", "Use at most 63 letters, digits, '-', '_' and '.'");
+                        "Ray does not start: a value has at most 63 letters, digits, '-', '_' and '.'",
+                        relabel(inspection.group, label, label.key, made_valid(label.value)));
     } else if (label.key == kLocationFields[0].label && !has(types, label.value)) {
       inspection.report(*label.at, fmt::format("{} is not a market type", quote(label.value)),
                         "Neither `spot` nor `on-demand` selects this group, and `!spot` always does",
-                        "Write " + nearest(label.value, types));
+                        relabel(inspection.group, label, label.key, nearest(label.value, types)));
     }
-  }
+  });
 }
 
 void check_label_contradiction(const Inspection& inspection) {
   const Location location = location_of(inspection.group, inspection.config.labels);
-  for (const Label& label : labels_of(inspection.group)) {
+  for_each_label(inspection, [&](const Label& label) {
     const auto* field = std::ranges::find(kLocationFields, label.key, &LocationField::label);
     // One of ours is derived again.
-    if (field == kLocationFields.end() || recorded_labels(inspection.group).contains(label.key)) continue;
+    if (field == kLocationFields.end() || recorded_labels(inspection.group).contains(label.key)) return;
     const std::string& truth = location.*field->value;
-    if (truth.empty() || truth == label.value) continue;
+    if (truth.empty() || truth == label.value) return;
+    Fix fix = relabel(inspection.group, label, label.key, truth);
+    fix.remark = "or change the template's selector";
     inspection.report(*label.at,
                       fmt::format("the group is labelled {}={}, but its template runs only on {} nodes",
                                   label.key, quote(label.value), truth),
                       fmt::format("Tasks that ask for {} run on {} nodes", quote(label.value), truth),
-                      fmt::format("Change the label to {}, or change the template's selector", truth));
-  }
+                      std::move(fix));
+  });
 }
 
 void check_autoscaler_labels_skipped(const Inspection& inspection) {
@@ -100,18 +164,18 @@ void check_autoscaler_labels_skipped(const Inspection& inspection) {
   const StringMap missing = derive_group_labels(group, {}, inspection.config.labels);
   if (!wants_group_labels(inspection.manifest, inspection.config) || obstacle.empty() || missing.empty())
     return;
-  inspection.report(*group.json, fmt::format("group labels are not added: {}", obstacle),
-                    "Ray's autoscaler cannot grow this group by label",
-                    fmt::format("With Ray 2.49 or later, {}write them in the group's `labels`: {}",
-                                group.version ? "" : "set rayVersion, or ", format_pairs(missing)));
-}
-
-void check_template_annotations(const Inspection& inspection) {
-  const auto parsed = decode(inspection.group.annotations(), decode_directives);
-  if (parsed) return;
-  inspection.findings.push_back({inspection.rule, inspection.group.name, parsed.error().line,
-                                 parse_directives(inspection.group.pod.meta.annotations).error().message,
-                                 "The webhook refuses the group's pods", "Correct or remove it"});
+  Fix fix;
+  if (group.version && *group.version < kFirstWithLabels) {
+    fix = fix_by(Edit::set(Path{"metadata", "annotations"} / kAutoscalerLabelsKey, "false"),
+                 "or use Ray 2.49 or later");
+  } else {
+    for (const auto& [key, value] : missing)
+      fix.edits.push_back(Edit::set(group.path / "labels" / key, value));
+    if (!group.version) fix.remark = "or set rayVersion; both need Ray 2.49 or later";
+  }
+  inspection.report(*group.json,
+                    fmt::format("the group labels {} are not added: {}", format_pairs(missing), obstacle),
+                    "Ray's autoscaler cannot grow this group by label", std::move(fix));
 }
 
 }  // namespace rayberth

@@ -1,47 +1,133 @@
 #include "advisor/ray_resources.h"
 
-#include "document/read.h"
-#include "labels/shell.h"
+#include <cmath>
 
 namespace rayberth {
 namespace {
+
+// Outranks every option of `ray start`.
+constexpr std::string_view kOverrideVariable = "RAY_OVERRIDE_RESOURCES";
 
 double whole(Milli amount) {
   return static_cast<double>(whole_units(amount));
 }
 
-// The JSON in rayStartParams.resources, which is quoted for a shell.
-RayResources custom_parameter(const RayGroup& group) {
-  const Json& parameter = (*group.json)["rayStartParams"]["resources"];
-  if (parameter.is_null()) return {};
-  const std::vector<ShellCommand> commands = split_commands(parameter.str());
-  if (commands.size() == 1 && commands[0].size() == 1 && commands[0][0].expands) return {};
-  auto parsed = parse_json(commands.size() == 1 && commands[0].size() == 1 ? commands[0][0].text : "");
-  if (!parsed) parsed = parse_json(parameter.str());
-  const auto resources = !parsed ? failure(parsed) : decode(*parsed, [](const Json& map) {
-    RayResources amounts;
-    for (const auto& [name, amount] : map.members()) amounts[name] = amount.number();
-    return amounts;
-  });
-  if (!resources) parameter.reject(R"(expected JSON in shell quotes, such as '"{\"Custom\": 1}"')");
-  return *resources;
+void add_amount(const ResourceList& list, std::string_view key, const char* name, RayResources& resources) {
+  if (const Milli amount = amount_of(list, key); amount > 0) resources.emplace(name, whole(amount));
 }
 
-void add_parameters(const RayGroup& group, RayResources& resources) {
-  for (const auto& [parameter, name] :
-       {std::pair{"num-cpus", "CPU"}, {"num-gpus", "GPU"}, {"memory", "memory"}}) {
-    const Json& value = (*group.json)["rayStartParams"][parameter];
-    if (value.is_null() || value.str().contains('$')) continue;  // A variable usually holds the limit.
-    const auto count = parse_integer(value.str());
-    if (!count || *count < 0)
-      value.reject(fmt::format("{} is not a whole number, so `ray start` exits", quote(value.str())));
-    resources.emplace(name, *count);
+RayResources declared_by(const RayGroup& group) {
+  RayResources resources;
+  for (const auto& [key, amount] : group.resources) resources[resource_meant_by(key)] = whole(amount);
+  resources.merge(meant_by_options(group.start_params));
+  resources.erase("object_store_memory");
+  return resources;
+}
+
+RayResources given_by_command(const OwnStart& start) {
+  StringMap options;
+  for (const auto& [name, option] : start.options) options.emplace(name, option.value);
+  return meant_by_options(options);
+}
+
+RayResources overrides_of(const RayGroup& group) {
+  const EnvVar* variable = group.pod.containers[0].variable(kOverrideVariable);
+  return variable == nullptr ? RayResources() : meant_resources(variable->value);
+}
+
+// What KubeRay's generated command says.
+RayResources generated_for(const RayGroup& group, RayResources resources) {
+  add_amount(group.limits, "cpu", "CPU", resources);
+  add_amount(group.requests, "cpu", "CPU", resources);
+  add_amount(group.limits, "memory", "memory", resources);
+  for (const auto& limit : group.limits) {
+    if (is_gpu_name(limit.first)) add_amount(group.limits, limit.first, "GPU", resources);
+  }
+  return resources;
+}
+
+// Each source in falling precedence; merge and emplace keep what is there.
+void find_advertised(const RayGroup& group, Offer& offer) {
+  RayResources& resources = offer.advertised;
+  const std::optional<OwnStart>& own = offer.own_start;
+  resources = overrides_of(group);
+  if (own) resources.merge(given_by_command(*own));
+  for (const auto& entry : generated_for(group, offer.declared)) {
+    if (!own || !own->decides(option_for(entry.first))) resources.insert(entry);
+  }
+  // The rest Ray detects: the whole CPUs of the container's limit, and the devices that it can see.
+  const Milli cpu = amount_of(group.limits, "cpu");
+  if (cpu > 0) resources.emplace("CPU", std::floor(static_cast<double>(cpu) / 1000));
+  RayResources seen;
+  for (const Device& device : offer.devices) {
+    if (device.is_exact) seen[device.resource] += static_cast<double>(device.count);
+  }
+  resources.merge(seen);
+  Strings open = {"CPU", "memory"};
+  for (const Device& device : offer.devices)
+    open.push_back(device.resource.empty() ? "GPU" : device.resource);
+  if (other_gpu_access(group) == GpuAccess::kShare) open.emplace_back("GPU");
+  for (std::string& name : open) {
+    if (!resources.contains(name) && !has(offer.detected, name)) offer.detected.push_back(std::move(name));
   }
 }
 
-void add_container_amount(const ResourceList& list, std::string_view key, const char* name,
-                          RayResources& resources) {
-  if (const Milli amount = amount_of(list, key); amount > 0) resources.emplace(name, whole(amount));
+RayResources expected_by_autoscaler(const RayGroup& group) {
+  RayResources resources;
+  for (const auto& [name, amount] : group.resources) resources[name] = whole(amount);
+  for (const auto& entry : meant_by_options(group.start_params)) {
+    if (group.resources.empty() || option_for(entry.first) != "resources") resources.insert(entry);
+  }
+  for (const ResourceList* list : {&group.limits, &group.requests}) {
+    for (const auto& [key, name] : {std::pair{"cpu", "CPU"}, {"memory", "memory"}}) {
+      if (list->contains(key)) resources.emplace(name, whole(amount_of(*list, key)));
+    }
+    add_amount(*list, "google.com/tpu", "TPU", resources);
+    for (const auto& entry : *list) {
+      if (entry.first.ends_with("gpu")) add_amount(*list, entry.first, "GPU", resources);
+    }
+  }
+  return resources;
+}
+
+// The options that change when `amounts` are laid over `present`, with values that have no quotes.
+StringMap options_for(RayResources amounts, RayResources present) {
+  StringMap options;
+  for (const auto& [name, amount] : amounts)
+    options[std::string(option_for(name))] = fmt::format("{:.0f}", amount);
+  amounts.merge(present);
+  if (options.contains("resources")) options["resources"] = custom_resources_json(amounts);
+  return options;
+}
+
+// KubeRay rejects a group that has both `resources` and resources in its start parameters.
+void declare_in_spec(const RayGroup& group, const RayResources& amounts, Fix& fix) {
+  if (group.resources.empty()) {
+    for (const auto& [option, value] : options_for(amounts, meant_by_options(group.start_params)))
+      fix.edits.push_back(Edit::set(group.path / "rayStartParams" / option, shell_quoted(value)));
+    return;
+  }
+  for (const auto& entry : group.resources) {
+    const std::string name = resource_meant_by(entry.first);
+    if (name != entry.first && amounts.contains(name))
+      fix.edits.push_back(Edit::remove(group.path / "resources" / entry.first));
+  }
+  for (const auto& [name, amount] : amounts)
+    fix.edits.push_back(Edit::set(group.path / "resources" / name, fmt::format("{:.0f}", amount)));
+}
+
+void declare_in_variable(const RayGroup& group, const RayResources& amounts, Fix& fix) {
+  Json::Object map;
+  bool changes = false;
+  for (const auto& [name, amount] : overrides_of(group)) {
+    const double wanted = amounts.contains(name) ? amounts.at(name) : amount;
+    changes |= wanted != amount;
+    map.push_back({name, std::llround(wanted)});
+  }
+  if (!changes) return;
+  const Container& container = group.pod.containers[0];
+  const auto index = static_cast<size_t>(container.variable(kOverrideVariable) - container.env.data());
+  fix.edits.push_back(Edit::set(group.container_path() / "env" / index / "value", to_json(map)));
 }
 
 }  // namespace
@@ -51,56 +137,46 @@ double amount_in(const RayResources& resources, std::string_view name) {
   return found == resources.end() ? 0 : found->second;
 }
 
-bool is_gpu_name(std::string_view name) {
-  return lower(name).ends_with("gpu") || name.starts_with("nvidia.com/mig-");
+std::string resource_meant_by(const std::string& key) {
+  if (lower(key) == "cpu") return "CPU";
+  if (lower(key) == "memory") return "memory";
+  return is_gpu_name(key) ? "GPU" : key;
 }
 
-double gpu_limit(const RayGroup& group) {
-  double total = 0;
-  for (const auto& [name, amount] : group.limits)
-    total += is_gpu_name(name) || name == "nvidia.com/gpu.shared" ? whole(amount) : 0;
-  return total;
+Offer read_offer(const RayManifest& manifest, const RayGroup& group, const Neighbours& neighbours) {
+  Offer offer;
+  offer.own_start = find_own_start(group.pod.containers[0]);
+  offer.devices = find_devices(manifest, group, neighbours);
+  offer.faults = find_start_faults(group, offer.own_start, manifest.autoscaling);
+  offer.declared = declared_by(group);
+  offer.expected = expected_by_autoscaler(group);
+  if (offer.expected.contains("TPU")) offer.tpu = find_tpu_slice(group);
+  find_advertised(group, offer);
+  return offer;
 }
 
-// Each source in falling precedence; emplace keeps what is there.
-RayResources advertised_by(const RayGroup& group) {
-  RayResources resources;
-  RayResources custom;
-  for (const auto& [name, amount] : group.resources) {
-    if (lower(name) == "cpu" || lower(name) == "memory") {
-      resources[lower(name) == "cpu" ? "CPU" : "memory"] = whole(amount);
-    } else if (is_gpu_name(name)) {
-      resources["GPU"] = whole(amount);
-    } else {
-      custom[name] = static_cast<double>(amount) / 1000;
-    }
+Fix declare(const RayManifest& manifest, const RayGroup& group, const Offer& offer,
+            const RayResources& amounts) {
+  const std::optional<OwnStart>& own = offer.own_start;
+  RayResources in_spec;
+  RayResources in_command;
+  for (const auto& [name, amount] : amounts) {
+    const bool is_commands = own && own->decides(option_for(name));
+    if (is_commands && (!offer.advertised.contains(name) || offer.advertised.at(name) != amount))
+      in_command[name] = amount;
+    const bool is_there =
+        offer.declared.contains(name) && offer.expected.contains(name) && offer.declared.at(name) == amount;
+    if (!is_there && (!is_commands || manifest.autoscaling || offer.declared.contains(name)))
+      in_spec[name] = amount;
   }
-  resources.merge(custom.empty() ? custom_parameter(group) : custom);
-  add_parameters(group, resources);
-  add_container_amount(group.limits, "cpu", "CPU", resources);
-  add_container_amount(group.requests, "cpu", "CPU", resources);
-  add_container_amount(group.limits, "memory", "memory", resources);
-  for (const auto& limit : group.limits) {
-    if (is_gpu_name(limit.first)) add_container_amount(group.limits, limit.first, "GPU", resources);
+  Fix fix;
+  declare_in_spec(group, in_spec, fix);
+  if (own) {
+    for (const auto& [option, value] : options_for(in_command, given_by_command(*own)))
+      fix.edits.push_back(Edit::set_option(group, option, value));
   }
-  add_container_amount(group.limits, "aws.amazon.com/neuroncore", "neuron_cores", resources);
-  add_container_amount(group.limits, "google.com/tpu", "TPU", resources);
-  return resources;
-}
-
-RayResources expected_by_autoscaler(const RayGroup& group) {
-  RayResources resources = group.resources.empty() ? custom_parameter(group) : RayResources();
-  for (const auto& [name, amount] : group.resources) resources[name] = whole(amount);
-  add_parameters(group, resources);
-  for (const ResourceList* list : {&group.limits, &group.requests}) {
-    add_container_amount(*list, "cpu", "CPU", resources);
-    add_container_amount(*list, "memory", "memory", resources);
-    add_container_amount(*list, "google.com/tpu", "TPU", resources);
-    for (const auto& entry : *list) {
-      if (entry.first.ends_with("gpu")) add_container_amount(*list, entry.first, "GPU", resources);
-    }
-  }
-  return resources;
+  declare_in_variable(group, amounts, fix);
+  return fix;
 }
 
 }  // namespace rayberth

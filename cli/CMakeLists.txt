@@ -1,6 +1,5 @@
-add_library(rayberth_cli check.cc config.cc explain.cc explain_report.cc extender.cc figures.cc fit.cc manifests.cc
-            mutate.cc serve.cc simulate.cc simulate_jobs.cc table.cc ungate.cc webhook.cc workloads.cc)
-target_link_libraries(rayberth_cli PUBLIC rayberth_extender rayberth_simulate rayberth_webhook)
+add_folder_library(rayberth_cli)
+target_link_libraries(rayberth_cli PUBLIC rayberth_extender rayberth_simulate rayberth_status rayberth_webhook)
 
 add_executable(rayberth main.cc)
 target_link_libraries(rayberth PRIVATE rayberth_cli CLI11::CLI11)

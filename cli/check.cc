@@ -1,7 +1,7 @@
 #include "advisor/checks.h"
 #include "cli/commands.h"
 #include "cli/config.h"
-#include "cli/manifests.h"
+#include "cli/ray_inputs.h"
 
 namespace rayberth {
 
@@ -14,17 +14,17 @@ Result<int> run_check(const CheckOptions& options) {
                   nearest(name, check_names()));
     config->ignored_checks.push_back(name);
   }
-  const auto manifests = Manifests::load(options.files);
-  const auto objects = manifests ? manifests->ray_objects(options.files) : failure(manifests);
-  if (!objects) return failure(objects);
+  RayInputs inputs;
+  if (const auto loaded = inputs.load(options.files); !loaded) return failure(loaded);
 
   Json::Array report;
   std::string text;
-  for (const Manifests::Object& object : *objects) {
-    const auto findings = object.read(
-        [&](const Json& json) { return check_manifest(decode_ray_manifest(object.kind, json), *config); });
+  for (const RayInputs::Cluster& object : inputs.clusters()) {
+    const auto findings = object.with_manifest([&](const RayManifest& manifest) {
+      return check_manifest(manifest, *config, inputs.neighbours(), 64 * kBriefTrials);
+    });
     if (!findings) return failure(findings);
-    const std::string& name = (*object.json)["metadata"]["name"].str();
+    const std::string& name = object.name;
     for (const Finding& finding : *findings) {
       report.emplace_back(Json::Object{{"rule", finding.rule},
                                        {"file", object.file},

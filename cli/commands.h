@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/result.h"
-#include "document/text.h"
+#include "text/text.h"
 
 // Each command returns its exit status: 0 when all is well, 1 for findings. An error is status 2.
 namespace rayberth {
@@ -32,13 +32,28 @@ struct ExtenderOptions {
 };
 Result<int> run_extender(const ExtenderOptions& options);
 
-struct ExplainOptions {
-  std::string pod;
+// Where `status` and `explain` find their objects.
+struct SourceOptions {
   std::string namespace_name;
   Strings files;
+  std::string at;
   std::string kubeconfig;
   std::string context;
   std::string config;
+};
+
+struct StatusOptions {
+  SourceOptions source;
+  bool all_namespaces = false;
+  bool watch = false;
+  std::string serve;
+  std::string output = "text";
+};
+Result<int> run_status(const StatusOptions& options);
+
+struct ExplainOptions {
+  Strings target;
+  SourceOptions source;
   std::string output = "text";
 };
 Result<int> run_explain(const ExplainOptions& options);

@@ -9,11 +9,11 @@
 namespace rayberth {
 namespace {
 
-// The index of the value among `choices`; 0 when it is absent.
+// The index of the value among `choices`, in any letter case; 0 when it is absent.
 size_t choice(const Json& value, const Strings& choices) {
   if (value.is_null()) return 0;
   const std::string text = value.is_string() ? value.str() : to_json(value);
-  const auto found = std::ranges::find(choices, text);
+  const auto found = std::ranges::find(choices, lower(text), lower);
   if (found != choices.end()) return found - choices.begin();
   value.reject(fmt::format("{} is not one of {}; did you mean {}?", quote(text), join(choices, ", "),
                            nearest(text, choices)));
@@ -145,10 +145,37 @@ void read_queue(const Json& section, QueueSettings& settings) {
   settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
 }
 
+LeavingSign leaving_sign(const Json& entry) {
+  entry.allow_only({"taint", "condition", "message", "label", "value", "evict"});
+  LeavingSign sign;
+  if (!entry["taint"].is_null()) sign.taint = checked(entry["taint"], is_glob, "a taint's key or a glob");
+  if (!entry["condition"].is_null())
+    sign.condition = checked(entry["condition"], is_label_key, "a condition's type");
+  if (!entry["label"].is_null()) sign.label = checked(entry["label"], is_label_key, "a label key");
+  sign.message = entry["message"].str();
+  sign.value = entry["value"].str();
+  sign.evicts = entry["evict"].boolean() ? LeavingSign::Evicts::kAll : LeavingSign::Evicts::kNone;
+  if (std::ranges::count(Strings{sign.taint, sign.condition, sign.label}, "") != 2)
+    entry.reject("give one of taint, condition and label");
+  if (sign.condition.empty() && !sign.message.empty())
+    entry["message"].reject("only a condition has a message");
+  if (!sign.condition.empty() && !sign.value.empty())
+    entry["value"].reject("only a taint or a label has a value");
+  return sign;
+}
+
+void read_drain(const Json& section, DrainSettings& settings) {
+  section.allow_only({"defaultSeconds", "protectGangs", "signs"});
+  settings.protect_gangs = section["protectGangs"].boolean(settings.protect_gangs);
+  for (const Json& entry : section["signs"].items()) settings.signs.push_back(leaving_sign(entry));
+  read_seconds(section["defaultSeconds"], settings.default_time, 0, kLongestDrain.count());
+}
+
 }  // namespace
 
 Config decode_config(const Json& root) {
-  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "check"});
+  root.allow_only(
+      {"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "drain", "check"});
   Config config;
   config.labels.provider = provider(root["provider"]);
   read_labels(root["labels"], config.labels);
@@ -157,6 +184,7 @@ Config decode_config(const Json& root) {
   read_placement(root["placement"], config.placement);
   read_groups(root["groups"], config.placement.groups);
   read_queue(root["queue"], config.placement.queue);
+  read_drain(root["drain"], config.drain);
   config.autoscaler_labels_by_default = root["labels"]["autoscalerLabelsByDefault"].boolean();
   root["check"].allow_only({"ignore"});
   for (const Json& rule : root["check"]["ignore"].items())
@@ -164,14 +192,17 @@ Config decode_config(const Json& root) {
   return config;
 }
 
+Result<Config> parse_config(const std::string& text, const std::string& source) {
+  const auto root = parse_document(text);
+  auto config = root ? decode(*root, decode_config) : failure(root);
+  if (!config) return failure_in(source, config.error());
+  return config;
+}
+
 Result<Config> load_config(const std::string& path) {
   if (path.empty()) return Config();
   const auto text = read_file(path);
-  if (!text) return failure(text);
-  const auto root = parse_document(*text);
-  auto config = root ? decode(*root, decode_config) : failure(root);
-  if (!config) return failure_in(path, config.error());
-  return config;
+  return text ? parse_config(*text, path) : failure(text);
 }
 
 }  // namespace rayberth

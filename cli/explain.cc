@@ -1,89 +1,194 @@
-#include "cli/commands.h"
-#include "cli/config.h"
 #include "cli/explain_report.h"
-#include "cli/manifests.h"
-#include "extender/feeds.h"
-#include "extender/protocol/objects.h"
+#include "cli/status_cluster.h"
+#include "cli/status_dumps.h"
 
 namespace rayberth {
 namespace {
 
-void put_object(Scheduler& scheduler, std::string_view kind_name, const Json& object) {
-  if (const auto kind = kind_named(kind_name))
-    scheduler.apply(seen(*kind, object, scheduler.books().config), steady_date());
+// One thing that the user may mean.
+struct Target {
+  std::string kind;
+  std::string namespace_name;
+  std::string name;
+
+  std::string job() const { return lower(kind) + '/' + name; }
+};
+using Targets = std::vector<Target>;
+
+// The objects of a target's kind and name: in its namespace, or in any if it has none.
+using Lookup = std::function<Result<Json::Array>(const Target&)>;
+
+constexpr std::array kKinds = {"Pod", "RayJob", "RayService", "RayCluster"};
+
+// As kubectl spells them.
+std::string kind_called(const std::string& word) {
+  if (word == "po") return "Pod";
+  for (const std::string kind : kKinds) {
+    for (const char* ending : {"", "s", ".ray.io", "s.ray.io"}) {
+      if (lower(word) == lower(kind) + ending) return kind;
+    }
+  }
+  return "";
 }
 
-// Last of all, so that the pod is explained as it was read, whatever else has been heard of it.
-Result<Pod> take_pod(const Json& object, Scheduler& scheduler) {
-  return decode(object, [&](const Json& pod) {
-    put_object(scheduler, "Pod", pod);
-    return decode_pod(pod);
+// The likeliest first.
+Result<Targets> parse_target(const Strings& words, const std::string& namespace_name) {
+  const std::string text = join(words, "/");
+  const Strings parts = split(text, '/');
+  if (parts.empty() || parts.size() > 2 || !is_object_name(parts.back()))
+    return fail("{} is not NAME, NAMESPACE/NAME or KIND/NAME", quote(text));
+  const std::string& name = parts.back();
+  const std::string kind = parts.size() == 2 ? kind_called(parts[0]) : "";
+  if (kind == "Pod") return Targets{{kind, namespace_name, name}};
+  // A namespace can be called `raycluster`.
+  if (!kind.empty()) return Targets{{kind, namespace_name, name}, {"Pod", parts[0], name}};
+  if (words.size() == 2) return fail("{} is not pod, raycluster, rayjob or rayservice", quote(words[0]));
+  Targets targets;
+  for (const char* any : kKinds)
+    targets.emplace_back(any, parts.size() == 2 ? parts[0] : namespace_name, name);
+  return targets;
+}
+
+// These give null where there is no such thing.
+Result<Json> report_on_pod(const Json& object, Inventory* inventory, Time now) {
+  return decode(object, [&](const Json& source) {
+    const Pod pod = decode_pod(source);
+    if (pod.finished || !pod.node_name.empty()) return report_on_settled(pod);
+    if (inventory == nullptr) return Json();
+    // Last of all, so that the pod is explained as it was read, whatever else has been heard of it.
+    inventory->put("Pod", source);
+    return report_on_pending(*inventory, pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid, now);
   });
 }
 
-// Fills the scheduler from dumps, and returns the pod. With no namespace, any will do if only one has the
-// name.
-Result<Pod> load_dumps(const Strings& files, const std::string& namespace_name, const std::string& name,
-                       Scheduler& scheduler) {
-  const auto manifests = Manifests::load(files);
-  if (!manifests) return failure(manifests);
-  std::vector<const Json*> found;
-  for (const Manifests::Object& object : manifests->objects()) {
-    const auto taken = object.read([&](const Json& json) {
-      put_object(scheduler, object.kind, json);
-      if (object.kind != "Pod" || json["metadata"]["name"].str() != name) return;
-      const std::string& own = json["metadata"]["namespace"].str();
-      if (namespace_name.empty() || own.empty() || own == namespace_name) found.push_back(&json);
-    });
-    if (!taken) return failure(taken);
+Result<Json> report_on_clusters(const Target& target, Inventory& inventory, Time now) {
+  Strings uids;
+  std::optional<JobName> job;
+  for (const auto& [uid, name] : inventory.clusters_of(target.namespace_name, target.job())) {
+    if (job && job->namespace_name != name.namespace_name)
+      return fail("several namespaces have a {}; choose one with -n", target.job());
+    job = name;
+    uids.push_back(uid);
   }
-  if (found.empty()) return fail("there is no pod {} in {}", quote(name), join(files, ", "));
-  if (found.size() > 1)
-    return fail("{} pods are named {}; choose a namespace with -n", found.size(), quote(name));
-  if (scheduler.books().cluster.nodes().empty())
-    return fail("there is no Node in {}; dump nodes,pods,rayclusters", join(files, ", "));
-  return take_pod(*found.front(), scheduler);
+  return job ? report_on_job(inventory, *job, uids, now) : Json();
 }
 
-Result<Pod> load_cluster(const ExplainOptions& options, std::string namespace_name, const std::string& name,
-                         Scheduler& scheduler) {
+// For a RayJob or RayService that owns no RayCluster.
+Result<Json> report_on_owner(const Target& target, const Json& object, Inventory& inventory, Time now) {
+  const auto facts = decode(object, [](const Json& owner) {
+    return std::tuple(owner["metadata"]["namespace"].str(),
+                      owner["spec"]["clusterSelector"]["ray.io/cluster"].str(),
+                      owner["status"]["jobDeploymentStatus"].str());
+  });
+  if (!facts) return failure(facts);
+  const auto& [namespace_name, borrowed, stage] = *facts;
+  const bool finished = stage == "Complete" || stage == "Failed";
+  if (!finished && !borrowed.empty())
+    return report_on_clusters({"RayCluster", namespace_name, borrowed}, inventory, now);
+  return Json::Object{
+      {"namespace", namespace_name}, {"job", target.job()}, {"verdict", finished ? "finished" : "no_pods"}};
+}
+
+Result<Json> report_on(const Target& target, const Lookup& look_up, Inventory& inventory, Time now) {
+  if (target.kind != "Pod") {
+    auto report = report_on_clusters(target, inventory, now);
+    if (!report || !report->is_null() || target.kind == "RayCluster") return report;
+  }
+  const auto objects = look_up(target);
+  if (!objects) return failure(objects);
+  if (objects->empty()) return Json();
+  if (objects->size() > 1) {
+    return fail("{} {}s are named {}; choose a namespace with -n", objects->size(), lower(target.kind),
+                quote(target.name));
+  }
+  if (target.kind == "Pod") return report_on_pod(objects->front(), &inventory, now);
+  if (!inventory.has_all("RayCluster"))
+    return fail("cannot explain {}: {}", target.job(), join(inventory.missing(), "; "));
+  return report_on_owner(target, objects->front(), inventory, now);
+}
+
+Result<Json> report_on_first(const Targets& targets, const Lookup& look_up, Inventory& inventory, Time now,
+                             const std::string& where) {
+  for (const Target& target : targets) {
+    if (auto report = report_on(target, look_up, inventory, now); !report || !report->is_null())
+      return report;
+  }
+  const Target& first = targets.front();
+  return fail("there is no {} {}{} in {}", lower(first.kind), quote(first.name),
+              targets.size() == kKinds.size() ? ", nor a RayCluster, RayJob or RayService of that name," : "",
+              where);
+}
+
+Result<Json> report_from_dumps(const Targets& targets, const SourceOptions& options) {
+  std::map<std::pair<std::string, std::string>, Json> named;  // By kind and namespace.
+  const auto dump = read_dumps(options, [&](const std::string& kind, const Json& object) {
+    if (object["metadata"]["name"].str() == targets.front().name)
+      named[{kind, object["metadata"]["namespace"].str()}] = object;
+  });
+  if (!dump) return failure(dump);
+  const Lookup look_up = [&](const Target& target) {
+    Json::Array found;
+    for (const auto& [key, object] : named) {
+      const auto& [kind, own] = key;
+      if (kind == target.kind &&
+          (target.namespace_name.empty() || own.empty() || own == target.namespace_name))
+        found.push_back(object);
+    }
+    return found;
+  };
+  const std::string& files = dump->inventory->origin().source;
+  auto report = report_on_first(targets, look_up, *dump->inventory, dump->time, files);
+  if (report && !dump->inventory->has_all("Node"))
+    return fail("there is no Node in {}; dump nodes,pods,rayclusters", files);
+  return report;
+}
+
+Result<Json> report_from_cluster(Targets targets, const SourceOptions& options) {
   const auto access = find_cluster(options.kubeconfig, options.context);
   if (!access) return failure(access);
-  if (namespace_name.empty()) namespace_name = access->default_namespace;
+  for (Target& target : targets) {
+    if (target.namespace_name.empty()) target.namespace_name = access->default_namespace;
+  }
+  const Target& first = targets.front();
   asio::io_context io;
   ApiClient client(io, *access);
-  const auto object = run_task(io, client.get(pod_path(namespace_name, name)));
-  if (!object) return failure(object);
-  if (object->is_null())
-    return fail("there is no pod {} in namespace {}", quote(name), quote(namespace_name));
-  auto pod = decode(*object, decode_pod);
-  if (!pod || !pod->node_name.empty()) return pod;
-  Feeds feeds(client, scheduler.books().config,
-              [&](Fact fact) { scheduler.apply(std::move(fact), steady_date()); });
-  for (Watch* watch : feeds.essential_watches()) {
-    if (const auto listed = run_task(io, watch->list()); !listed) return failure(listed);
+  const Lookup look_up = [&](const Target& target) -> Result<Json::Array> {
+    const std::string path = target.kind == "Pod" ? pod_path(target.namespace_name, target.name)
+                                                  : fmt::format("/apis/ray.io/v1/namespaces/{}/{}s/{}",
+                                                                url_escape(target.namespace_name),
+                                                                lower(target.kind), url_escape(target.name));
+    const auto object = run_task(io, client.get(path));
+    // A guess may need a right that the user lacks.
+    if (!object && &target == &first) return failure(object);
+    return !object || object->is_null() ? Json::Array() : Json::Array(1, *object);
+  };
+  // A pod that is not pending needs nothing listed.
+  if (first.kind == "Pod") {
+    const auto pods = look_up(first);
+    if (!pods) return failure(pods);
+    if (!pods->empty()) {
+      if (auto report = report_on_pod(pods->front(), nullptr, {}); !report || !report->is_null())
+        return report;
+    }
   }
-  return take_pod(*object, scheduler);
+  ClusterReader reader(client, options.config, first.namespace_name);
+  if (const auto read = run_task(io, reader.read()); !read) return failure(read);
+  return report_on_first(targets, look_up, reader.inventory(), std::chrono::system_clock::now(),
+                         "namespace " + quote(first.namespace_name));
 }
 
 }  // namespace
 
 Result<int> run_explain(const ExplainOptions& options) {
-  const auto config = load_config(options.config);
-  if (!config) return failure(config);
-  Strings parts = split(options.pod, '/');
-  if (parts.size() == 2 && (parts[0] == "pod" || parts[0] == "pods")) parts.erase(parts.begin());
-  if (parts.empty() || parts.size() > 2 || !is_object_name(parts.back()))
-    return fail("{} is not NAME or NAMESPACE/NAME", quote(options.pod));
-  const std::string namespace_name = parts.size() == 2 ? parts[0] : options.namespace_name;
-
-  Scheduler scheduler(*config);
-  const auto pod = options.files.empty() ? load_cluster(options, namespace_name, parts.back(), scheduler)
-                                         : load_dumps(options.files, namespace_name, parts.back(), scheduler);
-  if (!pod) return failure(pod);
-  const Json report = report_on(*pod, scheduler);
-  fmt::print("{}", options.output == "json" ? to_pretty_json(report) : format_explanation(report));
-  return report["verdict"].str() == "waits" ? 1 : 0;
+  const SourceOptions& source = options.source;
+  const auto targets = parse_target(options.target, source.namespace_name);
+  if (!targets) return failure(targets);
+  const auto report =
+      source.files.empty() ? report_from_cluster(*targets, source) : report_from_dumps(*targets, source);
+  if (!report) return failure(report);
+  fmt::print("{}", options.output == "json" ? to_pretty_json(*report) : format_explanation(*report));
+  const std::string& verdict = (*report)["verdict"].str();
+  return verdict == "waits" || verdict == "no_pods" ? 1 : 0;
 }
 
 }  // namespace rayberth

@@ -1,7 +1,8 @@
 #include "cli/explain_report.h"
 
+#include "cli/status_text.h"
 #include "cli/table.h"
-#include "runtime/task.h"
+#include "status/queue_report.h"
 
 namespace rayberth {
 namespace {
@@ -17,10 +18,10 @@ Json encode_domains(const std::vector<DomainRoom>& domains) {
   return list;
 }
 
-Strings notes_on(const Pod& pod, const PodNeeds& needs, const PlacementSettings& settings) {
-  Strings notes;
-  Strings gates = pod.gates;
-  std::erase(gates, kGate);
+Strings notes_on(const Inventory& inventory, const PodNeeds& needs, bool lacks_room) {
+  const Books& books = inventory.books();
+  Strings notes = inventory.missing();
+  const Strings gates = inventory.gates_of(needs.uid);
   if (!gates.empty())
     notes.push_back("No scheduler looks at it until these gates are removed: " + join(gates, ", "));
   if (needs.has_our_gate)
@@ -28,11 +29,16 @@ Strings notes_on(const Pod& pod, const PodNeeds& needs, const PlacementSettings&
         fmt::format("The gate {} keeps it out of kube-scheduler until its gang has room or is near the front "
                     "of the queue",
                     kGate));
-  if (!settings.is_our_scheduler(pod.scheduler_name)) {
+  if (!books.serves(needs)) {
     notes.push_back(
         fmt::format("Its scheduler is {}, which may not call rayberth",
-                    quote(pod.scheduler_name.empty() ? "default-scheduler" : pod.scheduler_name)));
+                    quote(needs.scheduler_name.empty() ? "default-scheduler" : needs.scheduler_name)));
   }
+  if (needs.scheduling.has_claims)
+    notes.emplace_back("It has a device claim that rayberth cannot count, and leaves to kube-scheduler");
+  if (lacks_room && !is_ganged(needs, books.cluster) && !needs.scheduling.never_preempts &&
+      needs.scheduling.priority > books.cluster.lowest_priority())
+    notes.emplace_back("It may start sooner, if kube-scheduler can preempt pods of lower priority for it");
   if (!needs.progress.refusal.empty()) notes.push_back("Its scheduler last said: " + needs.progress.refusal);
   return notes;
 }
@@ -68,22 +74,13 @@ std::string format_list(const char* heading, const Json& lines) {
                                : fmt::format("\n{}:\n  - {}\n", heading, join(lines.strings(), "\n  - "));
 }
 
-}  // namespace
-
-Json report_on(const Pod& pod, Scheduler& scheduler) {
-  Json report = Json::Object{{"namespace", pod.meta.namespace_name}, {"pod", pod.meta.name}};
-  if (pod.finished || !pod.node_name.empty()) {
-    report.edit("verdict") = pod.finished ? "finished" : "bound";
-    report.edit("node") = pod.node_name;
-    return report;
-  }
-  const std::string uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid;
-  const Explanation explanation = scheduler.apply(ExplainCall{uid}, steady_date());
+void add_explanation(const Explanation& explanation, Json& report) {
   report.edit("verdict") = explanation.node == nullptr ? "waits" : "fits";
   if (explanation.node == nullptr) {
     const Reason& reason = explanation.reason;
+    const bool is_plain = is_about_nodes(reason.refusal) && reason.refusal != Refusal::kKeptForGang;
     report.edit("reason") = name_of(reason.refusal);
-    report.edit("message") = is_about_nodes(reason.refusal) ? "no node can take it" : reason.text();
+    report.edit("message") = is_plain ? "no node can take it" : reason.text();
   } else {
     report.edit("node") = explanation.node->node.name;
   }
@@ -103,30 +100,159 @@ Json report_on(const Pod& pod, Scheduler& scheduler) {
                                        {"domains", encode_domains(explanation.domains)}};
   }
   report.edit("remedies") = explanation.remedies;
-  report.edit("notes") = notes_on(pod, scheduler.books().pending(uid), scheduler.books().config.placement);
-  return report;
 }
 
-std::string format_explanation(const Json& report) {
-  const std::string& verdict = report["verdict"].str();
-  const std::string& name = report["pod"].str();
-  if (verdict == "finished") return fmt::format("{} has finished.\n", name);
-  if (verdict == "bound") return fmt::format("{} is bound to {}.\n", name, report["node"].str());
-  std::string out = verdict == "fits" ? fmt::format("{} would go to {}.\n", name, report["node"].str())
-                                      : fmt::format("{} waits: {}.\n", name, report["message"].str());
-  out += format_nodes(report);
-  const Json& gang = report["gang"];
+std::string format_gang(const Json& gang) {
   if (!gang["plan"].members().empty()) {
     std::vector<Strings> rows;
     for (const auto& [member, node] : gang["plan"].members()) rows.push_back({member, node.str()});
-    out += fmt::format("\nIts gang{}:\n{}", gang["wholeCluster"].boolean() ? ", the whole RayCluster" : "",
+    return fmt::format("\nIts gang{}:\n{}", gang["wholeCluster"].boolean() ? ", the whole RayCluster" : "",
                        format_table(rows, "  "));
-  } else if (!gang["nearestMiss"].str().empty()) {
-    out += fmt::format("\nNearest miss: {}\n", gang["nearestMiss"].str());
-    draw_tree(gang["domains"], gang["domainsNeed"].integer(), "  ", out);
   }
-  return out + format_list("What would make it fit", report["remedies"]) +
-         format_list("Notes", report["notes"]);
+  if (gang["nearestMiss"].str().empty()) return "";
+  std::string out = fmt::format("\nNearest miss: {}\n", gang["nearestMiss"].str());
+  draw_tree(gang["domains"], gang["domainsNeed"].integer(), "  ", out);
+  return out;
+}
+
+std::string format_turn(const Json& report) {
+  if (report["verdict"].str() != "waits" || report["position"].is_null()) return "";
+  const Time now = time_of(report["time"]);
+  std::string out =
+      fmt::format("\nPlace in the queue: {} of {}, after {}\n", report["position"].scalar(),
+                  report["queueLength"].scalar(), format_duration(report["waitedSeconds"].integer()));
+  if (!report["reservedNodes"].items().empty()) {
+    out +=
+        fmt::format("{}: {}\n", report["state"].str() == "evicting" ? "Evicts pods, to start on" : "Reserves",
+                    some_of(report["reservedNodes"].strings(), 6));
+  }
+  if (report["blockedBy"].items().empty()) return out;
+  return out + fmt::format("Latest start: {}\n\nIn its way:\n{}", format_latest_start(report, now),
+                           format_blockers(report["blockedBy"], now));
+}
+
+std::string format_pending(const Json& report) {
+  const std::string& name = report["pod"].str();
+  std::string out = report["verdict"].str() == "fits"
+                        ? fmt::format("{} would go to {}.\n", name, report["node"].str())
+                        : fmt::format("{} waits: {}.\n", name, report["message"].str());
+  out += format_turn(report);
+  if (!report["idleGpus"].items().empty())
+    out += "\nOf the idle GPUs:\n" + format_idle_gpus(report["idleGpus"]);
+  if (!report["excluded"].is_null()) out += format_nodes(report);
+  return out + format_gang(report["gang"]) + format_list("What would make it fit", report["remedies"]) +
+         format_list("Notes", report["notes"]) +
+         fmt::format("\nConfiguration: {}\n", report["configuration"].str());
+}
+
+// Of a RayCluster's pending pods, one of the gang that the others most depend on.
+const PodNeeds* most_telling(const Books& books, const std::vector<const PodNeeds*>& pods) {
+  return std::ranges::min(pods, {}, [&](const PodNeeds* pod) {
+    const Gang* gang = books.roster.gang_of(pod->uid);
+    const Refusal refusal = gang == nullptr ? Refusal::kMembersMissing : gang->reason.refusal;
+    const bool starts = gang != nullptr && (gang->is_granted() || refusal == Refusal::kNone);
+    const bool follows = refusal == Refusal::kHeadNotBound || refusal == Refusal::kFirstGangNotBound;
+    return std::tuple(!starts && follows, starts, gang == nullptr,
+                      gang == nullptr ? Standing() : gang->standing, pod->is_head,
+                      std::string_view(pod->name));
+  });
+}
+
+}  // namespace
+
+Json report_on_settled(const Pod& pod) {
+  return Json::Object{{"namespace", pod.meta.namespace_name},
+                      {"pod", pod.meta.name},
+                      {"verdict", pod.finished ? "finished" : "bound"},
+                      {"node", pod.node_name}};
+}
+
+Json report_on_pending(Inventory& inventory, const std::string& uid, Time now) {
+  const Books& books = inventory.books();
+  const PodNeeds& pod = books.pending(uid);
+  // Another scheduler sees neither promises nor reservations.
+  Json job;
+  if (books.serves(pod)) {
+    inventory.forecast(now);
+    job = report_job(inventory, uid, now);
+  } else {
+    inventory.drop_forecast();
+  }
+  const JobName name = inventory.name_of(*books.cluster.pod(uid));
+  Json report = Json::Object{
+      {"namespace", pod.namespace_name}, {"pod", pod.name}, {"cluster", name.cluster}, {"job", name.job}};
+  const bool is_judged = inventory.tells_room() && job["reason"].str() != "unknown";
+  if (is_judged) {
+    add_explanation(inventory.explain(uid, now), report);
+  } else {
+    report.edit("verdict") = "waits";
+    report.edit("reason") = job.is_null() ? Json("unknown") : job["reason"];
+    report.edit("message") =
+        job.is_null() ? Json("too little of the cluster can be read to say why") : job["message"];
+  }
+  // To the engine, a gang whose members have others' gates only lacks them.
+  if (job["state"].str() == "gated" && report["reason"].str() == name_of(Refusal::kMembersMissing)) {
+    report.edit("message") = job["message"];
+    report.edit("remedies") = Strings{"Ask whoever set the gate, such as Kueue, why it has not been lifted"};
+  }
+  if (!job.is_null()) {
+    for (const char* key : {"position", "state", "waitedSeconds", "startsBy", "blockedBy", "idleGpus"})
+      report.edit(key) = job[key];
+    report.edit("reservedNodes") = job["state"].str() == "starting" ? Json(Json::Array()) : job["nodes"];
+    report.edit("queueLength") = gangs_in_order(books).size();
+  }
+  report.edit("notes") = notes_on(inventory, pod, is_judged && report["verdict"].str() == "waits");
+  report.edit("time") = format_timestamp(now);
+  report.edit("configuration") = inventory.origin().configuration;
+  return report;
+}
+
+Json report_on_job(Inventory& inventory, const JobName& name, const Strings& cluster_uids, Time now) {
+  const Books& books = inventory.books();
+  std::vector<const PodNeeds*> pending;
+  std::set<std::string> nodes;
+  size_t bound = 0;
+  for (const auto& [uid, pod] : books.cluster.pods()) {
+    if (pod.deleting || !has(cluster_uids, pod.kin->cluster_uid)) continue;
+    if (pod.pending) {
+      pending.push_back(pod.pending.get());
+    } else {
+      ++bound;
+      nodes.insert(pod.node->node.name);
+    }
+  }
+  if (pending.empty()) {
+    return Json::Object{{"namespace", name.namespace_name},
+                        {"cluster", name.cluster},
+                        {"job", name.job},
+                        {"verdict", bound == 0 ? "no_pods" : "bound"},
+                        {"boundPods", bound},
+                        {"pendingPods", 0},
+                        {"nodes", Strings(nodes.begin(), nodes.end())}};
+  }
+  inventory.forecast(now);
+  Json report = report_on_pending(inventory, most_telling(books, pending)->uid, now);
+  report.edit("boundPods") = bound;
+  report.edit("pendingPods") = pending.size();
+  return report;
+}
+
+std::string format_explanation(const Json& raw) {
+  const Json report = printable(raw);
+  const std::string& verdict = report["verdict"].str();
+  const std::string& name = report[report["pod"].is_null() ? "job" : "pod"].str();
+  if (verdict == "finished") return fmt::format("{} has finished.\n", name);
+  if (verdict == "no_pods")
+    return fmt::format("{} has no pods: it is suspended, or KubeRay has not created them.\n", name);
+  if (verdict == "bound") {
+    return report["pod"].is_null() ? fmt::format("{} has no pending pod, and runs on {}.\n", name,
+                                                 some_of(report["nodes"].strings(), 6))
+                                   : fmt::format("{} is bound to {}.\n", name, report["node"].str());
+  }
+  if (report["pendingPods"].is_null()) return format_pending(report);
+  const int64_t pending = report["pendingPods"].integer();
+  return fmt::format("{} has {} of its {} pods pending.\n{}", report["job"].str(), pending,
+                     pending + report["boundPods"].integer(), format_pending(report));
 }
 
 }  // namespace rayberth

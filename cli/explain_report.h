@@ -1,13 +1,17 @@
 #pragma once
 
-#include "placement/schedule/scheduler.h"
+#include "status/inventory.h"
 
+// What `explain -o json` prints.
 namespace rayberth {
 
-// What `explain -o json` prints. A pending pod must have been put in the scheduler.
-Json report_on(const Pod& pod, Scheduler& scheduler);
+// For a pod that is bound or has finished.
+Json report_on_settled(const Pod& pod);
+Json report_on_pending(Inventory& inventory, const std::string& uid, Time now);
+// For the pods of these RayClusters, by way of the one that says most.
+Json report_on_job(Inventory& inventory, const JobName& name, const Strings& cluster_uids, Time now);
 
 // The same report, for people.
-std::string format_explanation(const Json& report);
+std::string format_explanation(const Json& raw);
 
 }  // namespace rayberth

@@ -111,17 +111,52 @@ void add_extender(CLI::App& app, Action& action) {
       ->capture_default_str();
 }
 
+// Returns the option for files.
+CLI::Option* add_source(CLI::App& command, SourceOptions& options) {
+  const CLI::Validator name(
+      [](const std::string& text) {
+        return is_object_name(text) || text.empty() ? "" : quote(text) + " is not a namespace's name";
+      },
+      "");
+  command.add_option("-n,--namespace", options.namespace_name, "Default: the context's; with -f, all")
+      ->check(name);
+  CLI::Option* files = add_files(command, options.files)
+                           ->description("Dumps of nodes, pods and RayClusters, in place of a cluster")
+                           ->allow_extra_args(false);
+  command.add_option("--at", options.at, "When the dumps were taken, such as 2026-03-02T09:40:00Z")
+      ->type_name("TIME")
+      ->needs(files);
+  add_kubeconfig(command, options.kubeconfig);
+  add_context(command, options.context);
+  add_file(command, "--config", options.config,
+           "Default: the ConfigMap rayberth-config, in the cluster or the dumps");
+  return files;
+}
+
+void add_status(CLI::App& app, Action& action) {
+  const auto [command, options] = add_command(
+      app, action, "status", "Show the GPUs, and who waits, why, behind whom and until when", run_status);
+  CLI::Option* files = add_source(*command, options->source);
+  command->add_flag("-A,--all-namespaces", options->all_namespaces, "Show the jobs of every namespace");
+  add_choice(*command, "-o,--output", options->output, "Output format", {"text", "json", "html"});
+  CLI::Option* watch =
+      command->add_flag("-w,--watch", options->watch, "Print again after each change")->excludes(files);
+  command
+      ->add_option("--serve", options->serve,
+                   "Keep the page live on a loopback address, such as 127.0.0.1:8080")
+      ->type_name("HOST:PORT")
+      ->excludes(watch);
+}
+
 void add_explain(CLI::App& app, Action& action) {
   const auto [command, options] =
-      add_command(app, action, "explain", "Say why a pod is pending, or where it would go", run_explain);
-  command->add_option("POD", options->pod, "NAME or NAMESPACE/NAME")->required();
-  command->add_option("-n,--namespace", options->namespace_name, "The pod's namespace");
-  add_files(*command, options->files)
-      ->description("Dumps of nodes, pods and RayClusters, in place of a cluster")
-      ->allow_extra_args(false);
-  add_kubeconfig(*command, options->kubeconfig);
-  add_context(*command, options->context);
-  add_config(*command, options->config);
+      add_command(app, action, "explain", "Say why a pod or a job waits, or where it would go", run_explain);
+  command
+      ->add_option("TARGET", options->target,
+                   "[NAMESPACE/]NAME, or pod/, raycluster/, rayjob/ or rayservice/NAME")
+      ->required()
+      ->expected(1, 2);
+  add_source(*command, options->source);
   add_output(*command, options->output);
 }
 
@@ -224,6 +259,7 @@ Result<int> run(int argc, char** argv) {
   add_mutate(app, action);
   add_check(app, action);
   add_fit(app, action);
+  add_status(app, action);
   add_explain(app, action);
   add_simulate(app, action);
   add_ungate(app, action);

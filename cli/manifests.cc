@@ -1,10 +1,51 @@
 #include "cli/manifests.h"
 
-#include "advisor/ray_manifest.h"
 #include "document/read.h"
+#include "kube/api/meta.h"
 #include "runtime/files.h"
+#include "status/resources.h"
 
 namespace rayberth {
+namespace {
+
+// Says whether the content was one such List, with nothing wrong in it. This reader knows no lines.
+bool visit_list(std::string_view content, const ObjectVisitor& visit) {
+  bool is_plain = true;
+  const auto take = [&](const Json& item) {
+    const std::string& kind = item.require("kind").str();
+    is_plain = !kind.ends_with("List");
+    visit(kind, item);
+  };
+  const auto list =
+      parse_json_list(content, {.max_values = SIZE_MAX, .skipped = kUnreadFields}, [&](const Json& item) {
+        if (is_plain && !decode(item, take)) is_plain = false;
+      });
+  return is_plain && list && list->is_object() && (*list)["kind"] == Json("List");
+}
+
+}  // namespace
+
+Result<> visit_objects(const std::string& path, std::string_view content, const ObjectVisitor& visit) {
+  if (visit_list(content, visit)) return {};
+  Manifests manifests;
+  if (auto added = manifests.add_file(path, content); !added) return added;
+  for (const Manifests::Object& object : manifests.objects()) {
+    if (auto taken = object.read([&](const Json& json) { visit(object.kind, json); }); !taken) return taken;
+  }
+  return {};
+}
+
+void check_kind_in_dump(const std::string& kind, const Json& object) {
+  static const Strings known = [] {
+    Strings kinds = {"List", "ConfigMap", "RayService"};
+    for (const Resource& resource : kResources) kinds.emplace_back(resource.kind);
+    return kinds;
+  }();
+  if (has(known, kind)) return;
+  const std::string meant = nearest(kind, known);
+  if (lower(kind) == lower(meant) || !std::ranges::all_of(kind, is_alphanumeric))
+    object["kind"].reject(fmt::format("there is no kind {}; did you mean {}?", quote(kind), meant));
+}
 
 std::string file_label(const std::string& path) {
   return path == "-" ? "standard input" : path;
@@ -50,18 +91,6 @@ Result<Manifests> Manifests::load(const Strings& paths) {
     if (const auto added = manifests.add_file(path, *content); !added) return failure(added);
   }
   return manifests;
-}
-
-Result<std::vector<Manifests::Object>> Manifests::ray_objects(const Strings& paths) const {
-  std::vector<Object> found;
-  std::ranges::copy_if(objects_, std::back_inserter(found), is_ray_kind, &Object::kind);
-  for (const std::string& path : paths) {
-    if (std::ranges::count(found, file_label(path), &Object::file) > 0) continue;
-    const auto none = fail("{}: found no Ray object: no RayCluster, RayJob or RayService", file_label(path));
-    if (found.empty()) return none;
-    fmt::print(stderr, "{}\n", none.error().message);
-  }
-  return found;
 }
 
 std::vector<const Json*> Manifests::documents() const {

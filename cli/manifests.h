@@ -32,8 +32,6 @@ class Manifests {
   // In order, with each List replaced by its items. Changes to them show in documents().
   const std::vector<Object>& objects() const { return objects_; }
   std::vector<const Json*> documents() const;
-  // The RayClusters, RayJobs and RayServices; an error if `paths` hold none.
-  Result<std::vector<Object>> ray_objects(const Strings& paths) const;
 
  private:
   Result<> add(const std::string& file, Json& json, const std::string& implied_kind);
@@ -41,6 +39,17 @@ class Manifests {
   std::vector<std::vector<Json>> files_;
   std::vector<Object> objects_;
 };
+
+// It may throw BadValue.
+using ObjectVisitor = std::function<void(const std::string& kind, const Json& object)>;
+
+// Hands over each object in a file's content, without the fields that no decoder reads, and perhaps twice.
+// What `kubectl get -o json` prints is read an object at a time, since a large cluster's tree takes
+// gigabytes.
+Result<> visit_objects(const std::string& path, std::string_view content, const ObjectVisitor& visit);
+
+// Throws BadValue for a slip such as `pod`, which would pass for a kind that nothing reads.
+void check_kind_in_dump(const std::string& kind, const Json& object);
 
 // What messages call a file given on the command line.
 std::string file_label(const std::string& path);

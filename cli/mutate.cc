@@ -2,7 +2,7 @@
 #include "advisor/group_labels.h"
 #include "cli/commands.h"
 #include "cli/config.h"
-#include "cli/manifests.h"
+#include "cli/ray_inputs.h"
 #include "webhook/cluster_mutation.h"
 #include "webhook/placement_mutation.h"
 #include "webhook/pod_mutation.h"
@@ -14,6 +14,9 @@ Result<Node> load_node(const std::string& path) {
   const auto manifests = Manifests::load({path});
   if (!manifests) return failure(manifests);
   const auto nodes = std::ranges::count(manifests->objects(), "Node", &Manifests::Object::kind);
+  if (nodes == 0 && manifests->objects().size() == 1)
+    return fail("{}: --node takes a file with one Node, and this has the kind {}", file_label(path),
+                quote(manifests->objects().front().kind));
   if (nodes != 1)
     return fail("{}: --node takes a file with one Node, and this has {}", file_label(path), nodes);
   return std::ranges::find(manifests->objects(), "Node", &Manifests::Object::kind)->read(decode_node);
@@ -80,13 +83,28 @@ Result<bool> mutate_pod_object(const Manifests::Object& object, const Manifests&
   return true;
 }
 
+// The groups that the autoscaler could grow by label, if the manifest only asked for that.
+Strings groups_without_labels(const RayManifest& manifest, const Config& config) {
+  Strings names;
+  if (!manifest.autoscaling || manifest.recreates_pods || wants_group_labels(manifest, config) ||
+      manifest.meta.annotations.contains(kAutoscalerLabelsKey))
+    return names;
+  for (const RayGroup& group : manifest.groups) {
+    if (obstacle_to_labels(group).empty() && !derive_group_labels(group, {}, config.labels).empty())
+      names.push_back(group.name);
+  }
+  return names;
+}
+
 Result<bool> mutate_ray_object(const Manifests::Object& object, const Config& config) {
   const auto manifest = object.read([&](const Json& json) { return decode_ray_manifest(object.kind, json); });
   if (!manifest) return failure(manifest);
   if (const auto mistake = new_mistake(*manifest, nullptr)) return failure_in(object.file, *mistake);
-  if (!wants_group_labels(*manifest, config)) {
-    fmt::print(stderr, "{}:{}: note: no group labels are added without the annotation {}: \"true\"\n",
-               object.file, object.json->line(), kAutoscalerLabelsKey);
+  if (const Strings names = groups_without_labels(*manifest, config); !names.empty()) {
+    fmt::print(stderr,
+               "{}:{}: note: Ray's autoscaler cannot see the market type, zone or region of group {}; "
+               "to have them added as group labels, annotate the {} with {}: \"true\"\n",
+               object.file, object.json->line(), join(names, ", "), object.kind, kAutoscalerLabelsKey);
   }
   const auto findings = object.read([&](const Json&) { return check_manifest(*manifest, config); });
   if (!findings) return failure(findings);
@@ -115,7 +133,7 @@ void print(const std::vector<const Json*>& documents, const std::string& format)
 Result<int> run_mutate(const MutateOptions& options) {
   const auto config = load_config(options.config);
   if (!config) return failure(config);
-  const auto manifests = Manifests::load(options.files);
+  const auto manifests = load_rendered(options.files);
   if (!manifests) return failure(manifests);
   const auto node = options.node.empty() ? Node() : load_node(options.node);
   if (!node) return failure(node);

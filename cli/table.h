@@ -1,6 +1,6 @@
 #pragma once
 
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 

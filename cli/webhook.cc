@@ -2,6 +2,7 @@
 
 #include "cli/config.h"
 #include "cli/serve.h"
+#include "runtime/files.h"
 #include "server/certificate_files.h"
 #include "webhook/certificate_keeper.h"
 
@@ -31,7 +32,8 @@ Result<int> run_webhook(const WebhookOptions& options) {
              !served) {
     return failure(served);
   }
-  Webhook webhook(client, daemon.server(), daemon.metrics(), *config);
+  Webhook webhook(client, daemon.server(), daemon.metrics(), *config,
+                  environment("RAYBERTH_NAMESPACE_SELECTOR"));
   return serve(daemon, webhook.watches(), {client, std::move(rights)}, server);
 }
 

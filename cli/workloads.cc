@@ -4,52 +4,123 @@
 
 #include "cli/manifests.h"
 #include "document/read.h"
+#include "extender/protocol/objects.h"
+#include "placement/cluster/devices.h"
+#include "placement/cluster/leaving.h"
 #include "runtime/files.h"
 #include "simulate/trace.h"
 
 namespace rayberth {
 namespace {
 
-// Pods that stay where they are are not drawn. Their requests come off their nodes instead.
-using Residents = std::map<std::string, ResourceList>;
+// The objects of dumps, which must all be at hand before any pod's claims can be counted.
+class Dumps {
+ public:
+  explicit Dumps(const Config& config) : config_(&config), devices_(config.placement.gpu_resources) {}
 
-void add_pod(const Json& object, const Config& config, Workload& workload, Residents& residents) {
-  const Pod pod = decode_pod(object);
-  if (pod.finished) return;
-  PodNeeds needs = decode_needs(object, pod);
-  if (!needs.bad_rule.empty()) object["metadata"]["annotations"].reject(needs.bad_rule);
-  if (pod.meta.controller.kind == "DaemonSet" || pod.meta.controller.kind == "Node") {
-    for (const auto& [name, amount] : decode_pod_requests(object))
-      residents[pod.node_name][name] += std::min(amount, kMaxMilli >> 10);
-    residents[pod.node_name]["pods"] += 1000;
-  } else if (gpus_in(needs.request, config.placement) > 0 || needs.request.cpu > 0 ||
-             needs.request.memory > 0) {
-    PodNeeds& drawn = workload.pods.emplace_back();
-    drawn.request = std::move(needs.request);
-    drawn.eligibility = std::move(needs.eligibility);
-    drawn.is_head = needs.is_head;
+  Result<> add(const std::string& path, std::string_view text, Workload& workload) {
+    Manifests manifests;
+    if (auto added = manifests.add_file(path, text); !added) return added;
+    for (const Manifests::Object& object : manifests.objects()) {
+      auto added = object.read([&](const Json& json) {
+        check_kind_in_dump(object.kind, json);
+        const std::optional<Kind> kind = kind_named(object.kind);
+        if (kind == Kind::kNode) workload.nodes.push_back(decode_node(json));
+        if (kind == Kind::kPod) add_pod(json);
+        if (kind && is_of_devices(*kind)) add_device_object(*kind, json);
+      });
+      if (!added) return added;
+    }
+    return {};
   }
-}
 
-Result<> add_dump(const std::string& path, std::string_view text, const Config& config, Workload& workload,
-                  Residents& residents) {
-  Manifests manifests;
-  if (auto added = manifests.add_file(path, text); !added) return added;
-  for (const Manifests::Object& object : manifests.objects()) {
-    auto added = object.read([&](const Json& json) {
-      if (object.kind == "Node") workload.nodes.push_back(decode_node(json));
-      if (object.kind == "Pod") add_pod(json, config, workload, residents);
-    });
-    if (!added) return added;
+  // Pods that stay where they are, and claims that several share, are not drawn. They come off their nodes.
+  void finish(Workload& workload) {
+    for (Entry entry : pods_) devices_.put_pod(entry.needs);
+    std::map<std::string, Amounts> residents;
+    for (const auto& [needs, home] : pods_) {
+      const PodShape shape = devices_.shape_of(needs.uid).value_or(needs);
+      if (needs.tenure.is_fixture) {
+        residents[home].add(shape.request);
+      } else if (gpus_in(shape.request, config_->placement) > 0 || shape.request.cpu > 0 ||
+                 shape.request.memory > 0) {
+        PodNeeds& drawn = workload.pods.emplace_back();
+        drawn.request = shape.request;
+        drawn.eligibility = shape.eligibility;
+        drawn.is_head = needs.is_head;
+      }
+    }
+    for (const std::string& key : claims_) {
+      if (const auto held = devices_.unborne(key); held && held->is_shared)
+        residents[held->node_name].add(held->amounts);
+    }
+    for (Node& node : workload.nodes) {
+      add_devices(node);
+      take_off(residents[node.name], node.allocatable);
+    }
   }
-  return {};
-}
+
+ private:
+  struct Entry {
+    PodNeeds needs;  // As if it were pending.
+    std::string home;
+  };
+
+  void add_pod(const Json& object) {
+    const Pod pod = decode_pod(object);
+    if (pod.finished) return;
+    Entry& entry = pods_.emplace_back();
+    entry.needs = decode_needs(object, pod);
+    entry.home = std::exchange(entry.needs.node_name, {});
+    if (!entry.needs.bad_rule.empty()) object["metadata"]["annotations"].reject(entry.needs.bad_rule);
+  }
+
+  void add_device_object(Kind kind, const Json& json) {
+    const std::string key = device_object_key(kind, json);
+    DeviceObject object = decode_device_object(kind, json);
+    // A drawn pod may go to any node.
+    if (auto* claim = std::get_if<DeviceClaim>(&object)) {
+      claim->nodes.clear();
+      claims_.insert(key);
+    }
+    devices_.put(key, object);
+  }
+
+  // The policies know no slices, so the node is told as a device plugin would tell it.
+  void add_devices(Node& node) const {
+    Node with_slices = node;
+    const NodeDevices& devices = with_slices.devices = devices_.on_node(node.name);
+    node.allocatable = allocatable_with_devices(with_slices);
+    std::string product = devices.gpu_product;
+    std::ranges::replace(product, ' ', '-');
+    if (!product.empty()) node.labels.emplace("nvidia.com/gpu.product", product);
+    if (devices.gpu_memory_mib > 0)
+      node.labels.emplace("nvidia.com/gpu.memory", std::to_string(devices.gpu_memory_mib));
+  }
+
+  static void take_off(const Amounts& amounts, ResourceList& allocatable) {
+    const auto take = [&](const std::string& name, int64_t amount, Milli unit) {
+      const auto left = allocatable.find(name);
+      if (left != allocatable.end())
+        left->second = amount > left->second / unit ? 0 : left->second - (amount * unit);
+    };
+    take("cpu", amounts.cpu, 1);
+    take("memory", amounts.memory, 1000);
+    take("pods", amounts.pods, 1000);
+    for (const auto& [name, amount] : amounts.others) take(name, amount, 1000);
+  }
+
+  const Config* config_;
+  Devices devices_;
+  std::vector<Entry> pods_;
+  std::set<std::string> claims_;
+};
 
 }  // namespace
 
 Result<Workload> load_workload(const Strings& paths, const Config& config) {
   Workload workload;
-  Residents residents;
+  Dumps dumps(config);
   for (const std::string& path : paths) {
     const auto bytes = read_file(path);
     if (!bytes) return failure(bytes);
@@ -58,18 +129,18 @@ Result<Workload> load_workload(const Strings& paths, const Config& config) {
     if (is_trace(*text) || path.ends_with(".csv")) {
       if (const auto read = read_trace(*text, workload); !read)
         return failure_in(file_label(path), read.error());
-    } else if (const auto read = add_dump(path, *text, config, workload, residents); !read) {
+    } else if (const auto read = dumps.add(path, *text, workload); !read) {
       return failure(read);
     }
   }
   std::set<std::string_view> names;
-  for (Node& node : workload.nodes) {
+  for (const Node& node : workload.nodes) {
     if (!names.insert(node.name).second) return fail("node {} is given twice", quote(node.name));
-    for (const auto& [name, amount] : residents[node.name]) {
-      node.allocatable[name] = std::max<Milli>(node.allocatable[name] - amount, 0);
-    }
   }
-  std::erase_if(workload.nodes, [](const Node& node) { return node.unschedulable; });
+  dumps.finish(workload);
+  std::erase_if(workload.nodes, [&](const Node& node) {
+    return node.unschedulable || !leaving_of(node, config.drain.signs).sign.empty();
+  });
   return workload;
 }
 

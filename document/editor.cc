@@ -38,21 +38,23 @@ Json& Editor::reach(const Path& path, size_t steps) {
 
 void Editor::record(const char* operation, const Path& path, size_t steps, const Json* value) {
   std::string pointer;
+  pointer.reserve(64);
   for (size_t i = 0; i < steps; ++i) {
     pointer += '/';
-    for (const char c : path[i]) {
-      if (c == '/' || c == '~') {
-        pointer += c == '/' ? "~1" : "~0";
-      } else {
-        pointer += c;
-      }
+    std::string_view rest = path[i];
+    for (;;) {
+      const auto* special = std::ranges::find_if(rest, [](char c) { return c == '/' || c == '~'; });
+      pointer.append(rest.begin(), special);
+      if (special == rest.end()) break;
+      pointer += *special == '/' ? "~1" : "~0";
+      rest = {special + 1, rest.end()};
     }
   }
   Json::Object entry;
   entry.reserve(3);
-  entry.push_back({"op", operation});
-  entry.push_back({"path", std::move(pointer)});
-  if (value != nullptr) entry.push_back({"value", *value});
+  entry.emplace_back("op", operation);
+  entry.emplace_back("path", std::move(pointer));
+  if (value != nullptr) entry.emplace_back("value", *value);
   patch_.emplace_back(std::move(entry));
 }
 

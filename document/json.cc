@@ -16,6 +16,16 @@ std::string describe(const Json& value) {
   return value.is_string() ? quote(value.str()) : to_json(value).substr(0, 40);
 }
 
+// What a value that is no T reads as. Inlined, it would slow every read.
+template <class T>
+[[gnu::noinline]] const T& in_place_of(const Json& value, std::string_view expected) {
+  static const T empty{};
+  if (value.is_null()) return empty;
+  const bool unquoted = std::is_same_v<T, std::string> && (value.is_bool() || value.is_number());
+  value.reject(fmt::format("expected {}, found {}{}", expected, describe(value),
+                           unquoted ? "; put it in quotes" : ""));
+}
+
 // Appends the steps from `from` down to `target`, and says whether it was found.
 bool find_path(const Json& from, const Json* target, std::string& path) {
   if (&from == target) return true;
@@ -73,12 +83,8 @@ Json::Json(const StringMap& members) {
 
 template <class T>
 const T& Json::as(std::string_view expected) const {
-  static const T empty{};
   if (const T* value = std::get_if<T>(&value_)) return *value;
-  if (is_null()) return empty;
-  const bool unquoted = std::is_same_v<T, std::string> && (is_bool() || is_number());
-  reject(fmt::format("expected {}, found {}{}", expected, describe(*this),
-                     unquoted ? "; put it in quotes" : ""));
+  return in_place_of<T>(*this, expected);
 }
 
 const Json& Json::operator[](std::string_view key) const {
@@ -149,12 +155,12 @@ void Json::reject(const std::string& reason) const {
 }
 
 Json::Array& Json::edit_items() {
-  if (items().empty()) value_ = Array();
+  if (!is_array() && items().empty()) value_.emplace<Array>();
   return std::get<Array>(value_);
 }
 
 Json::Object& Json::edit_members() {
-  if (members().empty()) value_ = Object();
+  if (!is_object() && members().empty()) value_.emplace<Object>();
   return std::get<Object>(value_);
 }
 
@@ -162,8 +168,8 @@ Json& Json::edit(std::string_view key) {
   Object& object = edit_members();
   const auto found = std::ranges::find(object, key, &Member::key);
   if (found != object.end()) return found->value;
-  object.push_back({std::string(key), {}});
-  return object.back().value;
+  if (object.capacity() == 0) object.reserve(2);
+  return object.emplace_back(std::string(key)).value;
 }
 
 bool Json::erase(std::string_view key) {

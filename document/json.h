@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "document/result.h"
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 
@@ -131,6 +131,7 @@ auto decode(const Json& root, const Decoder& decoder) -> Result<std::invoke_resu
   }
 }
 
+void append_json(const Json& value, std::string& out);
 std::string to_json(const Json& value);
 std::string to_pretty_json(const Json& value);
 std::string to_yaml(const Json& value);

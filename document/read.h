@@ -19,16 +19,17 @@ struct JsonOptions {
   std::span<const std::string_view> skipped;
 };
 
-// One JSON value, as sent over the network.
+// One JSON value, as a program sends it. An error gives the byte, and values have no lines.
 Result<Json> parse_json(std::string_view text, const JsonOptions& options = {});
 
 using ItemSink = std::function<void(const Json&)>;
 
 // The same for a page of a Kubernetes list, but each of its `items` is handed to `take` and not kept. A
-// whole page at once would fragment the heap around whatever `take` allocates.
+// whole page at once would fragment the heap around whatever `take` allocates. Items that come before
+// an error have been handed over.
 Result<Json> parse_json_list(std::string_view text, const JsonOptions& options, const ItemSink& take);
 
-// JSON values one after another, with their lines.
+// The JSON values in a user's file, one after another, with their lines.
 Result<std::vector<Json>> parse_json_stream(std::string_view text);
 
 // YAML documents, with their lines. Aliases and merge keys are expanded, empty documents dropped, and

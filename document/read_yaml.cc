@@ -10,6 +10,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "document/read.h"
+#include "text/odd_spaces.h"
 
 namespace rayberth {
 namespace {
@@ -66,6 +67,19 @@ std::string with_escapes_mended(const std::string& text) {
   return mended;
 }
 
+// One that stands where the syntax wants a space makes a key or a value of something else, often with no
+// error. In a value's running text it is meant.
+std::optional<OddSpace> misplaced_space(std::string_view plain, bool is_key, bool follows_key) {
+  for (auto odd = find_odd_space(plain); odd; odd = find_odd_space(plain, odd->end)) {
+    const std::string_view before = plain.substr(0, odd->begin);
+    const bool at_an_end = before.empty() || odd->end == plain.size();
+    if (at_an_end && (is_key || !plain.contains(' '))) return odd;
+    if (!follows_key && (before.empty() || before == "-" || (before.ends_with(':') && !before.contains(' '))))
+      return odd;
+  }
+  return std::nullopt;
+}
+
 // Builds documents from yaml-cpp's events. Its own tree shares aliased nodes and ignores merge keys.
 class DocumentBuilder final : public YAML::EventHandler {
  public:
@@ -84,6 +98,12 @@ class DocumentBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& given) override {
     const std::string text = with_escapes_mended(given);
+    const bool follows_key = !open_.empty() && open_.back().key && open_.back().key_line == mark.line + 1;
+    if (const auto odd = tag == "?" ? misplaced_space(text, wants_key(), follows_key) : std::nullopt) {
+      throw YAML::ParserException(
+          mark, fmt::format("{} has {}; type an ordinary space, or put the text in quotes if it is meant",
+                            quote(text), odd->name()));
+    }
     if (wants_key()) open_.back().merging = text == "<<" && (tag == "?" || tag.ends_with(":merge"));
     const bool typed = !wants_key() && (tag == "?" || tag.ends_with(":int") || tag.ends_with(":bool") ||
                                         tag.ends_with(":float"));
@@ -220,8 +240,11 @@ Result<std::vector<Json>> parse_yaml_stream(std::string_view text) {
   } catch (const YAML::Exception& error) {
     const std::string cause =
         error.msg == YAML::ErrorMsg::DOC_IN_SCALAR ? "a quote is never closed" : error.msg;
-    const char* hint = text.contains("\n\t") ? "; indent with spaces, not tabs" : "";
-    return std::unexpected(Error{"invalid YAML: " + cause + hint, std::min(error.mark.line + 1, last_line)});
+    const int line = std::min(error.mark.line + 1, last_line);
+    std::string hint = text.contains("\n\t") ? "; indent with spaces, not tabs" : "";
+    if (trim(text).starts_with("//")) hint += "; a comment starts with #, not //";
+    if (!cause.contains("(U+")) hint += odd_space_hint(text, line);
+    return std::unexpected(Error{"invalid YAML: " + cause + hint, line});
   }
   return std::move(builder).take();
 }

@@ -1,6 +1,7 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "document/read.h"
+#include "text/odd_spaces.h"
 
 namespace rayberth {
 namespace {
@@ -42,6 +43,8 @@ Result<std::string> normalise(std::string_view bytes) {
       text += character;  // A mark can start any line, where files were concatenated.
     }
   }
+  if (trim(text).starts_with("```"))
+    return fail("the file starts with a Markdown fence; remove the lines with ```");
   return text;
 }
 
@@ -62,7 +65,9 @@ Result<std::vector<Json>> parse_documents(std::string_view bytes) {
   auto as_json = parse_json_stream(*text);
   if (as_json) return as_json;
   auto as_yaml = parse_yaml_stream(*text);
-  return as_yaml ? as_yaml : as_json;
+  if (as_yaml) return as_yaml;
+  as_json.error().message += odd_space_hint(*text, as_json.error().line);
+  return as_json;
 }
 
 Result<Json> parse_document(std::string_view bytes) {

@@ -61,6 +61,7 @@ Task<> Courier::patch_pods() {
                                              status_patch(*due.wake, steady_date()));
       woken = co_await patch(request, wakes_);
     }
+    if (due.pin) co_await pin_zone(due.pod, *due.pin);
     if (due.lift_gate) {
       const ApiRequest request = remove_gate(due.pod, kGate);
       lifted = co_await patch(request, lifts_);
@@ -69,6 +70,21 @@ Task<> Courier::patch_pods() {
     if (!woken || !lifted) report_(PatchLost{due.pod.uid});
   }
   --workers_;
+}
+
+Task<> Courier::pin_zone(PodRef pod, ZonePin pin) {
+  const std::string path = pod_path(pod.namespace_name, pod.name);
+  const Result<Json> object = co_await client_->get(path);
+  if (object && object->is_null()) co_return;
+  const auto make_patch = [&](const Json& read) { return zone_patch(read, pod, pin); };
+  const Result<Json> patch = object ? decode(*object, make_patch) : failure(object);
+  Result<ApiReply> reply = patch ? Result<ApiReply>() : failure(patch);
+  if (patch) {
+    const ApiRequest request = merge_patch(path, *patch);
+    reply = co_await client_->send_patiently(request);
+  }
+  if (!reply || !reply->ok())
+    log::warn("cannot give a pod its zone", {{"path", path}, {"error", describe(reply)}});
 }
 
 Task<> Courier::evict(Evict eviction) {

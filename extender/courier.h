@@ -26,6 +26,8 @@ class Courier {
   Task<> patch_pods();
   // Says whether nothing more need be done about it.
   Task<bool> patch(ApiRequest request, prometheus::Counter* sent);
+  // The gate is lifted whatever comes of it.
+  Task<> pin_zone(PodRef pod, ZonePin pin);
   Task<> evict(Evict eviction);
   Task<> bind(Bind bind, ApiRequest request);
 

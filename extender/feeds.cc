@@ -25,11 +25,28 @@ Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
                 {.resource = "rayjobs", .path = "/apis/ray.io/v1/rayjobs", .optional = true, .page_size = 50},
                 handlers(Kind::kRayJob, config, sink)),
       budgets_(client, {.resource = "poddisruptionbudgets", .path = "/apis/policy/v1/poddisruptionbudgets"},
-               handlers(Kind::kBudget, config, sink)) {}
+               handlers(Kind::kBudget, config, sink)) {
+  for (const auto& [kind, resource] : {std::pair(Kind::kDeviceClass, "deviceclasses"),
+                                       {Kind::kDeviceSlice, "resourceslices"},
+                                       {Kind::kClaimTemplate, "resourceclaimtemplates"},
+                                       {Kind::kDeviceClaim, "resourceclaims"}})
+    devices_.emplace_back(client, all_of_devices(resource), handlers(kind, config, sink));
+  // Classes say which of a pod's resources stand for devices.
+  pods_.start_after(devices_.front());
+}
+
+std::vector<Watch*> Feeds::watches() {
+  std::vector<Watch*> all = {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_};
+  for (Watch& watch : devices_) all.push_back(&watch);
+  return all;
+}
 
 std::string Feeds::problem() const {
   for (const Watch* watch : {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_}) {
     if (std::string found = watch->problem(); !found.empty()) return found;
+  }
+  for (const Watch& watch : devices_) {
+    if (std::string found = watch.problem(); !found.empty()) return found;
   }
   return "";
 }

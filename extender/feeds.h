@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "kube/client/watch.h"
 #include "placement/schedule/facts.h"
 
@@ -7,14 +9,14 @@ namespace rayberth {
 
 using FactSink = std::function<void(Fact)>;
 
-// The watches that tell of every node, pod and RayCluster, and of the limits and budgets that the queue
-// heeds.
+// The watches that tell of every node, pod, device and RayCluster, and of the limits and budgets that the
+// queue heeds.
 class Feeds {
  public:
   // `client` and `config` must outlive it.
   Feeds(ApiClient& client, const Config& config, const FactSink& sink);
 
-  std::vector<Watch*> watches() { return {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_}; }
+  std::vector<Watch*> watches();
   // Those without which no pod can be placed.
   std::vector<Watch*> essential_watches() { return {&nodes_, &pods_, &ray_clusters_}; }
 
@@ -27,6 +29,7 @@ class Feeds {
   Watch ray_clusters_;
   Watch ray_jobs_;
   Watch budgets_;
+  std::list<Watch> devices_;
 };
 
 }  // namespace rayberth

@@ -1,6 +1,7 @@
 #include "extender/scheduler_metrics.h"
 
 #include "placement/cluster/limit.h"
+#include "placement/schedule/gpu_tally.h"
 #include "runtime/task.h"
 
 namespace rayberth {
@@ -11,8 +12,7 @@ void observe_gpus(Metrics& metrics, const Books& books, const char* name, const 
   metrics.observe(name, help, [&books, count] {
     std::map<std::string, int64_t> by_model;
     for (const NodeState* node : books.cluster.nodes()) {
-      if (!node->gpus.empty())
-        by_model[node->facts.gpu_model.empty() ? "unknown" : node->facts.gpu_model] += count(books, *node);
+      if (!node->gpus.empty()) by_model[model_of(*node)] += count(books, *node);
     }
     std::vector<Metrics::Sample> samples;
     for (const auto& [model, gpus] : by_model)
@@ -59,10 +59,63 @@ void observe_cluster(Metrics& metrics, const Books& books) {
                         [&books] { return static_cast<double>(books.cluster.pods().size()); });
 }
 
+struct DomainSamples {
+  std::vector<Metrics::Sample> free;
+  std::vector<Metrics::Sample> reserved;
+  std::vector<Metrics::Sample> largest_gangs;
+};
+
+// Parentheses cannot be in a label's value, so the two made-up domains hide no real one.
+std::map<std::string, GpuTally> bounded_domains(const Nodes& nodes, const GpuTallies& tallies,
+                                                const Level& level) {
+  constexpr size_t kMostDomains = 256;
+  std::map<std::string, GpuTally> all;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (tallies[i].all > 0) all[domain_of(*nodes[i], level)].add(tallies[i]);
+  }
+  std::map<std::string, GpuTally> shown;
+  for (const auto& [path, tally] : all)
+    shown[path.empty() ? "(none)" : (shown.size() < kMostDomains ? path : "(other)")].add(tally);
+  return shown;
+}
+
+DomainSamples sample_domains(const Books& books) {
+  const Strings& configured = books.config.labels.topology_levels;
+  const Strings hierarchy = configured.empty() ? Strings{kZoneLevel} : configured;
+  const GpuTallies tallies = tally_gpus(books, steady_date());
+  DomainSamples samples;
+  for (const std::string& key : hierarchy) {
+    for (const auto& [path, tally] :
+         bounded_domains(books.cluster.nodes(), tallies, level_of(key, hierarchy))) {
+      const Metrics::Labels labels = {{"level", key}, {"domain", path}};
+      samples.free.emplace_back(labels, static_cast<double>(tally.open()));
+      samples.reserved.emplace_back(labels, static_cast<double>(tally.reserved));
+    }
+  }
+  for (const auto& [model, gang] : largest_gangs(books.cluster, tallies, hierarchy)) {
+    for (const auto& [within, gpus] : gang.by_scope(hierarchy))
+      samples.largest_gangs.push_back({{{"model", model}, {"within", within}}, static_cast<double>(gpus)});
+  }
+  return samples;
+}
+
+void observe_domains(Metrics& metrics, const Books& books) {
+  const auto samples = std::make_shared<DomainSamples>();
+  metrics.before_scrape([samples, &books] { *samples = sample_domains(books); });
+  metrics.observe("rayberth_domain_gpus_free", "GPUs that a new pod could have, by topology domain.",
+                  [samples] { return samples->free; });
+  metrics.observe("rayberth_domain_gpus_reserved",
+                  "Idle GPUs that are kept for waiting jobs, by topology domain.",
+                  [samples] { return samples->reserved; });
+  metrics.observe("rayberth_largest_gang_gpus", "The GPUs of the largest gang that could start now.",
+                  [samples] { return samples->largest_gangs; });
+}
+
 }  // namespace
 
 void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
   observe_cluster(metrics, scheduler.books());
+  observe_domains(metrics, scheduler.books());
   const auto status = std::make_shared<Status>();
   metrics.before_scrape([status, &scheduler] { *status = scheduler.status(steady_date()); });
   const auto observe = [&](const char* name, const char* help, auto read) {
@@ -96,9 +149,11 @@ void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
   observe("rayberth_reservation_intrusions_total", "Pods of other schedulers that took reserved room.",
           [](const Status& now) { return now.counts.intrusions; });
   metrics.observe("rayberth_evictions_total", "Pods evicted, by cause.", [status] {
-    const auto [priority, overrun] = status->counts.evictions;
+    const auto [priority, overrun, move, node_leaving] = status->counts.evictions;
     return std::vector<Metrics::Sample>{{{{"cause", "priority"}}, static_cast<double>(priority)},
-                                        {{{"cause", "overrun"}}, static_cast<double>(overrun)}};
+                                        {{{"cause", "overrun"}}, static_cast<double>(overrun)},
+                                        {{{"cause", "move"}}, static_cast<double>(move)},
+                                        {{{"cause", "node_leaving"}}, static_cast<double>(node_leaving)}};
   });
   metrics.observe("rayberth_overrunning_pods", "Pods that are past their declared limit.",
                   [&scheduler] { return overruns_in(scheduler.books().cluster); });

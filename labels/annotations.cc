@@ -82,6 +82,13 @@ Result<int64_t> parse_gang_size(const std::string& text) {
   return fail("{} is not a number of replicas from 1 to {}", quote(text), kLargestGang);
 }
 
+Result<std::chrono::seconds> parse_drain(const std::string& text) {
+  const std::chrono::seconds time(parse_integer(trim(text)).value_or(-1));
+  if (time.count() >= 0 && time <= kLongestDrain) return time;
+  return fail(R"({} is not a number of seconds from 0 to {}, such as "120")", quote(text),
+              kLongestDrain.count());
+}
+
 using Text = const std::string&;
 
 struct Key {
@@ -89,7 +96,7 @@ struct Key {
   Result<> (*read)(Text value, Directives& into);
 };
 
-constexpr std::array<Key, 15> kKeys = {{
+constexpr std::array<Key, 18> kKeys = {{
     {"inject", [](Text v, Directives& d) { return store(parse_flag(v), d.inject); }},
     {"copy-pod-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_pod_labels); }},
     {"copy-node-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_node_labels); }},
@@ -115,6 +122,9 @@ constexpr std::array<Key, 15> kKeys = {{
     {"gang-size", [](Text v, Directives& d) { return store(parse_gang_size(v), d.group.size); }},
     {"max-runtime", [](Text v, Directives& d) { return store(parse_runtime(v), d.max_runtime); }},
     {"pack", [](Text v, Directives& d) { return store(parse_flag(v), d.pack); }},
+    {"drain-seconds", [](Text v, Directives& d) { return store(parse_drain(v), d.drain); }},
+    {"spread", [](Text v, Directives& d) { return store(parse_topology_key(v), d.spread_key); }},
+    {"move-after", [](Text v, Directives& d) { return store(parse_runtime(v), d.move_after); }},
 }};
 
 constexpr std::array<std::string_view, 3> kClusterRuleKeys = {
@@ -173,6 +183,12 @@ Result<Directives> parse_directives(const StringMap& annotations) {
   }
   GroupRules& group = directives.group;
   const bool has_topology = group.has_domain() || !group.replica_topology.empty();
+  if (!directives.spread_key.empty() && directives.spread_key == group.required_topology) {
+    return fail(
+        "annotation rayberth.io/spread contradicts rayberth.io/required-topology, which keeps the group in "
+        "one {}; remove one",
+        directives.spread_key);
+  }
   if (has_topology || group.size > 0) {
     if (value_of(annotations, "rayberth.io/gang") == "false") {
       return fail(R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
@@ -195,7 +211,7 @@ Directives decode_directives(const Json& annotations) {
 
 Result<> check_cluster_annotation(const std::string& key, const std::string& value) {
   if (!is_ours(key) || key == kIgnoreChecksKey) return {};
-  if (has(kClusterRuleKeys, key) || key == kMaxRuntimeKey) {
+  if (has(kClusterRuleKeys, key) || key == kMaxRuntimeKey || key == kMoveAfterKey) {
     const auto alone = parse_directives({{key, value}});
     return alone ? Result<>() : failure(alone);
   }

@@ -11,6 +11,7 @@ inline constexpr std::string_view kUserPrefix = "rayberth.io/";
 inline constexpr std::string_view kAutoscalerLabelsKey = "rayberth.io/autoscaler-labels";
 inline constexpr std::string_view kIgnoreChecksKey = "rayberth.io/ignore-checks";
 inline constexpr std::string_view kMaxRuntimeKey = "rayberth.io/max-runtime";
+inline constexpr std::string_view kMoveAfterKey = "rayberth.io/move-after";
 
 // What rayberth writes, besides the annotations in kLocationFields.
 inline constexpr std::string_view kStatusPrefix = "status.rayberth.io/";
@@ -21,11 +22,13 @@ inline constexpr std::string_view kGroupLabelsStatus = "status.rayberth.io/group
 inline constexpr std::string_view kReplaceStatus = "status.rayberth.io/needs-replacement";
 inline constexpr std::string_view kWokenStatus = "status.rayberth.io/woken";
 inline constexpr std::string_view kClusterRulesStatus = "status.rayberth.io/cluster-rules";
+inline constexpr std::string_view kProtectedStatus = "status.rayberth.io/protected";
 
 // The scheduling gate behind which a gang's members wait.
 inline constexpr std::string_view kGate = "rayberth.io/queue";
 
 inline constexpr int64_t kLargestGang = 4096;
+inline constexpr std::chrono::seconds kLongestDrain = std::chrono::hours(24);
 
 // Which nodes a pod may run on. An empty list allows any.
 struct NodeRules {
@@ -34,6 +37,9 @@ struct NodeRules {
   Strings regions;
   Strings gpu_models;  // In upper case.
   int64_t gpu_memory_mib = 0;
+  // Not from annotations: the part of a card that a pod with a memory rule asks for, such as a MIG slice.
+  int64_t gpu_share_mib = 0;
+  std::string gpu_share_resource;
 
   bool operator==(const NodeRules&) const = default;
 };
@@ -59,9 +65,14 @@ struct Directives {
   NodeRules node;
   GroupRules group;
   std::optional<bool> pack;
-  std::chrono::seconds max_runtime{};  // 0 where none is declared.
+  std::chrono::seconds max_runtime{};         // 0 where none is declared.
+  std::optional<std::chrono::seconds> drain;  // 0 turns the configured default off.
+  std::string spread_key;                     // A node label.
+  std::chrono::seconds move_after{};          // 0 for never.
 
-  bool has_rules() const { return node != NodeRules() || group.gang || max_runtime.count() > 0; }
+  bool has_rules() const {
+    return node != NodeRules() || group.gang || max_runtime.count() > 0 || !spread_key.empty();
+  }
 };
 
 // Such as `90m`, `12h` or `1d12h`, from a second to a year.

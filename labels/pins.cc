@@ -1,6 +1,7 @@
 #include "labels/pins.h"
 
 #include "kube/api/meta.h"
+#include "labels/node_facts.h"
 
 namespace rayberth {
 namespace {
@@ -44,7 +45,9 @@ std::string market_type_of(const Term& term, const NodeLabelKeys& keys) {
 std::string only_value(const Term& term, const Strings& keys) {
   for (const std::string& key : keys) {
     if (const auto values = listed_values(term, key)) {
-      return values->size() == 1 && is_label_value(values->front()) ? values->front() : "";
+      const bool pins =
+          values->size() == 1 && is_label_value(values->front()) && !is_placeholder(values->front());
+      return pins ? values->front() : "";
     }
   }
   return "";

@@ -77,7 +77,11 @@ size_t ray_container(const Pod& pod) {
 }
 
 std::string reference_to(std::string_view annotation) {
-  return fmt::format("metadata.annotations['{}']", annotation);
+  constexpr std::string_view kStart = "metadata.annotations['";
+  std::string reference;
+  reference.reserve(kStart.size() + annotation.size() + 2);
+  reference.append(kStart).append(annotation).append("']");
+  return reference;
 }
 
 StringMap our_start_labels(const Pod& pod, const RayStart& start) {
@@ -123,11 +127,12 @@ RayPod describe_ray_pod(const Pod& pod, const RayStart& start, const LabelSettin
   }
   const bool may_glob = pod.meta.labels.size() <= kMostLabelsToGlob;
   for (const auto& [key, value] : pod.meta.labels) {
-    if (!is_label_key(key)) continue;
-    if (has(kMultiHostLabels, key) || (may_glob && matches_any(directives.copy_pod_labels, key)) ||
-        matches_any(settings.copy_pod_labels, key)) {
-      described.pod_labels.emplace(key, value);
-    }
+    constexpr size_t kLongestKey = 253 + 1 + 63;
+    if (key.size() > kLongestKey) continue;  // Matching it would take long.
+    const bool wanted = has(kMultiHostLabels, key) ||
+                        (may_glob && matches_any(directives.copy_pod_labels, key)) ||
+                        matches_any(settings.copy_pod_labels, key);
+    if (wanted && is_label_key(key)) described.pod_labels.emplace(key, value);
   }
   for (const GroupRules& rules : {directives.group, marked_cluster_rules(pod.meta.annotations)}) {
     for (const std::string* key :

@@ -1,6 +1,6 @@
 #include "labels/ray_version.h"
 
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 

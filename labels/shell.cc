@@ -1,10 +1,31 @@
 #include "labels/shell.h"
 
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
 namespace rayberth {
 namespace {
 
 constexpr std::string_view kSeparators = ";&|()<>\n";
 constexpr std::string_view kBlanks = " \t";
+
+// The characters that are more than themselves in some part of a word.
+constexpr auto kIsSpecial = [] {
+  std::array<bool, 256> table{};
+  for (const std::string_view some : {kSeparators, kBlanks, std::string_view("'\"$`\\")}) {
+    for (const char c : some) table[static_cast<uint8_t>(c)] = true;
+  }
+  return table;
+}();
+
+bool is_special(char c) {
+  return kIsSpecial[static_cast<uint8_t>(c)];
+}
+
+bool ends_a_word(char c) {
+  return is_special(c) && (c == ' ' || kBlanks.contains(c) || kSeparators.contains(c));
+}
 
 class Lexer {
  public:
@@ -13,13 +34,13 @@ class Lexer {
   std::vector<ShellCommand> commands() {
     std::vector<ShellCommand> result(1);
     while (!done()) {
-      if (kBlanks.contains(peek())) {
+      if (peek() == ' ' || peek() == '\t') {
         ++at_;
       } else if (ahead("\\\n")) {
         at_ += 2;
       } else if (peek() == '#') {
         at_ = script_.find('\n', at_);
-      } else if (kSeparators.contains(peek())) {
+      } else if (ends_a_word(peek())) {
         ++at_;
         if (!result.back().empty()) result.emplace_back();
       } else {
@@ -38,9 +59,11 @@ class Lexer {
   ShellWord word() {
     ShellWord result{.begin = at_};
     char quote = 0;
-    while (!done() && (quote != 0 || !(kBlanks.contains(peek()) || kSeparators.contains(peek())))) {
+    while (!done() && (quote != 0 || !ends_a_word(peek()))) {
       const char c = peek();
-      if (quote != 0 ? c == quote : c == '\'' || c == '"') {
+      if (!is_special(c)) {
+        plain_run(result);
+      } else if (quote != 0 ? c == quote : c == '\'' || c == '"') {
         quote = quote == 0 ? c : '\0';
         ++at_;
       } else if (ahead("$(")) {
@@ -57,6 +80,13 @@ class Lexer {
     result.unclosed |= quote != 0;
     result.end = at_;
     return result;
+  }
+
+  void plain_run(ShellWord& word) {
+    const std::string_view rest = script_.substr(at_);
+    const std::string_view run(rest.begin(), std::ranges::find_if(rest, is_special));
+    word.text += run;
+    at_ += run.size();
   }
 
   void escape(ShellWord& word, char quote) {

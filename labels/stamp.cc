@@ -31,11 +31,12 @@ void copy_label(const std::string& key, const std::string& value, StringMap& lab
 void add_node_labels(const RayPod& pod, const Node& node, const LabelSettings& settings, StringMap& labels,
                      std::vector<Notice>& notices) {
   Strings withheld;
-  for (const auto& [key, value] : node.labels) {
+  for (const auto& [key, value] : node.labels.all()) {
     const bool asked = matches_any(pod.node_label_globs, key);
-    if (has(settings.topology_levels, key) || has(pod.topology_keys, key) ||
-        matches_any(settings.copy_node_labels, key) ||
-        (asked && matches_any(settings.allowed_node_labels, key))) {
+    if (has(settings.topology_levels, key) || has(pod.topology_keys, key)) {
+      if (!place_under(node, key).empty()) copy_label(key, value, labels);
+    } else if (matches_any(settings.copy_node_labels, key) ||
+               (asked && matches_any(settings.allowed_node_labels, key))) {
       copy_label(key, value, labels);
     } else if (asked) {
       withheld.push_back(key);
@@ -50,7 +51,7 @@ void add_node_labels(const RayPod& pod, const Node& node, const LabelSettings& s
 
 void add_facts(const NodeFacts& facts, StringMap& labels) {
   const auto add = [&](const std::string& key, const std::string& value) {
-    if (!value.empty()) labels[key] = value;
+    if (!key.empty() && !value.empty()) labels[key] = value;
   };
   add("node.kubernetes.io/instance-type", facts.instance_type);
   add("rayberth.io/gpu-model", facts.gpu_model);

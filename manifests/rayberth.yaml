@@ -16,7 +16,9 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
-  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch]}
+  # It patches one only to give a RayService's cluster its group labels back.
+  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch, patch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -65,13 +67,17 @@ metadata:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
 ---
-# What the extender needs beyond kube-scheduler's own roles, which Kubernetes keeps up with each version.
+# What the extender needs beyond kube-scheduler's own roles, which Kubernetes keeps up with each version and
+# with the API server's feature gates.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: rayberth-scheduler
 rules:
   - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [list, watch]}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
+    verbs: [list, watch]
   # To lift its scheduling gate.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
@@ -123,6 +129,15 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: rayberth-schedu
 subjects:
   - {kind: ServiceAccount, name: rayberth-scheduler, namespace: "rayberth"}
 ---
+# The highest priority that is not the system's, whose classes GKE allows outside kube-system only with a quota.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: rayberth
+value: 1000000000
+preemptionPolicy: Never
+description: For rayberth's own servers. No workload preempts them, and they preempt none.
+---
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -150,18 +165,19 @@ data:
       - schedulerName: rayberth
         percentageOfNodesToScore: 100
         plugins: &plugins
-          # Scores matter only for a pod with preferences. These weights let the least of them outweigh the
-          # extender's 100 points, and the plugins that would spread pods out are off.
+          # Each rank outweighs all below it together. First come a pod's own preferences, 400 points for the least
+          # of them. Then the extender's choice, 200 points. Last is the emptiest node (LeastAllocated), at most 100
+          # points, which decides for a pod that is not packed.
           score:
             disabled:
-              - name: NodeResourcesFit
               - name: NodeResourcesBalancedAllocation
               - name: ImageLocality
             enabled:
-              - {name: TaintToleration, weight: 1000}
-              - {name: NodeAffinity, weight: 200}
-              - {name: InterPodAffinity, weight: 200}
-              - {name: PodTopologySpread, weight: 200}
+              - {name: TaintToleration, weight: 2000}
+              - {name: NodeAffinity, weight: 400}
+              - {name: InterPodAffinity, weight: 400}
+              - {name: PodTopologySpread, weight: 400}
+              - {name: NodeResourcesFit, weight: 1}
         pluginConfig:
           - &no-default-spread
             name: PodTopologySpread
@@ -178,7 +194,7 @@ data:
         filterVerb: filter
         prioritizeVerb: prioritize
         preemptVerb: preempt
-        weight: 1
+        weight: 2
         nodeCacheCapable: true
         httpTimeout: 10s
       # A gang's bind requests stay open until all its members have arrived.
@@ -247,19 +263,16 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: rayberth
         app.kubernetes.io/component: webhook
+        app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 48d5bf8c175149c2db7a6afaef2f40da4f767bbf5589527a7737d5ac01565364
-        prometheus.io/scrape: "true"
+        checksum/config: 058eb4aff120e6d7f34167d3d21b58fc46bfa2680bc2ab60ceba416ce3f0372b
         prometheus.io/port: "8080"
+        prometheus.io/scrape: "true"
     spec:
       serviceAccountName: rayberth-webhook
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {"runAsNonRoot":true,"seccompProfile":{"type":"RuntimeDefault"}}
+      priorityClassName: rayberth
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -281,6 +294,8 @@ spec:
             - webhook
             - --config=/etc/rayberth/config.yaml
             - --log-level=info
+            - --listen=:8443
+            - --metrics-listen=:8080
             - --shutdown-delay=10
           ports:
             - {name: https, containerPort: 8443}
@@ -334,19 +349,16 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: rayberth
         app.kubernetes.io/component: scheduler
+        app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 48d5bf8c175149c2db7a6afaef2f40da4f767bbf5589527a7737d5ac01565364
-        prometheus.io/scrape: "true"
+        checksum/config: 058eb4aff120e6d7f34167d3d21b58fc46bfa2680bc2ab60ceba416ce3f0372b
         prometheus.io/port: "8080"
+        prometheus.io/scrape: "true"
     spec:
       serviceAccountName: rayberth-scheduler
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {"runAsGroup":65532,"runAsNonRoot":true,"runAsUser":65532,"seccompProfile":{"type":"RuntimeDefault"}}
+      priorityClassName: rayberth
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1

@@ -14,18 +14,19 @@ profiles:
   - schedulerName: rayberth
     percentageOfNodesToScore: 100
     plugins: &plugins
-      # Scores matter only for a pod with preferences. These weights let the least of them outweigh the
-      # extender's 100 points, and the plugins that would spread pods out are off.
+      # Each rank outweighs all below it together. First come a pod's own preferences, 400 points for the least
+      # of them. Then the extender's choice, 200 points. Last is the emptiest node (LeastAllocated), at most 100
+      # points, which decides for a pod that is not packed.
       score:
         disabled:
-          - name: NodeResourcesFit
           - name: NodeResourcesBalancedAllocation
           - name: ImageLocality
         enabled:
-          - {name: TaintToleration, weight: 1000}
-          - {name: NodeAffinity, weight: 200}
-          - {name: InterPodAffinity, weight: 200}
-          - {name: PodTopologySpread, weight: 200}
+          - {name: TaintToleration, weight: 2000}
+          - {name: NodeAffinity, weight: 400}
+          - {name: InterPodAffinity, weight: 400}
+          - {name: PodTopologySpread, weight: 400}
+          - {name: NodeResourcesFit, weight: 1}
     pluginConfig:
       - &no-default-spread
         name: PodTopologySpread
@@ -42,7 +43,7 @@ extenders:
     filterVerb: filter
     prioritizeVerb: prioritize
     preemptVerb: preempt
-    weight: 1
+    weight: 2
     nodeCacheCapable: true
     httpTimeout: 10s
   # A gang's bind requests stay open until all its members have arrived.

@@ -5,6 +5,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: zz-rayberth
+  annotations:
+    # AKS would edit the selectors, and each upgrade under Helm 4 would then be a conflict.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: pods.rayberth.io
     clientConfig:
@@ -55,9 +58,7 @@ webhooks:
     matchConditions:
       - name: is-named-like-a-ray-pod
         expression: object.metadata.name.contains('-worker') || object.metadata.name.contains('-head')
-    namespaceSelector:
-      matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","rayberth"]}
+    namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","rayberth"]}]}
   - name: rayclusters.rayberth.io
     clientConfig:
       service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayclusters}
@@ -98,3 +99,24 @@ webhooks:
           !(oldObject.metadata.?annotations[?'rayberth.io/gang'].orValue('false') != 'false' ||
           oldObject.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
           oldObject.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())
+  # These two only refuse mistyped annotations, and never send a patch.
+  - name: rayjobs.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayjobs}
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayjobs]}
+  - name: rayservices.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayservices}
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayservices]}

@@ -36,8 +36,9 @@ struct PlacementSettings {
   bool pack_by_default = false;
   bool gang_by_default = false;
   std::string scheduler_name = "rayberth";
-  Strings gpu_resources = {"nvidia.com/gpu", "nvidia.com/gpu.shared", "nvidia.com/mig-*", "amd.com/gpu",
-                           "google.com/tpu"};
+  Strings gpu_resources = {"nvidia.com/gpu", "nvidia.com/gpu.shared", "nvidia.com/mig-*",
+                           "amd.com/gpu",    "google.com/tpu",        "gpu.*/gpu",
+                           "gpu.*/mig",      "tpu.google.com/device"};
   std::chrono::seconds charge_time{30};
   GroupLimits groups;
   QueueSettings queue;
@@ -48,10 +49,30 @@ struct PlacementSettings {
   }
 };
 
+// A sign that a node is going away: one of a taint, a condition and a label.
+struct LeavingSign {
+  // Which of the pods that asked for a drain we evict.
+  enum class Evicts : uint8_t { kNone, kProtected, kAll };
+
+  std::string taint;  // A glob for its key.
+  std::string condition;
+  std::string message;  // A part of the condition's, in any letter case.
+  std::string label;
+  std::string value;  // Of the taint or label; empty for any.
+  Evicts evicts = Evicts::kNone;
+};
+
+struct DrainSettings {
+  std::chrono::seconds default_time{};  // For workers with no `drain-seconds`; 0 is off.
+  bool protect_gangs = true;            // From node autoscalers' consolidation.
+  std::vector<LeavingSign> signs;       // Besides the built-in ones.
+};
+
 // The configuration file. One file serves every command, so that they all agree.
 struct Config {
   LabelSettings labels;
   PlacementSettings placement;
+  DrainSettings drain;
   bool autoscaler_labels_by_default = false;
   Strings ignored_checks;
 };

@@ -8,8 +8,11 @@
 
 namespace rayberth {
 
-// A TCP connection, with or without TLS, under a deadline. It is a stream that Beast can read from.
-// Asio's TLS stream compiles slowly, so it stays behind this class.
+// A TCP connection, with or without TLS, under a deadline. It is a stream that Beast can read from. One
+// operation runs at a time.
+//
+// OpenSSL works on the socket itself, and holds a buffer only while a record is under way. Asio's TLS stream
+// would keep 68 KiB for every connection, idle or not.
 class Socket {
  public:
   using executor_type = asio::any_io_executor;
@@ -24,7 +27,11 @@ class Socket {
   // At `deadline` the connection closes, and whatever waits on it fails.
   void expires_at(Clock::time_point deadline);
   bool timed_out() const;
+  // From here on a pending write no longer looks at its bytes.
   void close();
+
+  // Wraps what follows in TLS, also inside TLS to a proxy. A handshake comes next.
+  void add_tls(asio::ssl::context& tls);
 
   Task<ErrorCode> connect(const std::string& host, const std::string& port);
   Task<ErrorCode> handshake(asio::ssl::stream_base::handshake_type side);
@@ -33,6 +40,12 @@ class Socket {
   // and the peer could lose the reply.
   Task<> drain();
 
+  // These two read with no buffer held during the wait. With nothing to read, the error is would_block.
+  size_t read_now(asio::mutable_buffer buffer, ErrorCode& error);
+  // Waits until another attempt could succeed, and always lets other work run.
+  Task<ErrorCode> ready();
+
+  // Of the TLS that was added last.
   SSL* tls_handle();
   executor_type get_executor();
 

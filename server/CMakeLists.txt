@@ -1,2 +1,2 @@
-add_library(rayberth_server certificate_files.cc daemon.cc http_server.cc listen_address.cc metrics.cc)
+add_folder_library(rayberth_server)
 target_link_libraries(rayberth_server PUBLIC rayberth_runtime ${PROMETHEUS_CORE})

@@ -4,6 +4,7 @@
 #include "runtime/tls.h"
 #include "server/listen_address.h"
 #include "server/metrics.h"
+#include "text/text.h"
 
 namespace rayberth {
 
@@ -19,13 +20,19 @@ HttpResponse text_response(int status, std::string_view message);
 struct ServerLimits {
   // The API server takes objects of up to 3 MiB, and sends two of them on an update.
   size_t body_bytes = size_t{8} << 20;
-  // For all bodies over 256 KiB at once. Smaller ones are always let in.
-  size_t large_body_bytes = size_t{32} << 20;
+  // For all bodies over 16 KiB at once, from their first byte until their reply has left; at least
+  // body_bytes. One that does not fit waits its turn unread. Smaller ones never wait, so their handlers may
+  // wait for each other.
+  size_t large_body_bytes = size_t{12} << 20;
   size_t connections = 512;
   // To finish a handshake, to send a request once it has begun, and to take the reply.
   Clock::duration transfer_time = std::chrono::seconds(10);
   // Longer than Kubernetes' 90 s, so that the client is the one to close and no request meets a closed door.
   Clock::duration idle_time = std::chrono::seconds(120);
+  // For a large body's turn to come. The API server waits no longer for any webhook.
+  Clock::duration queue_time = std::chrono::seconds(30);
+  // While others wait their turn, a client that dawdles this long over a large body or reply is dropped.
+  Clock::duration stall_time = std::chrono::seconds(1);
 };
 
 // HTTP/1.1 with keep-alive, plain or over TLS.
@@ -40,6 +47,10 @@ class HttpServer {
   // For a handler that never waits.
   void route_now(std::string method, const std::string& path,
                  std::function<HttpResponse(std::string_view)> handler);
+
+  // Refuses with 403 a request whose Host header is none of these, in any letter case. A server on loopback
+  // needs that, since a web page can make a name of its own resolve there.
+  void serve_only(Strings hosts);
 
   // Turns on TLS before there is a certificate; handshakes fail until there is.
   void expect_certificate();

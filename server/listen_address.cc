@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 

@@ -1,8 +1,8 @@
 #include "simulate/csv.h"
 
+#include <array>
 #include <cmath>
-
-#include <boost/tokenizer.hpp>
+#include <utility>
 
 namespace rayberth {
 namespace {
@@ -11,15 +11,48 @@ constexpr const char* kSeparators = ",;\t";
 
 std::string column_name(std::string_view text) {
   std::string name = lower(text);
-  std::ranges::replace(name, ' ', '_');
+  std::ranges::replace_if(name, [](char c) { return c == ' ' || c == '\n'; }, '_');
   return name;
 }
 
-Strings fields_of(const std::string& record, char separator) {
-  const boost::escaped_list_separator<char> syntax("", std::string(1, separator), "\"");
-  Strings fields;
-  for (const std::string& field : boost::tokenizer(record, syntax)) fields.emplace_back(trim(field));
-  return fields;
+// A quotation mark opens a cell only at its start, so that 5" is text. Such a cell can hold separators and
+// line breaks, and "" for the mark itself.
+Result<std::string> take_cell(std::string_view& text, char separator) {
+  const std::array<char, 2> ends = {separator, '\n'};
+  const auto take_rest = [&] {
+    const std::string_view rest = text.substr(0, text.find_first_of(ends.data(), 0, ends.size()));
+    text.remove_prefix(rest.size());
+    return trim(rest);
+  };
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  if (!text.starts_with('"')) return std::string(take_rest());
+  std::string cell;
+  while (text.starts_with('"')) {
+    const size_t close = text.find('"', 1);
+    if (close == std::string_view::npos) return fail("a quotation mark is never closed");
+    cell += text.substr(1, close - 1);
+    text.remove_prefix(close + 1);
+    if (text.starts_with('"')) cell += '"';
+  }
+  if (const std::string_view rest = take_rest(); !rest.empty())
+    return fail("{} follows the quoted cell {}; is a quotation mark missing?", quote(rest), quote(cell));
+  return std::string(trim(cell));
+}
+
+Result<Strings> take_record(std::string_view& text, char separator) {
+  for (Strings cells;;) {
+    Result<std::string> cell = take_cell(text, separator);
+    if (!cell) return failure(cell);
+    cells.push_back(std::move(*cell));
+    const bool goes_on = text.starts_with(separator);
+    text.remove_prefix(text.empty() ? 0 : 1);
+    if (!goes_on) return cells;
+  }
+}
+
+// Both are ends of one text.
+int lines_between(std::string_view from, std::string_view to) {
+  return static_cast<int>(std::ranges::count(from.substr(0, from.size() - to.size()), '\n'));
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -35,7 +68,7 @@ bool is_comment(std::string_view line) {
 }
 
 struct Header {
-  std::string line;
+  std::string_view line;
   int number = 0;
   char separator = ',';
   Strings columns;
@@ -44,21 +77,23 @@ struct Header {
 // Leaves in `text` what follows it.
 std::optional<Header> take_header(std::string_view& text, std::string_view marker) {
   for (int number = 1; !text.empty(); ++number) {
-    const std::string line(take_line(text));
-    if (line.starts_with('#') || !column_name(line).contains(marker)) continue;
+    const std::string_view start = text;
+    const std::string_view line = take_line(text);
+    if (line.starts_with('#')) continue;
     for (const char separator : std::string_view(kSeparators)) {
-      Strings columns = fields_of(line, separator);
+      std::string_view rest = start;
+      Strings columns = take_record(rest, separator).value_or(Strings());
       std::ranges::transform(columns, columns.begin(), column_name);
-      if (columns.size() > 1 && has(columns, marker))
-        return Header{line, number, separator, std::move(columns)};
+      if (columns.size() < 2 || !has(columns, marker)) continue;
+      text = rest;
+      return Header{line, number, separator, std::move(columns)};
     }
   }
   return std::nullopt;
 }
 
-Result<Json> row_of(const Header& header, const std::string& record) {
+Result<Json> row_of(const Header& header, Strings fields) {
   const Strings& columns = header.columns;
-  Strings fields = fields_of(record, header.separator);
   while (fields.size() > columns.size() && fields.back().empty()) fields.pop_back();
   if (fields.size() > columns.size())
     return fail("{} fields, but the header has {}", fields.size(), columns.size());
@@ -86,6 +121,7 @@ bool has_header(std::string_view text, std::string_view marker) {
 
 Result<> read_csv(std::string_view text, std::string_view marker,
                   const std::function<void(const Json&)>& take) {
+  std::string_view counted = text;
   const std::optional<Header> header = take_header(text, marker);
   if (!header) return fail("found no header with the column {}", marker);
   for (const std::string& column : header->columns) {
@@ -93,20 +129,17 @@ Result<> read_csv(std::string_view text, std::string_view marker,
       return std::unexpected(
           Error{fmt::format("the column {} is given twice", quote(column)), header->number});
   }
-  for (int next = header->number + 1; !text.empty();) {
-    const int number = next++;
-    std::string record(take_line(text));
-    if (record.find_first_not_of(",;\t\" ") == std::string::npos || is_comment(record) ||
-        record == header->line)
+  for (int number = 1; !text.empty();) {
+    number += lines_between(std::exchange(counted, text), text);
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (is_comment(line) || line == header->line ||
+        line.find_first_not_of(",;\t ") == std::string_view::npos) {
+      take_line(text);
       continue;
-    // A quoted cell can hold line breaks.
-    for (auto quotes = std::ranges::count(record, '"'); quotes % 2 != 0; ++next) {
-      if (text.empty()) return std::unexpected(Error{"a quotation mark is never closed", number});
-      const std::string_view line = take_line(text);
-      quotes += std::ranges::count(line, '"');
-      record.append("\n").append(line);
     }
-    const Result<Json> row = row_of(*header, record);
+    Result<Strings> cells = take_record(text, header->separator);
+    if (cells && join(*cells, "").empty()) continue;
+    const Result<Json> row = cells ? row_of(*header, std::move(*cells)) : failure(cells);
     const Result<> taken = row ? decode(*row, take) : failure(row);
     if (!taken) return std::unexpected(Error{taken.error().message, number});
   }

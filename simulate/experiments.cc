@@ -132,9 +132,9 @@ Outcomes run_groups(PolicyChoice policy, const std::vector<Node>& nodes, const s
     if (now < 5) continue;
     outcomes.gpu_demand.count(gpus * static_cast<int64_t>(count), placed.empty());
     if (placed.empty()) continue;
-    const std::string first = domain_of(placed.front()->node, rack);
+    const std::string first = domain_of(*placed.front(), rack);
     outcomes.split_groups.count(1, first.empty() || std::ranges::any_of(placed, [&](const NodeState* node) {
-                                     return domain_of(node->node, rack) != first;
+                                     return domain_of(*node, rack) != first;
                                    }));
   }
   return outcomes;

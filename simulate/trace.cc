@@ -11,7 +11,11 @@ constexpr std::string_view kMarker = "cpu_milli";
 
 PodNeeds pod_in(const Json& row) {
   std::set<std::string> models;
-  for (const std::string& model : split(row["gpu_spec"].str(), '|')) models.insert(upper(model));
+  for (const std::string& model : split(row["gpu_spec"].str(), '|')) {
+    // A node's model is a label value, so this would match none.
+    if (!is_label_value(model)) row["gpu_spec"].reject(quote(model) + " is not a valid label value");
+    models.insert(upper(model));
+  }
   return make_pod(count_in(row, "cpu_milli"), count_in(row, "memory_mib"), count_in(row, "num_gpu"),
                   {models.begin(), models.end()});
 }

@@ -1,4 +1,9 @@
-add_library(rayberth_webhook admission.cc certificate_keeper.cc certificates.cc cluster_mutation.cc
-            node_cache.cc owner_rules.cc placement_mutation.cc pod_cache.cc pod_mutation.cc
-            ray_cluster_cache.cc repair.cc webhook.cc)
+add_folder_library(rayberth_webhook)
 target_link_libraries(rayberth_webhook PUBLIC rayberth_advisor rayberth_client rayberth_server)
+
+# The hook as a string literal, without its comments and empty lines.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS drain_hook.sh)
+file(READ drain_hook.sh script)
+string(REGEX REPLACE "\n( *#[^\n]*\n|\n)+" "\n" script "\n${script}")
+file(CONFIGURE OUTPUT drain_hook.inc CONTENT "R\"bash(@script@)bash\"\n" @ONLY)
+set_source_files_properties(drain.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -9,6 +9,30 @@ namespace {
 
 constexpr const char* kVersion = "admission.k8s.io/v1";
 
+// An object of the 1.5 MiB that Kubernetes stores has about 75,000 values, and an update brings two.
+constexpr size_t kMostValues = 200'000;
+// A decoded item can take five times the memory of an empty one.
+constexpr size_t kLongestList = 50'000;
+
+// The hook for pods also reads nothing of these.
+constexpr auto kUnreadOfPods = [] {
+  constexpr auto kMore = std::to_array<std::string_view>(
+      {"initContainers", "resources", "userInfo", "options", "resource", "requestResource", "requestKind"});
+  std::array<std::string_view, kUnreadFields.size() + kMore.size()> all;
+  std::ranges::copy(kMore, std::ranges::copy(kUnreadFields, all.begin()).out);
+  return all;
+}();
+
+void check_lists(const Json& value) {
+  if (value.is_object()) {
+    for (const auto& member : value.members()) check_lists(member.value);
+  } else if (value.is_array()) {
+    if (value.items().size() > kLongestList)
+      value.reject(fmt::format("the list has more than {} values", kLongestList));
+    for (const Json& item : value.items()) check_lists(item);
+  }
+}
+
 AdmissionRequest decode_review(const Json& review) {
   if (review.require("kind").str() != "AdmissionReview") review["kind"].reject("expected AdmissionReview");
   if (review.require("apiVersion").str() != kVersion)
@@ -28,10 +52,14 @@ AdmissionRequest decode_review(const Json& review) {
 
 }  // namespace
 
-Result<AdmissionRequest> parse_admission(std::string_view body) {
+Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind) {
   // No patch of ours reaches into the fields that are skipped.
-  auto review = parse_json(body, {.skipped = kUnreadFields});
+  JsonOptions options{.max_values = kMostValues, .skipped = kUnreadFields};
+  if (kind == "Pod") options.skipped = kUnreadOfPods;
+  auto review = parse_json(body, options);
   if (!review) return failure(review);
+  if (const auto checked = body.size() > kLongestList ? decode(*review, check_lists) : Result<>(); !checked)
+    return failure(checked);
   auto request = decode(*review, decode_review);
   if (request) {
     request->object = std::move(review->edit("request").edit("object"));
@@ -40,16 +68,31 @@ Result<AdmissionRequest> parse_admission(std::string_view body) {
   return request;
 }
 
+size_t weight_of(const Json& value) {
+  size_t bytes = sizeof(Json) + (value.is_string() ? value.str().size() : 0);
+  if (value.is_object()) {
+    for (const auto& [key, member] : value.members())
+      bytes += sizeof(std::string) + key.size() + weight_of(member);
+  } else if (value.is_array()) {
+    for (const Json& item : value.items()) bytes += weight_of(item);
+  }
+  return bytes;
+}
+
 std::string encode_admission(const std::string& uid, const Verdict& verdict) {
   std::string rest;
   if (!verdict.denial.empty()) {
     rest = fmt::format(R"(,"status":{{"code":400,"reason":"BadRequest","message":{}}})",
                        to_json(verdict.denial));
   } else if (!verdict.patch.empty()) {
-    Strings operations;
-    for (const Json& operation : verdict.patch) operations.push_back(to_json(operation));
-    rest =
-        fmt::format(R"(,"patchType":"JSONPatch","patch":"{}")", to_base64('[' + join(operations, ",") + ']'));
+    std::string patch;
+    patch.reserve(2048);
+    for (const Json& operation : verdict.patch) {
+      patch += patch.empty() ? '[' : ',';
+      append_json(operation, patch);
+    }
+    patch = to_base64(patch += ']');
+    rest = fmt::format(R"(,"patchType":"JSONPatch","patch":"{}")", patch);
   }
   if (!verdict.warnings.empty()) rest += R"(,"warnings":)" + to_json(verdict.warnings);
   return fmt::format(

@@ -19,7 +19,10 @@ struct Verdict {
   Strings warnings;
 };
 
-Result<AdmissionRequest> parse_admission(std::string_view body);
+// Leaves out bulky fields that the hook for objects of that `kind` does not read.
+Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind = "");
+// About the bytes of memory that a value takes.
+size_t weight_of(const Json& value);
 std::string encode_admission(const std::string& uid, const Verdict& verdict);
 
 }  // namespace rayberth

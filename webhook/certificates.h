@@ -1,7 +1,7 @@
 #pragma once
 
-#include "document/text.h"
 #include "runtime/tls.h"
+#include "text/text.h"
 
 namespace rayberth {
 

@@ -4,6 +4,7 @@
 #include "advisor/group_labels.h"
 #include "document/read.h"
 #include "labels/annotations.h"
+#include "webhook/annotation_review.h"
 
 namespace rayberth {
 namespace {
@@ -105,6 +106,9 @@ void mark_templates(Editor& editor, const RayManifest& manifest, const RayManife
 }
 
 void label_groups(Editor& editor, const RayManifest& manifest, const RayManifest* old, const Config& config) {
+  if (old != nullptr && !old->meta.annotations.contains(kGroupLabelsStatus) &&
+      takes_labels_while_running(manifest))
+    old = nullptr;
   if (old != nullptr ? !old->meta.annotations.contains(kGroupLabelsStatus)
                      : !wants_group_labels(manifest, config) || manifest.recreates_pods) {
     return;
@@ -143,40 +147,25 @@ void mutate_ray_manifest(Editor& editor, const RayManifest& manifest, const RayM
   label_groups(editor, manifest, old, config);
 }
 
+bool is_of_a_ray_service(const ObjectMeta& cluster) {
+  return cluster.controller.kind == "RayService" ||
+         value_of(cluster.labels, "ray.io/originated-from-crd") == "RayService";
+}
+
+bool takes_labels_while_running(const RayManifest& manifest) {
+  return is_of_a_ray_service(manifest.meta) &&
+         value_of(manifest.meta.annotations, kAutoscalerLabelsKey) == "true";
+}
+
 std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest* old) {
-  const auto is_new = [](const StringMap* before, const std::string& key, const std::string& value) {
-    return before == nullptr || !before->contains(key) || before->at(key) != value;
-  };
-  for (const auto& [key, value] : (*manifest.root)["metadata"]["annotations"].members()) {
-    std::string mistake = mistake_in_cluster_annotation(key, value.str());
-    if (!mistake.empty() && is_new(old == nullptr ? nullptr : &old->meta.annotations, key, value.str())) {
-      return Error{std::move(mistake), value.line()};
-    }
-  }
-  const auto whole = parse_cluster_rules(manifest.meta.annotations, false);
-  if (!whole && (old == nullptr || parse_cluster_rules(old->meta.annotations, false)))
-    return Error{whole.error().message, (*manifest.root)["metadata"]["annotations"].line()};
-  for (const RayGroup& group : manifest.groups) {
-    const RayGroup* earlier = nullptr;
-    if (old != nullptr)
-      earlier = group.is_head && old->groups[0].is_head ? old->groups.data() : old->worker_group(group.name);
-    const StringMap* before = earlier == nullptr ? nullptr : &earlier->pod.meta.annotations;
-    const auto in_group = [&](const Error& error, int line) {
-      return Error{fmt::format("group {}: {}", quote(group.name), error.message), line};
-    };
-    for (const auto& [key, value] : group.annotations().members()) {
-      const auto alone = parse_directives({{key, value.str()}});
-      if (!alone && is_new(before, key, value.str())) return in_group(alone.error(), value.line());
-    }
-    const auto together = parse_directives(group.pod.meta.annotations);
-    if (!together && (before == nullptr || parse_directives(*before)))
-      return in_group(together.error(), group.annotations().line());
-  }
-  return std::nullopt;
+  const Json none;
+  return new_mistake(manifest.kind, *manifest.root, old == nullptr ? none : *old->root);
 }
 
 Verdict review_ray_cluster(AdmissionRequest& request, const Config& config) {
   if (request.operation != "CREATE" && request.operation != "UPDATE") return {};
+  if (std::string refusal = refusal_of_annotations(request); !refusal.empty())
+    return {.denial = std::move(refusal)};
   const auto read = [](const Json& object) { return decode_ray_manifest("RayCluster", object); };
   const auto unreadable = [](const Error& error) {
     return "rayberth cannot check this RayCluster: " + error.message;
@@ -186,7 +175,6 @@ Verdict review_ray_cluster(AdmissionRequest& request, const Config& config) {
   const auto old = request.operation == "UPDATE" ? decode(request.old_object, read) : RayManifest();
   if (!old || manifest->meta.deleting) return {};
   const RayManifest* before = request.operation == "UPDATE" ? &*old : nullptr;
-  if (auto mistake = new_mistake(*manifest, before)) return {.denial = std::move(mistake->message)};
 
   Verdict verdict;
   const auto findings =

@@ -15,8 +15,12 @@ namespace rayberth {
 void mutate_ray_manifest(Editor& editor, const RayManifest& manifest, const RayManifest* old,
                          const Config& config);
 
-// The first mistyped annotation that `old` does not have too. An old mistake must not block, say, the removal
-// of a finalizer.
+bool is_of_a_ray_service(const ObjectMeta& cluster);
+// Whether a RayCluster that lacks its labels is given them on an update. That of a RayService is, if it asks
+// for them: KubeRay compares the service with a hash that it recorded, and not with the cluster's spec.
+bool takes_labels_while_running(const RayManifest& manifest);
+
+// The first mistyped annotation that `old` does not have too.
 std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest* old);
 
 // The whole RayCluster hook. An object that we cannot read is let through unchanged, with a warning.

@@ -3,20 +3,21 @@
 #include <unordered_map>
 
 #include "kube/api/node.h"
-#include "kube/client/watch.h"
+#include "webhook/slice_cache.h"
 
 namespace rayberth {
 
-// Every node's labels.
+// Every node's labels, and its GPUs where those are devices.
 class NodeCache {
  public:
-  explicit NodeCache(ApiClient& client);
+  // `slices` must outlive it.
+  NodeCache(ApiClient& client, const SliceCache& slices);
 
   Watch& watch() { return watch_; }
   size_t size() const { return nodes_.size(); }
 
   // Null for a node that has not been seen. Valid until the next co_await.
-  const Node* find(const std::string& name) const;
+  const Node* find(const std::string& name);
 
  private:
   struct Entry {
@@ -26,8 +27,10 @@ class NodeCache {
 
   void put(const Json& object);
 
+  const SliceCache* slices_;
   std::unordered_map<std::string, Entry> nodes_;
   uint64_t list_ = 0;
+  LabelPool labels_;
   Watch watch_;
 };
 

@@ -1,61 +1,25 @@
 #include "webhook/placement_mutation.h"
 
+#include "labels/other_schedulers.h"
 #include "placement/plan/affinity.h"
 
 namespace rayberth {
 namespace {
 
-// Kueue's topology-aware scheduling chooses the pod's nodes itself. Any other pod of Kueue's is ours to place
-// once Kueue has admitted it.
-bool is_placed_by_kueue(const Pod& pod) {
-  return has(pod.gates, "kueue.x-k8s.io/topology") ||
-         std::ranges::any_of(pod.meta.annotations, [](const auto& annotation) {
-           return annotation.first.starts_with("kueue.x-k8s.io/podset-") &&
-                  annotation.first.ends_with("-topology");
-         });
-}
-
-Json narrowed(Json term, const Term& requirements) {
-  for (const Requirement& requirement : requirements) {
-    Json::Array& expressions = term.edit("matchExpressions").edit_items();
-    if (Json encoded = encode_requirement(requirement); !has(expressions, encoded))
-      expressions.push_back(std::move(encoded));
-  }
-  return term;
-}
-
-// Terms are alternatives, so each is narrowed by each of `choices`, unless it has one of them already.
-Json::Array narrowed(const Json::Array& terms, const std::vector<Term>& choices) {
-  Json::Array result;
-  for (const Json& term : terms) {
-    Json::Array variants;
-    for (const Term& choice : choices) variants.push_back(narrowed(term, choice));
-    const bool matches_nothing =
-        term.is_object() && term["matchExpressions"].items().empty() && term["matchFields"].items().empty();
-    if (matches_nothing || has(variants, term)) {
-      result.push_back(term);
-    } else {
-      std::ranges::move(variants, std::back_inserter(result));
-    }
-  }
-  return result;
-}
-
 void add_affinity(Editor& editor, Pod& pod, const CompiledRules& compiled) {
-  if (compiled.tolerated && !tolerates(pod.tolerations, *compiled.tolerated)) {
-    const Taint& taint = *compiled.tolerated;
-    editor.append(
-        {"spec", "tolerations"},
-        Json::Object{
-            {"key", taint.key}, {"operator", "Equal"}, {"value", taint.value}, {"effect", taint.effect}});
+  for (const Taint& taint : compiled.tolerated) {
+    if (tolerates(pod.tolerations, taint)) continue;
+    Json toleration =
+        Json::Object{{"key", taint.key}, {"operator", taint.value.empty() ? "Exists" : "Equal"}};
+    if (!taint.value.empty()) toleration.edit("value") = taint.value;
+    toleration.edit("effect") = taint.effect;
+    editor.append({"spec", "tolerations"}, std::move(toleration));
   }
   if (compiled.conditions.empty()) return;
-  const Path required = {"spec", "affinity", "nodeAffinity",
-                         "requiredDuringSchedulingIgnoredDuringExecution"};
-  Json::Array terms =
-      editor.get(required).is_null() ? Json::Array(1) : editor.get(required / "nodeSelectorTerms").items();
-  for (const std::vector<Term>& choices : compiled.conditions) terms = narrowed(terms, choices);
-  editor.set(required / "nodeSelectorTerms", std::move(terms));
+  const Path path = {"spec", "affinity", "nodeAffinity"};
+  Json affinity = editor.get(path);
+  for (const std::vector<Term>& choices : compiled.conditions) require_nodes(affinity, choices);
+  editor.set(path, std::move(affinity));
   pod.constraint = decode(editor.get({"spec"}), decode_node_constraint).value_or(pod.constraint);
 }
 
@@ -66,6 +30,16 @@ void choose_scheduler(Editor& editor, Pod& pod, bool needs_every_node, const Pla
                          pod.scheduler_name == sampled;
   if (!settings.enabled || !unclaimed || !pod.node_name.empty() || is_placed_by_kueue(pod)) return;
   pod.scheduler_name = needs_every_node ? settings.scheduler_name : sampled;
+  editor.set({"spec", "schedulerName"}, pod.scheduler_name);
+}
+
+// Another webhook can put the pod in a gang between our two passes. Our gate, or the sampled profile, shows
+// that the scheduler was our choice.
+void give_back(Editor& editor, Pod& pod, const PlacementSettings& settings) {
+  const bool by_us = pod.scheduler_name == settings.sampled_scheduler_name() ||
+                     (pod.scheduler_name == settings.scheduler_name && has(pod.gates, kGate));
+  if (!by_us) return;
+  pod.scheduler_name = "default-scheduler";
   editor.set({"spec", "schedulerName"}, pod.scheduler_name);
 }
 
@@ -88,15 +62,18 @@ void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, co
   const PlacementSettings& settings = config.placement;
   const bool is_head = value_of(pod.meta.labels, kNodeTypeLabel) == "head";
   const bool for_its_cluster = owner.whole.gang || (is_head && owner.has_gang_groups);
+  const bool taken = is_in_another_gang(pod, editor.get({"spec"}));
+  if (taken) give_back(editor, pod, settings);
   if (for_its_cluster || owner.has_limit || directives.has_rules() ||
       directives.pack.value_or(settings.pack_by_default)) {
     const CompiledRules compiled = compile_rules(directives, config.labels);
     add_affinity(editor, pod, compiled);
     // A sample of the nodes can miss all those that pass a rule which only the extender knows.
-    choose_scheduler(editor, pod, for_its_cluster || !compiled.left_to_extender.empty(), settings);
+    if (!taken)
+      choose_scheduler(editor, pod, for_its_cluster || !compiled.left_to_extender.empty(), settings);
   }
-  set_gate(editor, pod, owner.whole.gang || ((directives.group.gang || owner.behind_backlog) && !is_head),
-           settings);
+  const bool queues = owner.whole.gang || ((directives.group.gang || owner.behind_backlog) && !is_head);
+  set_gate(editor, pod, queues && !taken, settings);
 }
 
 std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, const Config& config) {
@@ -107,12 +84,17 @@ std::optional<Notice> unenforced_rules(const Pod& pod, const OwnerRules& owner, 
   for (const std::string& rule : compile_rules({.group = owner.whole}, config.labels).left_to_extender)
     rules.push_back("the RayCluster's " + rule);
   if (rules.empty()) return std::nullopt;
+  std::string cause;
+  if (is_placed_by_kueue(pod)) {
+    cause = "; Kueue's topology-aware scheduling has this pod";
+  } else if (const std::string_view key = gang_key_of(pod); !key.empty()) {
+    cause = fmt::format("; {} puts it in another scheduler's gang", key);
+  }
   return Notice{
       "RuleNotEnforced",
       fmt::format("{} is not enforced, unless scheduler {} places this pod and calls rayberth's extender{}",
                   join(rules, ", "),
-                  quote(pod.scheduler_name.empty() ? "default-scheduler" : pod.scheduler_name),
-                  is_placed_by_kueue(pod) ? "; Kueue's topology-aware scheduling has this pod" : "")};
+                  quote(pod.scheduler_name.empty() ? "default-scheduler" : pod.scheduler_name), cause)};
 }
 
 }  // namespace rayberth

@@ -8,7 +8,7 @@ namespace rayberth {
 
 // Compiles a pod's rules into its node affinity, sends it to our scheduler if it or its RayCluster has opted
 // in, and gates it if it is in a gang. `pod` is the editor's document, decoded; its constraint and scheduler
-// are kept in step.
+// are kept in step. A pod in another scheduler's gang gets only the affinity.
 //
 // Affinity is only ever added to. Taking a requirement back would need a record of which are ours, and a pod
 // could forge that to shed one that another webhook imposed.

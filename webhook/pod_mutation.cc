@@ -2,6 +2,7 @@
 
 #include "labels/node_facts.h"
 #include "labels/ray_version.h"
+#include "webhook/drain.h"
 #include "webhook/placement_mutation.h"
 
 namespace rayberth {
@@ -19,8 +20,9 @@ void ensure_variable(Editor& editor, const Path& env, std::string_view name, std
     return is_named(entry) && entry["valueFrom"]["fieldRef"]["fieldPath"].str() == reference;
   };
   const Json::Array& entries = editor.get(env).items();
-  const auto ours = std::ranges::count_if(entries, is_ours);
-  const auto users = std::ranges::count_if(entries, is_named) - ours;
+  const auto named = std::ranges::count_if(entries, is_named);
+  const auto ours = named == 0 ? 0 : std::ranges::count_if(entries, is_ours);
+  const auto users = named - ours;
   // Another webhook can add the same name after us.
   const bool doubled = ours > (users > 0 ? 0 : 1);
   if (doubled) {
@@ -137,10 +139,15 @@ Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node
     ensure_variable(editor, env, field.variable, field.annotation);
   ensure_variable(editor, env, kOverrideVariable, kLabelsStatus);
 
+  auto drain = mutate_drain(editor, at, drain_time(pod, *directives, settings.drain));
+  if (!drain) return failure(drain);
+  status.merge(*drain);
+
   Stamp stamp = stamp_for(described, node, settings.labels);
   status.merge(stamp.annotations);
   write_status(editor, pod.meta.annotations, status);
   if (auto notice = unenforced_rules(pod, owner, settings)) stamp.notices.push_back(std::move(*notice));
+  if (auto notice = missing_drain(status)) stamp.notices.push_back(std::move(*notice));
   return std::move(stamp.notices);
 }
 

@@ -2,8 +2,10 @@
 
 namespace rayberth {
 
-RayClusterCache::RayClusterCache(ApiClient& client, const Config& config)
+RayClusterCache::RayClusterCache(ApiClient& client, const Config& config,
+                                 std::function<void(const Json&)> on_seen)
     : config_(&config),
+      on_seen_(std::move(on_seen)),
       watch_(client, all_ray_clusters(),
              {
                  .begin_list = [this] { ++list_; },
@@ -20,6 +22,7 @@ void RayClusterCache::put(const Json& object) {
   Entry& entry = clusters_[object["metadata"]["uid"].str()];
   entry.rules = std::move(rules);
   entry.list = list_;
+  on_seen_(object);
 }
 
 const OwnerRules* RayClusterCache::find(const std::string& uid) const {

@@ -12,7 +12,7 @@ namespace rayberth {
 class RayClusterCache {
  public:
   // `config` must outlive it.
-  RayClusterCache(ApiClient& client, const Config& config);
+  RayClusterCache(ApiClient& client, const Config& config, std::function<void(const Json&)> on_seen);
 
   Watch& watch() { return watch_; }
 
@@ -32,6 +32,7 @@ class RayClusterCache {
   void put(const Json& object);
 
   const Config* config_;
+  std::function<void(const Json&)> on_seen_;
   std::unordered_map<std::string, Entry> clusters_;
   std::unordered_set<size_t> absent_;  // Hashes, since a pod's author chooses the text.
   uint64_t list_ = 0;

@@ -17,11 +17,12 @@ std::string beyond_repair(const OpenPod& pod, const Stamp& stamp) {
 
 }  // namespace
 
-Repairer::Repairer(ApiClient& client, PodCache& pods, const NodeCache& nodes, const LabelSettings& settings,
-                   Metrics& metrics)
+Repairer::Repairer(ApiClient& client, PodCache& pods, NodeCache& nodes, const NamespaceScope& scope,
+                   const LabelSettings& settings, Metrics& metrics)
     : client_(&client),
       pods_(&pods),
       nodes_(&nodes),
+      scope_(&scope),
       settings_(&settings),
       metrics_(&metrics),
       events_(client, "rayberth-webhook"),
@@ -45,6 +46,7 @@ prometheus::Counter& Repairer::events(const std::string& reason) {
 }
 
 void Repairer::report(const PodRef& pod, const Notice& notice) {
+  if (!scope_->contains(pod.namespace_name)) return;
   events(notice.reason).Increment();
   events_.warn(pod, notice.reason, notice.message);
 }
@@ -54,6 +56,10 @@ Task<bool> Repairer::attend(std::string key) {
   const PodCache::Entry* entry = pods_->find(key);
   if (entry == nullptr || !entry->open) co_return true;
   const OpenPod pod = *entry->open;
+  if (!scope_->contains(pod.ref.namespace_name)) {
+    pods_->settle(key, pod.resource_version);
+    co_return true;
+  }
   const Node* node = nodes_->find(pod.node_name);
   if (node == nullptr) co_return true;
   Stamp stamp = stamp_for(pod.labels, node, *settings_);

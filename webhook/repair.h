@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/metrics.h"
+#include "webhook/namespace_scope.h"
 #include "webhook/node_cache.h"
 #include "webhook/pod_cache.h"
 
@@ -11,8 +12,8 @@ namespace rayberth {
 class Repairer {
  public:
   // All of these must outlive it.
-  Repairer(ApiClient& client, PodCache& pods, const NodeCache& nodes, const LabelSettings& settings,
-           Metrics& metrics);
+  Repairer(ApiClient& client, PodCache& pods, NodeCache& nodes, const NamespaceScope& scope,
+           const LabelSettings& settings, Metrics& metrics);
 
   Task<> run();
   void wake() { wake_.notify_all(); }
@@ -29,7 +30,8 @@ class Repairer {
 
   ApiClient* client_;
   PodCache* pods_;
-  const NodeCache* nodes_;
+  NodeCache* nodes_;
+  const NamespaceScope* scope_;
   const LabelSettings* settings_;
   Metrics* metrics_;
   EventRecorder events_;

@@ -1,6 +1,11 @@
 #include "webhook/webhook.h"
 
+#include <malloc.h>
+
+#include "document/read.h"
+#include "placement/plan/affinity.h"
 #include "runtime/log.h"
+#include "webhook/annotation_review.h"
 #include "webhook/cluster_mutation.h"
 #include "webhook/placement_mutation.h"
 #include "webhook/pod_mutation.h"
@@ -10,6 +15,11 @@ namespace {
 
 // For all the lookups of one request; the binding hook is given two seconds.
 constexpr auto kLookupTime = std::chrono::milliseconds(1500);
+
+// Of memory, for a patch. Encoding makes several copies of it.
+constexpr size_t kHeaviestPatch = size_t{4} << 20;
+
+constexpr size_t kLongestUid = 128;
 
 struct Binding {
   ObjectMeta meta;
@@ -21,28 +31,91 @@ Binding decode_binding(const Json& object) {
   return {decode_meta(object), object.require("target").require("name").str()};
 }
 
+// The extender stamps its own Bindings, and may know devices that this replica has yet to see or may not
+// read.
+void keep_gpu_labels(const StringMap& offered, Stamp& stamp) {
+  constexpr size_t kLongestAnnotation = size_t{256} << 10;
+  if (value_of(offered, kNodeStatus) != value_of(stamp.annotations, kNodeStatus) ||
+      value_of(offered, kLabelsStatus).size() > kLongestAnnotation) {
+    return;
+  }
+  const auto labels_in = [](const StringMap& annotations) {
+    const Json labels = parse_json(value_of(annotations, kLabelsStatus)).value_or(Json());
+    return decode(labels, [](const Json& map) { return map.string_map(); }).value_or(StringMap());
+  };
+  const StringMap theirs = labels_in(offered);
+  if (!theirs.contains("rayberth.io/gpu-model")) return;
+  StringMap ours = labels_in(stamp.annotations);
+  for (const char* key : {"rayberth.io/gpu-model", "nvidia.com/gpu.product"}) {
+    if (const std::string& value = value_of(theirs, key); !value.empty() && is_label_value(value))
+      ours[key] = value;
+  }
+  stamp.annotations[std::string(kLabelsStatus)] = to_json(ours);
+}
+
+// Rules go into each of the pod's affinity terms, once for each label that can express them. Throws BadValue.
+void check_affinity(const Json& object, const Pod& pod, const LabelSettings& settings) {
+  const Json& terms = object["spec"]["affinity"]["nodeAffinity"]
+                            ["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  if (terms.items().empty() || !wants_labels(pod)) return;
+  const CompiledRules rules =
+      compile_rules(parse_directives(pod.meta.annotations).value_or(Directives()), settings);
+  size_t weight = weight_of(terms);
+  size_t count = terms.items().size();
+  for (const std::vector<Term>& choices : rules.conditions) {
+    if (weight > kHeaviestPatch) break;
+    weight *= choices.size();
+    for (const Term& choice : choices) {
+      for (const Requirement& requirement : choice)
+        weight += count * weight_of(encode_requirement(requirement));
+    }
+    count *= choices.size();
+  }
+  if (weight > kHeaviestPatch) terms.reject("there are too many terms to add rayberth's rules to");
+}
+
+// glibc keeps freed memory that lies below any block in use, and the next large request would come on top.
+void return_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace
 
-Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config settings)
+Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config settings,
+                 const std::string& namespaces)
     : client_(&client),
       metrics_(&metrics),
       settings_(std::move(settings)),
-      nodes_(client),
-      ray_clusters_(client, settings_),
+      scope_(client, namespaces),
+      group_labels_(client, settings_),
+      slices_(client, settings_.placement.gpu_resources),
+      nodes_(client, slices_),
+      ray_clusters_(client, settings_,
+                    [this](const Json& cluster) {
+                      if (scope_.contains(cluster["metadata"]["namespace"].str()))
+                        group_labels_.look_at(cluster);
+                    }),
       pods_(client, settings_,
             {[this](const Pod& pod) { report_unenforced_rules(pod); },
              [this](const PodRef& pod) {
                if (!settings_.placement.enabled) repairer_.lift_gate(pod);
              },
              [this] { repairer_.wake(); }}),
-      repairer_(client, pods_, nodes_, settings_.labels, metrics) {
+      repairer_(client, pods_, nodes_, scope_, settings_.labels, metrics) {
   // A pod that was created while we were away is judged by its RayCluster's rules.
   pods_.watch().start_after(ray_clusters_.watch());
+  // A pod is repaired as soon as its node is known, and only once.
+  nodes_.watch().start_after(slices_.watch());
+  if (scope_.watch() != nullptr) ray_clusters_.watch().start_after(*scope_.watch());
   add_route(server, "pods", "Pod", &Webhook::admit_pod);
   add_route(server, "bindings", "Binding", &Webhook::admit_binding);
   add_route(server, "rayclusters", "RayCluster", &Webhook::admit_ray_cluster);
+  add_route(server, "rayjobs", "RayJob", &Webhook::admit_cluster_owner);
+  add_route(server, "rayservices", "RayService", &Webhook::admit_cluster_owner);
   for (const char* resource : {"nodes", "pods", "rayclusters"}) {
-    for (const char* result : {"found", "absent", "failed"}) lookups(resource, result);
+    for (const char* result : {"found", "absent", "failed"}) misses(resource, result);
   }
   const auto count = [this](bool (*test)(const PodCache::Entry&)) {
     return [this, test] { return static_cast<double>(pods_.count(test)); };
@@ -58,6 +131,13 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
   metrics.observe_value("rayberth_nodes", "Nodes in the cache.",
                         [this] { return static_cast<double>(nodes_.size()); });
   spawn(client.io(), repairer_.run());
+  spawn(client.io(), group_labels_.run());
+}
+
+std::vector<Watch*> Webhook::watches() {
+  std::vector<Watch*> all = {&slices_.watch(), &nodes_.watch(), &ray_clusters_.watch(), &pods_.watch()};
+  if (scope_.watch() != nullptr) all.push_back(scope_.watch());
+  return all;
 }
 
 std::vector<Right> Webhook::rights() {
@@ -84,19 +164,35 @@ void Webhook::add_route(HttpServer& server, const std::string& name, const char*
                [this, route](std::string_view body) { return review(route, body); });
 }
 
-prometheus::Counter& Webhook::lookups(const char* resource, const char* result) {
+prometheus::Counter& Webhook::misses(const char* resource, const char* result) {
   return metrics_->counter("rayberth_cache_misses_total",
                            "Objects fetched during admission, by what came of it.",
                            {{"resource", resource}, {"result", result}});
 }
 
 Task<HttpResponse> Webhook::review(Route route, std::string_view body) {
-  Result<AdmissionRequest> request = parse_admission(body);
-  if (!request) co_return text_response(400, request.error().message);
+  Lookups lookups;
+  HttpResponse response = answer(route, body, lookups);
+  if (lookups.pending()) {
+    co_await look_up(lookups);
+    response = answer(route, body, lookups);
+  }
+  if (body.size() > size_t{256} << 10) return_free_memory();
+  co_return response;
+}
+
+HttpResponse Webhook::answer(const Route& route, std::string_view body, Lookups& lookups) {
+  Result<AdmissionRequest> request = parse_admission(body, route.kind);
+  if (!request) return text_response(400, request.error().message);
   Result<Verdict> verdict;
   // A registration that is too wide must not block anything.
-  if (request->kind == route.kind) verdict = co_await (this->*route.hook)(*request);
-  if (!verdict) co_return text_response(400, "request.object: " + verdict.error().message);
+  if (request->kind == route.kind) verdict = (this->*route.hook)(*request, lookups);
+  if (lookups.pending()) return {};
+  if (!verdict) return text_response(400, "request.object: " + verdict.error().message);
+  size_t weight = 0;
+  for (const Json& operation : verdict->patch) weight += weight_of(operation);
+  if (weight > kHeaviestPatch)
+    return text_response(400, "request.object: its patch would be larger than 4 MiB");
 
   if (verdict->denial.empty()) {
     (verdict->patch.empty() ? route.unchanged : route.patched)->Increment();
@@ -109,28 +205,57 @@ Task<HttpResponse> Webhook::review(Route route, std::string_view body) {
     log::debug("admitted", {{"kind", route.kind}, {"patch", verdict->patch}});
   HttpResponse response;
   response.body = encode_admission(request->uid, *verdict);
-  co_return response;
+  return response;
 }
 
-Task<Result<Json>> Webhook::fetch(const char* resource, std::string path, Clock::time_point deadline) {
-  Result<Json> object = co_await client_->get(std::move(path), deadline - Clock::now());
+Task<> Webhook::fetch(const char* resource, std::string path, Clock::time_point deadline,
+                      const std::function<void(const Json&)>& take) {
+  const Result<Json> object = co_await client_->get(std::move(path), deadline - Clock::now());
   if (!object) {
-    lookups(resource, "failed").Increment();
+    misses(resource, "failed").Increment();
     log::warn("a lookup failed; the pod is admitted without it", {{"error", object.error().message}});
-  } else {
-    lookups(resource, object->is_null() ? "absent" : "found").Increment();
+    co_return;
   }
-  co_return object;
+  misses(resource, object->is_null() ? "absent" : "found").Increment();
+  std::ignore = decode(*object, take);
 }
 
-Task<const Node*> Webhook::find_node(const std::string& name, Node& spare, Clock::time_point deadline) {
-  if (const Node* cached = nodes_.find(name)) co_return cached;
-  if (!is_object_name(name)) co_return nullptr;
-  const Result<Json> object = co_await fetch("nodes", node_path(name), deadline);
-  Result<Node> node = object ? decode(*object, decode_node) : failure(object);
-  if (!node) co_return nullptr;
-  spare = std::move(*node);
-  co_return &spare;
+Task<> Webhook::look_up(Lookups& lookups) {
+  const auto deadline = Clock::now() + kLookupTime;
+  lookups.done = true;
+  if (const Owner& owner = lookups.owner_wanted; !owner.name.empty()) {
+    const std::function<void(const Json&)> take = [&](const Json& cluster) {
+      if (cluster["metadata"]["uid"].str() == owner.uid) {
+        lookups.owner = decode_owner_rules(cluster, settings_);
+      } else {
+        ray_clusters_.note_absent(owner.uid);
+      }
+    };
+    const std::string path =
+        fmt::format("/apis/ray.io/v1/namespaces/{}/rayclusters/{}", lookups.namespace_name, owner.name);
+    co_await fetch("rayclusters", path, deadline, take);
+  }
+  if (!lookups.pod_wanted.empty()) {
+    const std::function<void(const Json&)> take = [&](const Json& pod) {
+      lookups.pod = open_pod(decode_pod(pod), settings_.labels);
+    };
+    co_await fetch("pods", pod_path(lookups.namespace_name, lookups.pod_wanted), deadline, take);
+    if (!lookups.pod) co_return;
+  }
+  if (!lookups.node_wanted.empty()) {
+    const std::function<void(const Json&)> take = [&](const Json& node) {
+      if (node.is_null()) return;
+      lookups.node = decode_node(node);
+      lookups.node->devices = slices_.on_node(lookups.node_wanted);
+    };
+    co_await fetch("nodes", node_path(lookups.node_wanted), deadline, take);
+  }
+}
+
+const Node* Webhook::find_node(const std::string& name, Lookups& lookups) {
+  if (const Node* cached = nodes_.find(name)) return cached;
+  if (is_object_name(name)) lookups.node_wanted = name;
+  return lookups.node ? &*lookups.node : nullptr;
 }
 
 std::optional<OwnerRules> Webhook::known_owner(const Pod& pod) const {
@@ -142,33 +267,23 @@ std::optional<OwnerRules> Webhook::known_owner(const Pod& pod) const {
   return assumed_owner_rules(pod, settings_);
 }
 
-Task<OwnerRules> Webhook::fetch_owner(const Pod& pod, const std::string& namespace_name,
-                                      Clock::time_point deadline) {
-  const Owner& owner = pod.meta.controller;
-  const Result<Json> object = co_await fetch(
-      "rayclusters",
-      fmt::format("/apis/ray.io/v1/namespaces/{}/rayclusters/{}", url_escape(namespace_name), owner.name),
-      deadline);
-  std::optional<OwnerRules> rules;
-  std::ignore = decode(object.value_or(Json()), [&](const Json& cluster) {
-    if (cluster["metadata"]["uid"].str() == owner.uid) rules = decode_owner_rules(cluster, settings_);
-  });
-  if (object && !rules) ray_clusters_.note_absent(owner.uid);
-  co_return rules.value_or(assumed_owner_rules(pod, settings_));
-}
-
-Task<Result<Verdict>> Webhook::admit_pod(AdmissionRequest& request) {
+Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) {
   Verdict verdict;
-  if (request.operation != "CREATE") co_return verdict;
+  if (request.operation != "CREATE") return verdict;
   Result<Pod> pod = decode(request.object, decode_pod);
-  if (!pod) co_return failure(pod);
-  const auto deadline = Clock::now() + kLookupTime;
-  std::optional<OwnerRules> owner = known_owner(*pod);
-  if (!owner) owner = co_await fetch_owner(*pod, request.namespace_name, deadline);
-  Node spare;
-  const Node* node = nullptr;
-  if (!pod->node_name.empty() && wants_labels(*pod))
-    node = co_await find_node(pod->node_name, spare, deadline);
+  if (!pod) return failure(pod);
+  const auto bounded =
+      decode(request.object, [&](const Json& object) { check_affinity(object, *pod, settings_.labels); });
+  if (!bounded) return failure(bounded);
+  std::optional<OwnerRules> owner = lookups.owner ? lookups.owner : known_owner(*pod);
+  if (!owner && is_object_name(request.namespace_name) && pod->meta.controller.uid.size() <= kLongestUid) {
+    lookups.namespace_name = request.namespace_name;
+    lookups.owner_wanted = pod->meta.controller;
+  }
+  const Node* node =
+      !pod->node_name.empty() && wants_labels(*pod) ? find_node(pod->node_name, lookups) : nullptr;
+  if (lookups.pending()) return verdict;
+  if (!owner) owner = assumed_owner_rules(*pod, settings_);
 
   // The extender keeps about visiblePods in view, so that many are a backlog even while some are being
   // replaced.
@@ -181,42 +296,46 @@ Task<Result<Verdict>> Webhook::admit_pod(AdmissionRequest& request) {
   } else {
     verdict.denial = notices.error().message;
   }
-  co_return verdict;
+  return verdict;
 }
 
-Task<Result<Verdict>> Webhook::admit_ray_cluster(AdmissionRequest& request) {
-  co_return review_ray_cluster(request, settings_);
+Result<Verdict> Webhook::admit_ray_cluster(AdmissionRequest& request, Lookups& /*lookups*/) {
+  return review_ray_cluster(request, settings_);
 }
 
-Task<Result<Verdict>> Webhook::admit_binding(AdmissionRequest& request) {
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Hook.
+Result<Verdict> Webhook::admit_cluster_owner(AdmissionRequest& request, Lookups& /*lookups*/) {
+  return Verdict{.denial = refusal_of_annotations(request)};
+}
+
+Result<Verdict> Webhook::admit_binding(AdmissionRequest& request, Lookups& lookups) {
   Verdict verdict;
-  if (request.operation != "CREATE") co_return verdict;
+  if (request.operation != "CREATE") return verdict;
   Result<Binding> binding = decode(request.object, decode_binding);
-  if (!binding) co_return failure(binding);
+  if (!binding) return failure(binding);
   ObjectMeta& meta = binding->meta;
   if (!request.namespace_name.empty()) meta.namespace_name = request.namespace_name;
-  const auto deadline = Clock::now() + kLookupTime;
 
   // Without a UID, a closed entry can be an earlier pod of the same name.
-  std::optional<OpenPod> pod;
   const PodCache::Entry* cached = pods_.find(meta.key());
-  if (cached != nullptr &&
-      (meta.uid.empty() ? cached->open && cached->open->node_name.empty() : meta.uid == cached->uid)) {
-    if (cached->open) pod = *cached->open;
-  } else if (is_object_name(meta.namespace_name) && is_object_name(meta.name)) {
-    const Result<Json> object = co_await fetch("pods", pod_path(meta.namespace_name, meta.name), deadline);
-    if (const auto fetched = object ? decode(*object, decode_pod) : failure(object))
-      pod = open_pod(*fetched, settings_.labels);
+  const bool is_cached =
+      cached != nullptr &&
+      (meta.uid.empty() ? cached->open && cached->open->node_name.empty() : meta.uid == cached->uid);
+  if (is_cached && cached->open) lookups.pod = *cached->open;
+  if (!is_cached && is_object_name(meta.namespace_name) && is_object_name(meta.name)) {
+    lookups.namespace_name = meta.namespace_name;
+    lookups.pod_wanted = meta.name;
   }
-  if (!pod) co_return verdict;
-  Node spare;
-  const Node* node = co_await find_node(binding->node_name, spare, deadline);
-  if (node == nullptr) co_return verdict;
+  if (!lookups.pod && !lookups.pending()) return verdict;
+  const Node* node = find_node(binding->node_name, lookups);
+  if (lookups.pending() || node == nullptr) return verdict;
 
+  Stamp stamp = stamp_for(lookups.pod->labels, node, settings_.labels);
+  if (node->devices.gpu_product.empty()) keep_gpu_labels(meta.annotations, stamp);
   Editor editor(request.object);
-  stamp_binding(editor, pod->stamp, stamp_for(pod->labels, node, settings_.labels));
+  stamp_binding(editor, lookups.pod->stamp, stamp);
   verdict.patch = editor.take_patch();
-  co_return verdict;
+  return verdict;
 }
 
 }  // namespace rayberth

@@ -1,6 +1,7 @@
 image:
   repository: rayberth
   tag: ""  # By default, the chart's appVersion.
+  digest: ""  # sha256:..., in place of the tag.
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 logLevel: info
@@ -8,11 +9,21 @@ logLevel: info
 # The configuration file; see docs/configuration.md. A change rolls the pods.
 config: {}
 
+# The class rayberth, which no workload can preempt. A server whose priorityClassName is empty uses it.
+priorityClass:
+  create: true
+
 webhook:
   enabled: true
   replicas: 2
   # Here a Ray pod is neither created nor bound while the webhook cannot be reached.
   strictNamespaces: []
+  # A label selector. The webhook leaves other namespaces alone.
+  namespaceSelector: {}
+  # For a control plane that cannot reach pods. Both ports must then be free on the node.
+  hostNetwork: false
+  port: 8443
+  metricsPort: 8080
   certificates:
     # builtIn: the replicas make and renew their own. certManager: cert-manager does. secret: you do.
     source: builtIn
@@ -25,6 +36,11 @@ webhook:
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []  # By default, over nodes where possible.
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext: {}  # Each key replaces the chart's own.
 
 scheduler:
   enabled: true
@@ -32,9 +48,13 @@ scheduler:
   # The share of the nodes that the profile rayberth-sampled looks at; 0 leaves it to kube-scheduler. On a large
   # cluster, less binds faster and more packs tighter: see docs/performance.md.
   sampledPercentage: 0
+  # For kube-scheduler, which needs the gates that the cluster's own has, such as {DRAExtendedResource: true}.
+  featureGates: {}
+  extraArgs: []
   image:
     repository: registry.k8s.io/kube-scheduler
     tag: ""  # By default, the cluster's own version.
+    digest: ""
     pullPolicy: IfNotPresent
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -44,6 +64,11 @@ scheduler:
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []  # By default, over nodes where possible.
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext: {}  # Each key replaces the chart's own.
 
 monitoring:
   scrapeAnnotations: true

@@ -1,2 +1,2 @@
-add_library(rayberth_protocol bindings.cc leadership.cc objects.cc patches.cc verbs.cc wire.cc)
+add_folder_library(rayberth_protocol)
 target_link_libraries(rayberth_protocol PUBLIC rayberth_schedule)

@@ -14,24 +14,42 @@ bool is_from_admission(const std::string& message) {
          message.contains("ValidatingAdmissionPolicy");
 }
 
+// The annotations that keep node autoscalers from consolidating a pod's node, but for those that it has.
+StringMap protection_for(const StringMap& annotations) {
+  constexpr const char* kKarpenter = "karpenter.sh/do-not-disrupt";
+  StringMap added = {{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"}, {kKarpenter, "true"}};
+  std::erase_if(added, [&](const auto& annotation) { return annotations.contains(annotation.first); });
+  if (added.contains(kKarpenter)) added.emplace(kProtectedStatus, "true");
+  return added;
+}
+
 }  // namespace
 
 void BindingWriter::remember(const Pod& pod, const std::string& uid) {
-  if (!wants_labels(pod)) return;
+  const Gang* gang = books_->roster.gang_of(uid);
+  const bool protects = gang != nullptr && !gang->is_single() && books_->config.drain.protect_gangs;
+  if (!wants_labels(pod) && !protects) return;
   const auto& members = books_->roster.members();
   if (unstamped_.size() > 2 * members.size())
     std::erase_if(unstamped_, [&](const auto& entry) { return !members.contains(entry.first); });
-  unstamped_[uid] = {describe_ray_pod(pod, books_->config.labels), stamped_part(pod.meta.annotations)};
+  Unstamped& entry = unstamped_[uid] = {};
+  if (protects) entry.protection = protection_for(pod.meta.annotations);
+  if (!wants_labels(pod)) return;
+  entry.labels = describe_ray_pod(pod, books_->config.labels);
+  entry.stamp = stamped_part(pod.meta.annotations);
 }
 
 Json BindingWriter::binding_for(const BindCall& call) const {
   Json binding = Json::Object{{"metadata", Json::Object{{"name", call.pod.name}, {"uid", call.pod.uid}}},
                               {"target", Json::Object{{"kind", "Node"}, {"name", call.node_name}}}};
   const NodeState* node = books_->cluster.node(call.node_name);
-  if (const auto pod = unstamped_.find(call.pod.uid); pod != unstamped_.end() && node != nullptr) {
-    const Stamp stamp = stamp_for(pod->second.labels, &node->node, books_->config.labels);
-    binding.edit("metadata").edit("annotations") = overwriting(pod->second.stamp, stamp);
-  }
+  const auto entry = unstamped_.find(call.pod.uid);
+  if (entry == unstamped_.end() || node == nullptr) return binding;
+  const Unstamped& pod = entry->second;
+  StringMap annotations = pod.protection;
+  if (pod.labels)
+    annotations.merge(overwriting(pod.stamp, stamp_for(*pod.labels, &node->node, books_->config.labels)));
+  binding.edit("metadata").edit("annotations") = annotations;
   return binding;
 }
 

@@ -17,8 +17,9 @@ class BindingWriter {
 
  private:
   struct Unstamped {
-    RayPod labels;
+    std::optional<RayPod> labels;
     StringMap stamp;
+    StringMap protection;
   };
 
   const Books* books_;

@@ -7,11 +7,21 @@ std::optional<Kind> kind_named(std::string_view name) {
   if (name == "Pod") return Kind::kPod;
   if (name == "RayJob") return Kind::kRayJob;
   if (name == "PodDisruptionBudget") return Kind::kBudget;
+  if (name == "ResourceSlice") return Kind::kDeviceSlice;
+  if (name == "DeviceClass") return Kind::kDeviceClass;
+  if (name == "ResourceClaim") return Kind::kDeviceClaim;
+  if (name == "ResourceClaimTemplate") return Kind::kClaimTemplate;
   return name == "RayCluster" ? std::optional(Kind::kRayCluster) : std::nullopt;
 }
 
 Fact seen(Kind kind, const Json& object, const Config& config) {
   if (kind == Kind::kNode) return NodeSeen{decode_node(object)};
+  if (is_of_devices(kind)) {
+    DevicesSeen devices;
+    devices.key = device_object_key(kind, object);
+    devices.object = decode_device_object(kind, object);
+    return devices;
+  }
   const std::string& uid = object["metadata"]["uid"].str();
   if (kind == Kind::kRayJob) return RayJobSeen{uid, decode_deadline(object)};
   if (kind == Kind::kBudget) return BudgetSeen{uid, decode_budget(object)};
@@ -22,6 +32,7 @@ Fact seen(Kind kind, const Json& object, const Config& config) {
 }
 
 Fact gone(Kind kind, const Json& object) {
+  if (is_of_devices(kind)) return Gone{kind, device_object_key(kind, object)};
   return Gone{kind, object["metadata"][kind == Kind::kNode ? "name" : "uid"].str()};
 }
 

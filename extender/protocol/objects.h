@@ -4,7 +4,7 @@
 
 namespace rayberth {
 
-// Nothing for any kind but Node, Pod and RayCluster.
+// Nothing for a kind that the engine has no use for.
 std::optional<Kind> kind_named(std::string_view name);
 
 // What the Scheduler is told when a watch shows the object, or its end. Both throw BadValue.

@@ -1,5 +1,7 @@
 #include "extender/protocol/patches.h"
 
+#include "placement/plan/spread.h"
+
 namespace rayberth {
 
 Json status_patch(const Wake& wake, Time now) {
@@ -9,6 +11,24 @@ Json status_patch(const Wake& wake, Time now) {
       std::to_string(now.time_since_epoch().count());
   if (wake.nomination)
     patch.edit("status").edit("nominatedNodeName") = wake.nomination->empty() ? Json() : *wake.nomination;
+  return patch;
+}
+
+Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin) {
+  const Requirement in_zone{std::string(kZoneLabel), Requirement::Operator::kIn, {pin.zone}};
+  Json patch;
+  patch.edit("metadata").edit("uid") = ref.uid;
+  Json& affinity = patch.edit("spec").edit("affinity").edit("nodeAffinity") =
+      pod["spec"]["affinity"]["nodeAffinity"];
+  if (pin.required) {
+    require_nodes(affinity, {{in_zone}});
+  } else {
+    Json liking;
+    liking.edit("weight") = 100;
+    liking.edit("preference").edit("matchExpressions").edit_items().push_back(encode_requirement(in_zone));
+    Json::Array& likings = affinity.edit("preferredDuringSchedulingIgnoredDuringExecution").edit_items();
+    if (!has(likings, liking)) likings.push_back(std::move(liking));
+  }
   return patch;
 }
 
@@ -33,7 +53,9 @@ void PatchQueue::add(Wake wake) {
 }
 
 void PatchQueue::add(const LiftGate& lift) {
-  entry_for(lift.pod).lift_gate = true;
+  PodPatches& due = entry_for(lift.pod);
+  due.pin = lift.pin;
+  due.lift_gate = true;
 }
 
 PodPatches PatchQueue::take() {

@@ -10,12 +10,16 @@ namespace rayberth {
 struct PodPatches {
   PodRef pod;
   std::optional<Wake> wake;
+  std::optional<ZonePin> pin;
   bool lift_gate = false;
 };
 
 // A merge patch for the pod's status. That subresource takes annotations too, so one patch both wakes and
 // nominates.
 Json status_patch(const Wake& wake, Time now);
+
+// A merge patch that adds the zone to the node affinity of this gated pod. Throws BadValue.
+Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin);
 
 // An Eviction that applies to this pod, and to no later one of its name.
 Json eviction_of(const Evict& eviction);

@@ -1,3 +1,2 @@
-add_library(rayberth_api budget.cc meta.cc node.cc pod.cc pod_requests.cc quantity.cc ray_cluster.cc
-            scheduling.cc selector.cc timestamp.cc)
+add_folder_library(rayberth_api)
 target_link_libraries(rayberth_api PUBLIC rayberth_document)

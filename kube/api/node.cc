@@ -6,18 +6,33 @@ Node decode_node(const Json& object) {
   const Json& metadata = object.require("metadata");
   const Json& spec = object["spec"];
   const Json& status = object["status"];
-  Node node{
-      .name = metadata.require("name").str(),
-      .labels = metadata["labels"].string_map(),
-      .provider_id = spec["providerID"].str(),
-      // The API server defaults one to the other; a file has not been through it.
-      .allocatable = decode_resources(status[status["allocatable"].is_null() ? "capacity" : "allocatable"]),
-      .unschedulable = spec["unschedulable"].boolean(),
-  };
+  Node node;
+  node.name = metadata.require("name").str();
+  node.labels = metadata["labels"].string_map();
+  node.provider_id = spec["providerID"].str();
+  // The API server defaults one to the other; a file has not been through it.
+  node.allocatable = decode_resources(status[status["allocatable"].is_null() ? "capacity" : "allocatable"]);
+  node.unschedulable = spec["unschedulable"].boolean();
+  node.deleting = !metadata["deletionTimestamp"].is_null();
+  for (const Json& condition : status["conditions"].items()) {
+    const std::string& type = condition["type"].str();
+    // YAML reads an unquoted True as a flag.
+    const Json& state = condition["status"];
+    if ((state.is_bool() ? state.boolean() : state.str() == "True") != (type == "Ready"))
+      node.troubles.emplace_back(type, condition["message"].str());
+  }
   for (const Json& taint : spec["taints"].items()) {
     node.taints.push_back({taint["key"].str(), taint["value"].str(), taint["effect"].str()});
   }
   return node;
+}
+
+ResourceList allocatable_with_devices(const Node& node) {
+  ResourceList all = node.allocatable;
+  for (const auto& [name, amount] : node.devices.resources) {
+    if (Milli& listed = all[name]; listed == 0) listed = amount;
+  }
+  return all;
 }
 
 }  // namespace rayberth

@@ -1,4 +1,4 @@
-// A pod's request as kube-scheduler 1.34 counts it: the most that is needed at any moment of its life.
+// A pod's request as kube-scheduler counts it: the most that is needed at any moment of its life.
 
 #include "kube/api/pod.h"
 
@@ -35,14 +35,19 @@ bool resize_is_infeasible(const Json& pod_status) {
   });
 }
 
-// During an in-place resize, a container takes the larger of what it has and what it asks for.
+// During an in-place resize, a container or a pod takes the larger of what it has and what it asks for.
+ResourceList during_resize(ResourceList asked, const Json& status, const Json& pod_status) {
+  if (status["resources"].is_null()) return asked;
+  if (resize_is_infeasible(pod_status)) asked.clear();
+  raise_to(asked, decode_resources(status["resources"]["requests"]));
+  raise_to(asked, decode_resources(status["allocatedResources"]));
+  return asked;
+}
+
 ResourceList held(const Json& container, const Json& pod_status, std::string_view statuses) {
   for (const Json& status : pod_status[statuses].items()) {
-    if (status["name"].str() != container["name"].str() || status["resources"].is_null()) continue;
-    ResourceList result = resize_is_infeasible(pod_status) ? ResourceList() : declared(container);
-    raise_to(result, decode_resources(status["resources"]["requests"]));
-    raise_to(result, decode_resources(status["allocatedResources"]));
-    return result;
+    if (status["name"].str() == container["name"].str())
+      return during_resize(declared(container), status, pod_status);
   }
   return declared(container);
 }
@@ -73,8 +78,12 @@ ResourceList decode_pod_requests(const Json& object) {
   for (const Json& container : spec["containers"].items())
     add(total, held(container, status, "containerStatuses"));
   raise_to(total, init_peak);
-  for (const auto& [name, amount] : decode_resources(spec["resources"]["requests"])) {
-    if (name == "cpu" || name == "memory" || name.starts_with("hugepages-")) total[name] = amount;
+  if (const ResourceList asked = decode_resources(spec["resources"]["requests"]); !asked.empty()) {
+    const ResourceList taken = during_resize(asked, status, status);
+    for (const auto& [name, amount] : asked) {
+      if (name == "cpu" || name == "memory" || name.starts_with("hugepages-"))
+        total[name] = amount_of(taken, name);
+    }
   }
   add(total, decode_resources(spec["overhead"]));
   check_kinds();

@@ -21,14 +21,14 @@ bool uses_host_ports(const Json& spec) {
   return false;
 }
 
-void add_spread_key(const Json& rule, const StringMap& labels, Scheduling& scheduling) {
+void add_spread_key(const Json& rule, const LabelSet& labels, Scheduling& scheduling) {
   const std::string& key = rule["topologyKey"].str();
   Strings& keys = scheduling.spread_keys;
   if (selects(rule["labelSelector"], labels) && !has(keys, key) && keys.size() < kMostSpreadKeys)
     keys.push_back(key);
 }
 
-void read_affinity(const Json& affinity, const StringMap& labels, Scheduling& scheduling) {
+void read_affinity(const Json& affinity, const LabelSet& labels, Scheduling& scheduling) {
   const auto is_about_itself = [&](const Json& term) { return selects(term["labelSelector"], labels); };
   for (const Json& term : affinity["podAntiAffinity"][kRequired].items()) {
     if (!is_about_itself(term)) continue;
@@ -54,7 +54,10 @@ void read_affinity(const Json& affinity, const StringMap& labels, Scheduling& sc
 }
 
 std::chrono::system_clock::time_point decode_time(const Json& value) {
-  return parse_timestamp(value.str()).value_or(std::chrono::system_clock::time_point());
+  if (value.str().empty()) return {};
+  const auto time = parse_timestamp(value.str());
+  if (!time) value.reject(quote(value.str()) + " is not a time such as 2026-03-02T09:40:00Z");
+  return *time;
 }
 
 }  // namespace
@@ -66,10 +69,10 @@ Scheduling decode_scheduling(const Json& pod) {
       static_cast<int32_t>(std::clamp<int64_t>(spec["priority"].integer(), INT32_MIN, INT32_MAX));
   scheduling.never_preempts = spec["preemptionPolicy"].str() == "Never";
   scheduling.has_claims = !spec["resourceClaims"].items().empty();
-  scheduling.one_per_node = scheduling.has_claims || uses_host_ports(spec);
+  scheduling.one_per_node = uses_host_ports(spec);
   if (spec["affinity"].is_null() && spec["topologySpreadConstraints"].is_null()) return scheduling;
 
-  const StringMap labels = pod["metadata"]["labels"].string_map();
+  const LabelSet labels = pod["metadata"]["labels"].string_map();
   read_affinity(spec["affinity"], labels, scheduling);
   for (const Json& spread : spec["topologySpreadConstraints"].items()) {
     if (spread["whenUnsatisfiable"].str() == "ScheduleAnyway") {

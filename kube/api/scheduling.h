@@ -21,7 +21,8 @@ struct Scheduling {
   std::vector<Preference> preferences;
   // Node label keys over whose values pods like this one would rather be spread.
   Strings spread_keys;
-  bool has_claims = false;
+  bool has_claims = false;  // For devices that have not been counted into its request.
+  bool is_choosy = false;   // Its claims select among the devices that are counted.
   // Two pods like this one cannot be counted on to share a node.
   bool one_per_node = false;
   // A rule that ties pods like this one to each other in any other way, in a few words.

@@ -38,15 +38,13 @@ bool Requirement::admits(const std::string* value) const {
   return actual && bound && (op == Operator::kGt ? *actual > *bound : *actual < *bound);
 }
 
-bool matches(const Term& term, const std::string& node_name, const StringMap& labels) {
+bool matches(const Term& term, const std::string& node_name, const LabelSet& labels) {
   return std::ranges::all_of(term, [&](const Requirement& requirement) {
-    if (requirement.on_name) return requirement.admits(&node_name);
-    const auto found = labels.find(requirement.key);
-    return requirement.admits(found == labels.end() ? nullptr : &found->second);
+    return requirement.admits(requirement.on_name ? &node_name : labels.find(requirement.key));
   });
 }
 
-bool NodeConstraint::matches(const std::string& node_name, const StringMap& labels) const {
+bool NodeConstraint::matches(const std::string& node_name, const LabelSet& labels) const {
   return std::ranges::any_of(terms,
                              [&](const Term& term) { return rayberth::matches(term, node_name, labels); });
 }
@@ -93,9 +91,36 @@ std::optional<Term> decode_label_selector(const Json& label_selector) {
   return term;
 }
 
-bool selects(const Json& label_selector, const StringMap& labels) {
+bool selects(const Json& label_selector, const LabelSet& labels) {
   const std::optional<Term> term = decode_label_selector(label_selector);
   return term && matches(*term, "", labels);
+}
+
+void require_nodes(Json& node_affinity, const std::vector<Term>& choices) {
+  const auto narrowed = [](Json term, const Term& requirements) {
+    for (const Requirement& requirement : requirements) {
+      Json::Array& expressions = term.edit("matchExpressions").edit_items();
+      if (Json encoded = encode_requirement(requirement); !has(expressions, encoded))
+        expressions.push_back(std::move(encoded));
+    }
+    return term;
+  };
+  Json& required = node_affinity.edit("requiredDuringSchedulingIgnoredDuringExecution");
+  // Terms are alternatives, so each is narrowed by each choice, unless it has one of them already.
+  Json::Array result;
+  const Json::Array anywhere(1);
+  for (const Json& term : required.is_null() ? anywhere : required["nodeSelectorTerms"].items()) {
+    Json::Array variants;
+    for (const Term& choice : choices) variants.push_back(narrowed(term, choice));
+    const bool matches_nothing =
+        term.is_object() && term["matchExpressions"].items().empty() && term["matchFields"].items().empty();
+    if (matches_nothing || has(variants, term)) {
+      result.push_back(term);
+    } else {
+      std::ranges::move(variants, std::back_inserter(result));
+    }
+  }
+  required.edit("nodeSelectorTerms") = std::move(result);
 }
 
 Json encode_requirement(const Requirement& requirement) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "document/json.h"
+#include "kube/api/label_set.h"
 
 namespace rayberth {
 
@@ -23,13 +24,13 @@ struct Requirement {
 // All of these hold.
 using Term = std::vector<Requirement>;
 
-bool matches(const Term& term, const std::string& node_name, const StringMap& labels);
+bool matches(const Term& term, const std::string& node_name, const LabelSet& labels);
 
 // The nodes that a pod's selector and required affinity allow: those that match any one term.
 struct NodeConstraint {
   std::vector<Term> terms = {Term()};
 
-  bool matches(const std::string& node_name, const StringMap& labels) const;
+  bool matches(const std::string& node_name, const LabelSet& labels) const;
   bool operator==(const NodeConstraint&) const = default;
 };
 
@@ -38,8 +39,11 @@ NodeConstraint decode_node_constraint(const Json& pod_spec);
 // Nothing for an absent one, which selects nothing.
 std::optional<Term> decode_label_selector(const Json& label_selector);
 // Whether a label selector, as in pod affinity, matches. An absent one matches nothing.
-bool selects(const Json& label_selector, const StringMap& labels);
+bool selects(const Json& label_selector, const LabelSet& labels);
 Json encode_requirement(const Requirement& requirement);
+
+// Narrows a pod's `nodeAffinity` to the nodes that match one of `choices`, unless it does that already.
+void require_nodes(Json& node_affinity, const std::vector<Term>& choices);
 
 // The values that `term` leaves possible for a label. Nothing when it does not list them.
 std::optional<Strings> listed_values(const Term& term, std::string_view key);

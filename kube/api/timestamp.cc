@@ -3,13 +3,15 @@
 #include <array>
 #include <ctime>
 
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 
 std::optional<std::chrono::system_clock::time_point> parse_timestamp(const std::string& text) {
   std::tm time{};
   const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
+  // As Python writes it.
+  if (rest == nullptr) rest = strptime(text.c_str(), "%Y-%m-%d %H:%M:%S", &time);
   if (rest == nullptr) return std::nullopt;
   while (*rest == '.' || is_digit(*rest)) ++rest;
   rest = strptime(rest, "%z", &time);

@@ -6,9 +6,12 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <openssl/x509v3.h>
 
 #include "document/read.h"
-#include "runtime/socket.h"
+#include "kube/client/socks.h"
+#include "runtime/base64.h"
+#include "runtime/http_head.h"
 
 namespace rayberth {
 
@@ -25,10 +28,6 @@ Result<std::shared_ptr<ClientTls>> make_client_tls(const ClusterAccess& access, 
   SSL_CTX* context = tls->context.native_handle();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_verify(context, access.skip_verification ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
-  X509_VERIFY_PARAM* expected = SSL_CTX_get0_param(context);
-  if (X509_VERIFY_PARAM_set1_ip_asc(expected, access.server_name.c_str()) != 1) {
-    X509_VERIFY_PARAM_set1_host(expected, access.server_name.data(), access.server_name.size());
-  }
   if (access.authorities.empty()) {
     SSL_CTX_set_default_verify_paths(context);
   } else if (const auto trusted = trust_authorities(context, access.authorities); !trusted) {
@@ -50,9 +49,7 @@ std::string ApiReply::describe() const {
 
 struct Connection::State {
   State(asio::io_context& io, const ClusterAccess& cluster, std::shared_ptr<ClientTls> client_tls)
-      : access(&cluster),
-        tls(std::move(client_tls)),
-        socket(asio::ip::tcp::socket(io), cluster.tls ? &tls->context : nullptr) {}
+      : access(&cluster), tls(std::move(client_tls)), socket(asio::ip::tcp::socket(io), nullptr) {}
 
   const ClusterAccess* access;
   std::shared_ptr<ClientTls> tls;
@@ -62,21 +59,93 @@ struct Connection::State {
   bool closed_idle = false;
   Clock::time_point last_used;
 
-  std::string head_of(const ApiRequest& request, const std::string& token) const {
-    std::string head =
-        fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: rayberth\r\nAccept: application/json\r\n",
-                    request.method, access->path_prefix, request.path, access->authority());
-    if (!token.empty())
-      head += fmt::format("Authorization: Bearer {}\r\n", token.substr(0, token.find_first_of("\r\n")));
-    if (!request.body.empty()) {
-      head += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", request.content_type,
-                          request.body.size());
+  bool has_http_proxy() const { return access->proxy && access->proxy->scheme.starts_with("http"); }
+
+  http::request_header<> head_for(std::string_view method, const std::string& target, bool for_proxy) const {
+    http::request_header<> head;
+    head.method_string(method);
+    head.target(target);
+    head.set(http::field::host, access->authority());
+    head.set(http::field::user_agent, "rayberth");
+    if (for_proxy && access->proxy->login) {
+      const auto& [user, password] = *access->proxy->login;
+      head.set(http::field::proxy_authorization, "Basic " + to_base64(user + ':' + password));
     }
-    return head + "\r\n";
+    return head;
   }
 
-  std::unexpected<Error> broken(std::string_view doing, const error_code& error) const {
-    return fail("{} {}: {}", doing, access->authority(), socket.timed_out() ? "timed out" : error.message());
+  std::string message_of(const ApiRequest& request, std::string_view token) const {
+    // Without TLS there is no tunnel: the proxy is sent the request itself.
+    const bool for_proxy = has_http_proxy() && !access->tls;
+    const std::string origin = for_proxy ? "http://" + access->authority() : "";
+    auto head = head_for(request.method, origin + access->path_prefix + request.path, for_proxy);
+    head.set(http::field::accept, "application/json");
+    if (!token.empty())
+      head.set(http::field::authorization,
+               fmt::format("Bearer {}", token.substr(0, token.find_first_of("\r\n"))));
+    if (!request.body.empty()) {
+      head.set(http::field::content_type, request.content_type);
+      head.set(http::field::content_length, std::to_string(request.body.size()));
+    }
+    return http_message({head, 11, head.method()}, request.body);
+  }
+
+  std::string proxy() const { return "the proxy " + host_and_port(access->proxy->host, access->proxy->port); }
+
+  std::unexpected<Error> broken(std::string_view doing, const error_code& error,
+                                std::string_view peer = "") const {
+    return fail("{} {}: {}", doing, peer.empty() ? access->authority() : peer,
+                socket.timed_out() ? "timed out" : error.message());
+  }
+
+  // `name` is what the certificate must name, and `peer` what an error does.
+  Task<Result<>> start_tls(std::string name, std::string peer) {
+    socket.add_tls(tls->context);
+    SSL* ssl = socket.tls_handle();
+    X509_VERIFY_PARAM* expected = SSL_get0_param(ssl);
+    if (X509_VERIFY_PARAM_set1_ip_asc(expected, name.c_str()) != 1) {
+      // As in Go, a certificate's common name does not count.
+      SSL_set_hostflags(ssl, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+      if (name.ends_with('.')) name.pop_back();
+      if (name.empty() || X509_VERIFY_PARAM_set1_host(expected, name.data(), name.size()) != 1)
+        co_return fail("{} is no name for the certificate of {}", quote(name), peer);
+      SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
+    }
+    const error_code error = co_await socket.handshake(asio::ssl::stream_base::client);
+    if (!error) co_return Result<>();
+    if (const auto verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK && !access->skip_verification)
+      co_return fail("the certificate of {} is not trusted: {}", peer,
+                     X509_verify_cert_error_string(verdict));
+    co_return broken("TLS handshake with", error, peer);
+  }
+
+  Task<Result<>> open_tunnel() {
+    const auto head = head_for("CONNECT", access->authority(), true);
+    const std::string message = http_message({head, 11, head.method()}, "");
+    error_code error = co_await socket.write(message);
+    http::response_parser<http::buffer_body> parser;
+    parser.skip(true);
+    if (!error)
+      co_await http::async_read_header(socket, buffer, parser,
+                                       asio::redirect_error(asio::use_awaitable, error));
+    if (error) co_return broken("no reply from", error, proxy());
+    if (parser.get().result_int() == 200) co_return Result<>();
+    co_return fail("{} refuses to connect to {}: HTTP {} {}", proxy(), access->authority(),
+                   parser.get().result_int(), quote(parser.get().reason()));
+  }
+
+  Task<Result<>> reach_through_proxy() {
+    const error_code error = co_await socket.connect(access->proxy->host, access->proxy->port);
+    if (error) co_return broken("cannot connect to", error, proxy());
+    if (!has_http_proxy()) {
+      const Result<> opened = co_await open_socks_tunnel(socket, *access->proxy, access->host, access->port);
+      if (!opened) co_return fail("{}: {}", proxy(), opened.error().message);
+      co_return opened;
+    }
+    Result<> reached;
+    if (access->proxy->scheme == "https") reached = co_await start_tls(access->proxy_name, proxy());
+    if (reached && access->tls) reached = co_await open_tunnel();
+    co_return reached;
   }
 };
 
@@ -98,21 +167,16 @@ bool Connection::was_closed_idle() const {
 Task<Result<>> Connection::open(Clock::time_point deadline) {
   State& state = *state_;
   state.socket.expires_at(deadline);
-  error_code error = co_await state.socket.connect(state.access->host, state.access->port);
-  if (error) co_return state.broken("cannot connect to", error);
-  SSL* ssl = state.socket.tls_handle();
-  if (ssl == nullptr) co_return Result<>();
-
-  std::string name = state.access->server_name;
-  asio::ip::make_address(name, error);
-  if (error) SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
-  error = co_await state.socket.handshake(asio::ssl::stream_base::client);
-  if (!error) co_return Result<>();
-  if (const auto verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK) {
-    co_return fail("the certificate of {} is not trusted: {}", state.access->authority(),
-                   X509_verify_cert_error_string(verdict));
+  Result<> opened;
+  if (state.access->proxy) {
+    opened = co_await state.reach_through_proxy();
+  } else {
+    const error_code error = co_await state.socket.connect(state.access->host, state.access->port);
+    if (error) opened = state.broken("cannot connect to", error);
   }
-  co_return state.broken("TLS handshake with", error);
+  if (opened && state.access->tls)
+    opened = co_await state.start_tls(state.access->server_name, state.access->authority());
+  co_return opened;
 }
 
 Task<Result<ApiReply>> Connection::exchange(const ApiRequest& request, const std::string& token,
@@ -123,7 +187,9 @@ Task<Result<ApiReply>> Connection::exchange(const ApiRequest& request, const std
   const bool reused = std::exchange(state.reusable, false);
   state.socket.expires_at(deadline);
   state.buffer.reserve(kBlock);
-  const std::string message = state.head_of(request, token) + request.body;
+  // Beast throws for a longer header.
+  if (token.size() > 65'000) co_return fail("the token is longer than 65,000 bytes");
+  const std::string message = state.message_of(request, token);
   error_code error = co_await state.socket.write(message);
 
   http::response_parser<http::buffer_body> parser;

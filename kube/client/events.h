@@ -14,6 +14,9 @@ class EventRecorder {
 
   // The same warning about the same pod gives one Event, however often and from however many replicas.
   void warn(const PodRef& pod, std::string_view reason, std::string_view message);
+  // The same about an object of another kind.
+  void warn(std::string_view api_version, std::string_view kind, const PodRef& object,
+            std::string_view reason, std::string_view message);
 
  private:
   Task<> drain();

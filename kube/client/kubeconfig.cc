@@ -21,23 +21,29 @@ struct File {
   }
 };
 
-Result<> set_server(std::string_view url, ClusterAccess& access) {
-  const auto malformed = fail("{} is not a URL such as https://host:6443", quote(url));
-  access.tls = !url.starts_with("http://");
-  if (url.contains("://") && access.tls && !url.starts_with("https://")) return malformed;
-  if (url.contains("://")) url.remove_prefix(url.find("://") + 3);
-  while (url.ends_with('/')) url.remove_suffix(1);
-  std::string_view host = url.substr(0, url.find('/'));
-  access.path_prefix = url.substr(host.size());
-  access.port = access.tls ? "443" : "80";
-  if (const size_t colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
-    access.port = host.substr(colon + 1);
-    host = host.substr(0, colon);
+void read_server(const Json& server, ClusterAccess& access) {
+  const auto url = parse_url(server.str(), "https");
+  if (!url || !url->scheme.starts_with("http"))
+    server.reject(quote(server.str()) + " is not a URL such as https://host:6443");
+  access.tls = url->scheme == "https";
+  access.host = url->host;
+  access.port = url->port;
+  access.path_prefix = url->path;
+  access.server_name = url->host;
+}
+
+// A message must not repeat a proxy's URL, which can hold a password.
+Result<> choose_proxy(const std::string& given, ClusterAccess& access) {
+  if (given.empty()) {
+    const auto proxy = proxy_from_environment(access.tls, access.host, access.port);
+    if (!proxy) return failure(proxy);
+    access.proxy = *proxy;
+  } else {
+    access.proxy = parse_url(given, "");
+    if (!access.proxy)
+      return fail("this is not a URL such as http://proxy:3128, https://proxy or socks5://proxy");
   }
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (host.empty() || !is_digits(access.port)) return malformed;
-  access.host = host;
-  access.server_name = host;
+  if (access.proxy) access.proxy_name = access.proxy->host;
   return {};
 }
 
@@ -55,9 +61,13 @@ std::string file_content(const File& file, const Json& path) {
 
 void read_cluster(const File& file, const Json& cluster, ClusterAccess& access) {
   const Json& server = cluster.require("server");
-  if (const auto set = set_server(server.str(), access); !set) server.reject(set.error().message);
-  if (!cluster["proxy-url"].str().empty()) cluster["proxy-url"].reject("proxies are not supported");
-  if (!cluster["tls-server-name"].str().empty()) access.server_name = cluster["tls-server-name"].str();
+  read_server(server, access);
+  const std::string& proxy = cluster["proxy-url"].str();
+  if (const auto chosen = choose_proxy(proxy, access); !chosen)
+    (proxy.empty() ? server : cluster["proxy-url"]).reject(chosen.error().message);
+  // kubectl has one set of TLS settings, for the server and its proxy alike.
+  if (const std::string& name = cluster["tls-server-name"].str(); !name.empty())
+    access.server_name = access.proxy_name = name;
   access.skip_verification = cluster["insecure-skip-tls-verify"].boolean();
   const bool is_inline = !cluster["certificate-authority-data"].str().empty();
   const Json& authority = cluster[is_inline ? "certificate-authority-data" : "certificate-authority"];
@@ -68,6 +78,9 @@ void read_cluster(const File& file, const Json& cluster, ClusterAccess& access) 
   }
   access.exec.cluster =
       Json::Object{{"server", server}, {"certificate-authority-data", to_base64(access.authorities)}};
+  for (const char* key : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url"}) {
+    if (!cluster[key].is_null()) access.exec.cluster.edit(key) = cluster[key];
+  }
   for (const Json& extension : cluster["extensions"].items()) {
     if (extension["name"].str() == "client.authentication.k8s.io/exec") {
       access.exec.cluster.edit("config") = extension["extension"];
@@ -102,7 +115,13 @@ void read_user(const File& file, const Json& user, ClusterAccess& access) {
                                inline_data(user["client-key-data"])};
   if (access.client_certificate.certificate.empty()) access.certificate_file = existing("client-certificate");
   if (access.client_certificate.key.empty()) access.key_file = existing("client-key");
-  if (!user["exec"].is_null()) read_exec(file, user["exec"], access.exec);
+  // As in kubectl, a plugin is the last resort, and is not run for a server without TLS.
+  const bool has_certificate =
+      (!access.client_certificate.certificate.empty() || !access.certificate_file.empty()) &&
+      (!access.client_certificate.key.empty() || !access.key_file.empty());
+  const bool needs_plugin =
+      access.tls && access.token.empty() && access.token_file.empty() && !has_certificate;
+  if (needs_plugin && !user["exec"].is_null()) read_exec(file, user["exec"], access.exec);
 }
 
 // Calls `read` on the first cluster, user or context of that name.
@@ -124,7 +143,7 @@ Result<> with_entry(const std::vector<File>& files, const std::string& kind, con
 }  // namespace
 
 std::string ClusterAccess::authority() const {
-  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return host_and_port(host, port);
 }
 
 Result<ClusterAccess> read_kubeconfig(const Strings& paths, std::string context) {
@@ -165,6 +184,7 @@ Result<ClusterAccess> read_service_account(const std::string& directory) {
   ClusterAccess access{.host = environment("KUBERNETES_SERVICE_HOST"),
                        .port = environment("KUBERNETES_SERVICE_PORT")};
   access.server_name = access.host;
+  if (const auto chosen = choose_proxy("", access); !chosen) return failure(chosen);
   access.token_file = directory + "/token";
   const auto authorities = read_file(directory + "/ca.crt");
   if (!authorities) return fail("{}; is the service account's token mounted?", authorities.error().message);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/json.h"
+#include "kube/client/proxy.h"
 #include "runtime/tls.h"
 
 namespace rayberth {
@@ -23,6 +24,8 @@ struct ClusterAccess {
   std::string server_name;  // What the server's certificate must name.
   std::string authorities;  // PEM; empty for the system's.
   bool skip_verification = false;
+  std::optional<Url> proxy;
+  std::string proxy_name;  // What its certificate must name, if it has one.
 
   std::string token;
   std::string token_file;

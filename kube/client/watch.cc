@@ -20,7 +20,8 @@ std::string Watch::url(std::string_view parameters) const {
 
 std::unexpected<Error> Watch::refused(std::string_view verb, const Result<ApiReply>& reply) {
   if (reply) retry_after_ = reply->retry_after;
-  if (reply && reply->status == 403) missing_right_ = fmt::format("{} {}", verb, options_.resource);
+  if (reply && reply->status == 403 && !options_.dispensable)
+    missing_right_ = fmt::format("{} {}", verb, options_.resource);
   return fail("cannot {} {}: {}", verb, options_.resource, describe(reply));
 }
 
@@ -44,7 +45,10 @@ Task<Result<>> Watch::list() {
         .timeout = options_.period + options_.grace};
     // A throttled page is asked for again, since starting over would only add load.
     const Result<ApiReply> reply = co_await client_->send_patiently(request, next.empty() ? 1 : 4);
-    absent_ = options_.optional && reply && reply->status == 404;
+    const bool is_denied = options_.dispensable && reply && reply->status == 403;
+    if (is_denied && !absent_)
+      log::warn("going on without a right", {{"right", "list " + options_.resource}});
+    absent_ = is_denied || (options_.optional && reply && reply->status == 404);
     if (absent_) break;
     if (!reply || !reply->ok()) co_return refused("list", reply);
     const auto page = parse_json_list(reply->body, options_for_api_reply(reply->body), put);

@@ -19,8 +19,9 @@ struct WatchHandlers {
 struct WatchOptions {
   std::string resource;  // For logs and metrics.
   std::string path;
-  std::string selectors;  // Query parameters.
-  bool optional = false;  // Without its CRD, the collection is empty.
+  std::string selectors;     // Query parameters.
+  bool optional = false;     // Without its CRD, the collection is empty.
+  bool dispensable = false;  // Without the right to read it, the same.
   int page_size = 250;
   // The server is asked to end each watch after this long, so a longer silence is a dead connection.
   std::chrono::seconds period{30};
@@ -35,6 +36,14 @@ inline std::string unfinished_pods() {
 inline WatchOptions all_ray_clusters() {
   return {
       .resource = "rayclusters", .path = std::string(kRayClustersPath), .optional = true, .page_size = 50};
+}
+
+// Such as `resourceslices`. An installation whose rights are older than its program goes on without them.
+inline WatchOptions all_of_devices(const std::string& resource) {
+  return {.resource = resource,
+          .path = "/apis/resource.k8s.io/v1/" + resource,
+          .optional = true,
+          .dispensable = true};
 }
 
 // Keeps the handlers' view of a collection current: a paged list, then watches, and a new list when the

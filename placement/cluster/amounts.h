@@ -10,7 +10,7 @@ struct Amounts {
     std::string name;
     int64_t amount = 0;
 
-    bool operator==(const Other&) const = default;
+    auto operator<=>(const Other&) const = default;
   };
 
   int64_t cpu = 0;

@@ -2,24 +2,20 @@
 
 #include <bit>
 
+#include "placement/cluster/index.h"
+#include "placement/cluster/leaving.h"
+
 namespace rayberth {
 namespace {
 
 constexpr int64_t kPlenty = int64_t{1} << 48;
 
-const std::set<std::string>& entry_of(const auto& index, const std::string& key) {
-  static const std::set<std::string> none;
-  const auto found = index.find(key);
-  return found == index.end() ? none : found->second;
-}
-
-void unindex(auto& index, const std::string& key, const std::string& uid) {
-  const auto found = index.find(key);
-  if (found != index.end() && found->second.erase(uid) > 0 && found->second.empty()) index.erase(found);
-}
-
 void count_down(auto& counts, const auto& key) {
   if (const auto found = counts.find(key); --found->second == 0) counts.erase(found);
+}
+
+auto place_in(Tenants& group, const std::string& uid) {
+  return std::ranges::lower_bound(group, uid, {}, &Tenant::first);
 }
 
 uint32_t in_seconds(Time time) {
@@ -27,6 +23,21 @@ uint32_t in_seconds(Time time) {
 }
 
 }  // namespace
+
+bool Kin::operator<(const Kin& other) const {
+  const auto fields = [](const Kin& kin) {
+    const Amounts& asked = kin.request;
+    return std::tie(asked.cpu, asked.memory, asked.pods, kin.group_key, kin.replica, kin.labels,
+                    kin.namespace_name, kin.cluster_uid, asked.others);
+  };
+  return fields(*this) < fields(other);
+}
+
+const Kin* Cluster::join(Kin kin) {
+  auto& [shared, count] = *kin_.try_emplace(std::move(kin)).first;
+  ++count;
+  return &shared;
+}
 
 NodeState& Cluster::state_of(const std::string& name) {
   const auto [entry, added] = nodes_.try_emplace(name);
@@ -80,9 +91,10 @@ void Cluster::learn_from_offer(const PodNeeds& pod, const Nodes& offered) {
   }
 }
 
-// Every pod and every reservation takes one of `pods`.
+// Every promise takes one of `pods`.
 void Cluster::drop_if_unused(const NodeState& state) {
-  if (!state.known && state.free.pods == 0) nodes_.erase(nodes_.find(state.node.name));
+  if (!state.known && state.free.pods == 0 && state.tenants.empty())
+    nodes_.erase(nodes_.find(state.node.name));
 }
 
 bool Cluster::put_node(Node node) {
@@ -90,13 +102,32 @@ bool Cluster::put_node(Node node) {
   state.list = current(Kind::kNode);
   if (state.known && state.node == node) return false;
   if (!std::exchange(state.known, true)) sorted_.clear();
-  set_allocatable(state, node.allocatable);
+  labels_.share(node.labels);
+  state.node = std::move(node);
+  describe(state);
+  return true;
+}
+
+bool Cluster::put_devices(const NodeState& node, NodeDevices devices) {
+  if (node.node.devices == devices) return false;
+  NodeState& state = state_of(node.node.name);
+  state.node.devices = std::move(devices);
+  describe(state);
+  return true;
+}
+
+void Cluster::describe(NodeState& state) {
+  const Node& node = state.node;
+  set_allocatable(state, node.devices.resources.empty() ? node.allocatable : allocatable_with_devices(node));
   state.facts = facts_of(node, config_->labels.keys);
   state.discouraged = std::ranges::count(node.taints, "PreferNoSchedule", &Taint::effect) > 0;
-  state.node = std::move(node);
+  Leaving leaving = leaving_of(node, config_->drain.signs);
+  state.leaving = std::move(leaving.sign);
+  state.evicts = leaving.evicts;
+  state.closing = node.unschedulable || !state.leaving.empty();
   state.notes = {};
-  changes_.altered_nodes.insert(state.node.name);
-  return true;
+  state.domains.clear();
+  changes_.altered_nodes.insert(node.name);
 }
 
 void Cluster::erase_node(const std::string& name) {
@@ -114,11 +145,14 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
   if (pod.kin == nullptr) return;
   if (pod.node != nullptr) {
     NodeState& node = state_of(pod.node->node.name);
-    node.free.add(pod.request);
+    node.free.add(pod.request());
     std::erase_if(node.tenants, [&](const Tenant* tenant) { return &tenant->first == &uid; });
     count_down(priorities_, pod.priority);
   }
-  unindex(groups_, pod.kin->group_key, uid);
+  if (const auto group = groups_.find(pod.kin->group_key); group != groups_.end()) {
+    group->second.erase(place_in(group->second, uid));
+    if (group->second.empty()) groups_.erase(group);
+  }
   count_down(kin_, *pod.kin);
   if (!pod.pending) return;
   gated_ -= pod.pending->has_our_gate ? 1 : 0;
@@ -141,15 +175,13 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
   Tenant& tenant = *pods_.try_emplace(pod.uid).first;
   auto& [uid, state] = tenant;
   const PodState old = std::move(state);
+  const Kin* kin =
+      join({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica, pod.request});
+  const bool is_resized = old.kin != nullptr && old.kin != kin && old.request() != pod.request;
   detach(uid, old);
-  auto& [kin, count] =
-      *kin_.try_emplace({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica})
-           .first;
-  ++count;
   const Progress& progress = pod.progress;
-  state = {.kin = &kin,
+  state = {.kin = kin,
            .name = pod.name,
-           .request = pod.request,
            .tenure = pod.tenure,
            .priority = pod.scheduling.priority,
            .bound_at = in_seconds(progress.bound),
@@ -159,7 +191,10 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
            .list = current(Kind::kPod),
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};
-  if (!kin.group_key.empty()) groups_[kin.group_key].insert(uid);
+  if (!kin->group_key.empty()) {
+    Tenants& group = groups_[kin->group_key];
+    group.insert(place_in(group, uid), &tenant);
+  }
   if (pod.node_name.empty()) {
     gated_ += pod.has_our_gate ? 1 : 0;
     if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
@@ -167,17 +202,34 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
     state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
     NodeState& node = state_of(pod.node_name);
-    node.free.add(state.request, -1);
+    node.free.add(state.request(), -1);
     node.tenants.push_back(&tenant);
     ++priorities_[state.priority];
     state.node = &node;
   }
   note_unnominated(old, &state);
-  if (old.node != nullptr && (old.node != state.node || old.request != state.request)) {
+  if (old.node != nullptr && (old.node != state.node || is_resized)) {
     note_freed(*old.node);
     drop_if_unused(*old.node);
   }
   return state;
+}
+
+bool Cluster::reshape_pod(const std::string& uid, const PodShape& shape) {
+  PodState& pod = pods_.at(uid);
+  if (pod.pending ? shape == *pod.pending : shape.request == pod.request()) return false;
+  if (pod.pending) {
+    static_cast<PodShape&>(*pod.pending) = shape;
+  } else {
+    NodeState& node = state_of(pod.node->node.name);
+    node.free.add(pod.request());
+    node.free.add(shape.request, -1);
+    note_freed(node);
+  }
+  Kin kin = *pod.kin;
+  kin.request = shape.request;
+  count_down(kin_, *std::exchange(pod.kin, join(std::move(kin))));
+  return true;
 }
 
 void Cluster::erase_pod(const std::string& uid) {
@@ -272,7 +324,7 @@ uint32_t Cluster::deadline_of_job(const std::string& uid) const {
 
 std::vector<const Budget*> Cluster::budgets_of(const Kin& kin) const {
   std::vector<const Budget*> found;
-  std::optional<StringMap> labels;
+  std::optional<LabelSet> labels;
   for (const auto& [uid, listed] : budgets_) {
     const Budget& budget = listed.object;
     if (budget.namespace_name != kin.namespace_name || !budget.selector) continue;
@@ -298,8 +350,10 @@ const Nodes& Cluster::nodes() const {
   return sorted_;
 }
 
-const std::set<std::string>& Cluster::group(const std::string& key) const {
-  return entry_of(groups_, key);
+const Tenants& Cluster::group(const std::string& key) const {
+  static const Tenants none;
+  const auto found = groups_.find(key);
+  return found == groups_.end() ? none : found->second;
 }
 
 const std::set<std::string>& Cluster::pending_pods(const std::string& cluster_uid) const {

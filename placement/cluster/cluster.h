@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "kube/api/budget.h"
+#include "placement/cluster/kind.h"
 #include "placement/cluster/ray_cluster_needs.h"
 #include "placement/settings.h"
 
@@ -19,6 +20,13 @@ struct ScoreNotes {
   std::vector<uint32_t> tables;  // One for each GPU resource.
 };
 
+// A node's domain at the level that has so many keys and ends in this one.
+struct DomainNote {
+  size_t depth = 0;
+  std::string key;
+  std::string domain;
+};
+
 struct PodState;
 // A pod's UID and its state.
 using Tenant = std::pair<const std::string, PodState>;
@@ -28,14 +36,18 @@ struct NodeState {
   Amounts free;                      // What is allocatable, less bound pods and `reserved`.
   bool known = false;                // False for a name that only pods have mentioned.
   bool discouraged = false;          // It has a PreferNoSchedule taint.
+  bool closing = false;              // It is cordoned or leaving.
   uint32_t id = 0;                   // Never reused.
   std::vector<Amounts::Other> gpus;  // Its allocatable GPU resources.
   mutable ScoreNotes notes;
+  mutable std::vector<DomainNote> domains;  // Looking labels up would be most of the cost of a plan.
   NodeFacts facts;
   Node node;
   Amounts allocatable;
-  Amounts reserved;  // By the ledger.
-  Tenants tenants;   // The pods that are bound to it.
+  Amounts reserved;     // By the ledger.
+  Tenants tenants;      // The pods that are bound to it.
+  std::string leaving;  // The sign that it is going away, if it shows one.
+  LeavingSign::Evicts evicts = LeavingSign::Evicts::kNone;
   Strings unlisted;  // Resources that it does not list, and that kube-scheduler finds on it all the same.
   uint32_t list = 0;
 };
@@ -49,9 +61,10 @@ struct Kin {
   std::string cluster_uid;
   std::string group_key;
   std::string replica;
+  Amounts request;
 
   bool is_head() const { return group_key == head_key(cluster_uid); }
-  auto operator<=>(const Kin&) const = default;
+  bool operator<(const Kin& other) const;
 };
 
 // A pod that has not finished. Bound pods are many, so little is kept of them.
@@ -60,7 +73,6 @@ struct PodState {
   std::unique_ptr<PodNeeds> pending;  // Until it is bound.
   const Kin* kin = nullptr;
   std::string name;
-  Amounts request;
   Tenure tenure;
   int32_t priority = 0;
   // These three are in seconds since the epoch, and 0 where the pod does not say.
@@ -70,9 +82,9 @@ struct PodState {
   uint32_t list = 0;
   bool deleting = false;
   bool in_gang = false;  // By a rule of its own.
-};
 
-enum class Kind : uint8_t { kNode, kPod, kRayCluster, kRayJob, kBudget };
+  const Amounts& request() const { return kin->request; }
+};
 
 // The cluster as the API server last described it, with each node's free room kept up incrementally.
 // Pointers to nodes and pods stay valid until the next change.
@@ -95,6 +107,9 @@ class Cluster {
   bool put_node(Node node);
   void erase_node(const std::string& name);
   const PodState& put_pod(PodNeeds pod);
+  // For a known node or pod whose devices count differently. Each says whether anything has changed.
+  bool put_devices(const NodeState& node, NodeDevices devices);
+  bool reshape_pod(const std::string& uid, const PodShape& shape);
   void erase_pod(const std::string& uid);
   // Says whether anything has changed.
   bool put_ray_cluster(const std::string& uid, RayClusterNeeds needs) {
@@ -112,8 +127,8 @@ class Cluster {
   void erase_ray_job(const std::string& uid) { ray_jobs_.erase(uid); }
   void erase_budget(const std::string& uid) { budgets_.erase(uid); }
 
-  // kube-scheduler can find devices through resource claims, and can be told to ignore a resource. Nodes list
-  // neither, so the nodes that it offers to a pod are taken to have plenty.
+  // kube-scheduler can be told to ignore a resource, and can find devices in slices that we may not read.
+  // Nodes list neither, so the nodes that it offers to a pod are taken to have plenty.
   void learn_from_offer(const PodNeeds& pod, const Nodes& offered);
 
   // After a list, the names or UIDs of the objects that were not put since it began.
@@ -140,8 +155,8 @@ class Cluster {
   // In order of name.
   const Nodes& nodes() const;
   const std::unordered_map<std::string, PodState>& pods() const { return pods_; }
-  // UIDs, by PodNeeds::group_key().
-  const std::set<std::string>& group(const std::string& key) const;
+  // By PodNeeds::group_key(), in order of UID.
+  const Tenants& group(const std::string& key) const;
   // The UIDs of a RayCluster's pods that are not bound.
   const std::set<std::string>& pending_pods(const std::string& cluster_uid) const;
   const std::set<std::string>& nominated_pods() const { return nominated_; }
@@ -175,9 +190,11 @@ class Cluster {
     entry->second = {std::move(object), current(kind)};
     return changed;
   }
+  const Kin* join(Kin kin);
   NodeState& state_of(const std::string& name);
   const NodeState*& guess_for(std::string_view name) const;
   void set_allocatable(NodeState& state, const ResourceList& listed);
+  void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
   void detach(const std::string& uid, const PodState& pod);
   void note_unnominated(const PodState& before, const PodState* after);
@@ -189,10 +206,11 @@ class Cluster {
   ByUid<RayClusterNeeds> ray_clusters_;
   ByUid<uint32_t> ray_jobs_;
   ByUid<Budget> budgets_;
+  LabelPool labels_;
   std::map<Kin, size_t> kin_;  // These two count pods.
   std::map<int32_t, size_t> priorities_;
   size_t gated_ = 0;
-  Index groups_;
+  std::unordered_map<std::string, Tenants> groups_;
   Index pending_;
   std::set<std::string> nominated_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.

@@ -1,5 +1,6 @@
 #include "placement/cluster/pod_needs.h"
 
+#include "labels/gpu_rules.h"
 #include "labels/ray_pod.h"
 
 namespace rayberth {
@@ -21,7 +22,8 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   const StringMap& labels = pod.meta.labels;
   const std::string& type = value_of(labels, kNodeTypeLabel);
   PodNeeds needs;
-  needs.request = amounts_of(decode_pod_requests(object));
+  const ResourceList requests = decode_pod_requests(object);
+  needs.request = amounts_of(requests);
   needs.request.pods = 1;
   needs.eligibility.constraint = pod.constraint;
   needs.eligibility.tolerations = pod.tolerations;
@@ -32,6 +34,7 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.name = pod.meta.name;
   needs.node_name = pod.node_name;
   needs.scheduler_name = pod.scheduler_name;
+  needs.claims = decode_claim_refs(object, needs.namespace_name);
   needs.progress = decode_progress(object);
   needs.labels = format_pairs(labels);
   const std::string& owner = pod.meta.controller.kind;
@@ -55,8 +58,14 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";
   if (needs.opted_out) return needs;
   if (const auto directives = parse_directives(pod.meta.annotations)) {
-    needs.eligibility.rules = directives->node;
+    needs.eligibility.rules = resolve_gpu_rules(directives->node, requests);
     needs.tenure.max_runtime = static_cast<uint32_t>(directives->max_runtime.count());
+    needs.spread_key = directives->spread_key;
+    needs.pack = directives->pack;
+    needs.move_after = directives->move_after;
+    needs.tenure.is_protected = pod.meta.annotations.contains(kProtectedStatus);
+    if (directives->drain ? directives->drain->count() > 0 && !type.empty() : type == "worker")
+      needs.tenure.drain = directives->drain ? Tenure::Drain::kYes : Tenure::Drain::kByDefault;
     // Only the RayCluster's own rules put a head in a gang.
     if (!needs.is_head) needs.group = directives->group;
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kube/api/devices.h"
 #include "kube/api/pod.h"
 #include "kube/api/scheduling.h"
 #include "labels/annotations.h"
@@ -29,10 +30,14 @@ struct PodShape {
 
 // What a pod, or its RayCluster, says of how long it runs. The times are seconds, and 0 where none is given.
 struct Tenure {
+  enum class Drain : uint8_t { kNo, kByDefault, kYes };
+
   uint32_t max_runtime = 0;
   uint32_t deadline = 0;
-  bool is_service = false;  // Its owner keeps it running.
-  bool is_fixture = false;  // It belongs to its node, as a DaemonSet's pods do.
+  bool is_service = false;    // Its owner keeps it running.
+  bool is_fixture = false;    // It belongs to its node, as a DaemonSet's pods do.
+  Drain drain = Drain::kNo;   // Whether Ray drains it before it stops.
+  bool is_protected = false;  // We have told node autoscalers to leave it alone.
 
   bool operator==(const Tenure&) const = default;
 };
@@ -45,6 +50,10 @@ struct PodNeeds : PodShape {
   std::string node_name;
   std::string scheduler_name;
   std::string labels;  // As format_pairs() writes them.
+  std::vector<ClaimRef> claims;
+  std::string spread_key;
+  std::optional<bool> pack;
+  std::chrono::seconds move_after{};
   Progress progress;
   Tenure tenure;
   bool deleting = false;

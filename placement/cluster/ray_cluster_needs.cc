@@ -4,10 +4,17 @@ namespace rayberth {
 namespace {
 
 // A template that cannot be read says nothing; its pods will speak for themselves.
-std::optional<PodNeeds> template_of(const Json& group) {
+std::optional<PodNeeds> template_of(const Json& group, const std::string& namespace_name) {
   const Json& source = group["template"];
   auto needs = decode(source, decode_pod_needs);
-  return needs && !source.is_null() ? std::optional(std::move(*needs)) : std::nullopt;
+  if (!needs || source.is_null()) return std::nullopt;
+  needs->claims = decode_claim_refs(source, namespace_name);
+  return std::move(*needs);
+}
+
+void keep_shape(const PodNeeds& pod, WorkerGroup& group) {
+  group.shape = pod;
+  group.claims = pod.claims;
 }
 
 }  // namespace
@@ -18,7 +25,10 @@ RayClusterNeeds decode_ray_cluster_needs(const Json& object, bool gang_by_defaul
   const ObjectMeta meta = decode_meta(object);
   const auto limit = parse_runtime(value_of(meta.annotations, kMaxRuntimeKey));
   needs.tenure.max_runtime = limit ? static_cast<uint32_t>(limit->count()) : 0;
-  needs.tenure.is_service = meta.controller.kind == "RayService";
+  needs.tenure.is_service = meta.controller.kind == "RayService" ||
+                            value_of(meta.labels, "ray.io/originated-from-crd") == "RayService";
+  needs.move_after =
+      parse_runtime(value_of(meta.annotations, kMoveAfterKey)).value_or(std::chrono::seconds());
   if (meta.controller.kind == "RayJob") needs.job_uid = meta.controller.uid;
   const auto rules = parse_cluster_rules(meta.annotations, gang_by_default);
   if (rules) {
@@ -27,14 +37,15 @@ RayClusterNeeds decode_ray_cluster_needs(const Json& object, bool gang_by_defaul
     needs.bad_rule = "the RayCluster's " + rules.error().message;
   }
   needs.autoscaling = spec["enableInTreeAutoscaling"].boolean();
-  const auto head = template_of(spec["headGroupSpec"]);
+  const auto head = template_of(spec["headGroupSpec"], meta.namespace_name);
+  if (head && !needs.rules.required_topology.empty()) keep_shape(*head, needs.head);
   needs.head_opted_out = head && head->opted_out;
   for (const Json& source : spec["workerGroupSpecs"].items()) {
     WorkerGroup& group = needs.groups[source["groupName"].str()];
     group.size = decode_group_size(source);
-    const auto pod = template_of(source);
+    const auto pod = template_of(source, meta.namespace_name);
     group.opted_out = pod && pod->opted_out;
-    if (pod && !group.opted_out && (needs.rules.gang || pod->group.gang)) group.shape = *pod;
+    if (pod && !group.opted_out && (needs.rules.gang || pod->group.gang)) keep_shape(*pod, group);
   }
   return needs;
 }

@@ -10,6 +10,7 @@ struct WorkerGroup {
   bool opted_out = false;
   // From its template, for as long as it has no pod. Kept only where a gang rule covers the group.
   std::optional<PodShape> shape;
+  std::vector<ClaimRef> claims;  // Which `shape` does not count.
 
   bool operator==(const WorkerGroup&) const = default;
 };
@@ -21,7 +22,9 @@ struct RayClusterNeeds {
   Tenure tenure;
   std::string job_uid;  // Of the RayJob that owns it.
   bool autoscaling = false;
+  std::chrono::seconds move_after{};
   bool head_opted_out = false;
+  WorkerGroup head;  // Its shape is kept only where the cluster has a required domain.
   std::map<std::string, WorkerGroup, std::less<>> groups;
 
   bool operator==(const RayClusterNeeds&) const = default;

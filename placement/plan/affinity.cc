@@ -1,82 +1,79 @@
 #include "placement/plan/affinity.h"
 
-#include <ranges>
-
-#include "labels/gpu.h"
 #include "labels/location.h"
+#include "placement/plan/gpu_affinity.h"
 
 namespace rayberth {
 namespace {
 
-void require(CompiledRules& compiled, const std::string& key, Strings values,
-             Requirement::Operator op = Requirement::Operator::kIn) {
-  compiled.conditions.push_back({Term{Requirement{key, op, std::move(values)}}});
+using Op = Requirement::Operator;
+
+Requirement having(const std::string& key, const Strings& values) {
+  return has(values, "*") ? Requirement{key, Op::kExists} : Requirement{key, Op::kIn, values};
+}
+
+Requirement opposite(Requirement requirement) {
+  requirement.op = requirement.op == Op::kIn ? Op::kNotIn : Op::kDoesNotExist;
+  return requirement;
+}
+
+// Besides the provider's own: others that its nodes can have, and the administrator's, which come last.
+std::vector<MarketKey> other_market_keys(const LabelSettings& settings) {
+  std::vector<MarketKey> keys;
+  for (size_t i = 0; i < settings.keys.market_type.size(); ++i) {
+    const MarketKey& market = settings.keys.market_type[i];
+    if (i >= built_in_keys().market_type.size() || has(settings.provider->other_market_keys, market.key))
+      keys.push_back(market);
+  }
+  return keys;
+}
+
+std::vector<Term> spot_terms(const LabelSettings& settings) {
+  std::vector<Term> terms = settings.provider->spot;
+  for (const MarketKey& market : other_market_keys(settings)) {
+    const Term term = {having(market.key, market.spot)};
+    if (!market.spot.empty() && !has(terms, term)) terms.push_back(term);
+  }
+  return terms;
+}
+
+// Some key says on-demand, and none says spot.
+std::vector<Term> on_demand_terms(const LabelSettings& settings) {
+  std::vector<Term> terms = settings.provider->on_demand;
+  if (!matches(terms.front(), "", {})) {
+    for (const MarketKey& market : other_market_keys(settings)) {
+      if (!market.on_demand.empty()) terms.push_back({having(market.key, market.on_demand)});
+    }
+    for (const std::string& key : settings.keys.on_demand_by_default) {
+      if (!has(built_in_keys().on_demand_by_default, key)) terms.push_back({Requirement{key, Op::kExists}});
+    }
+  }
+  for (const Term& spot : spot_terms(settings)) {
+    const Requirement& sign = spot.front();
+    for (Term& term : terms) {
+      const auto is_open = [&](const std::string& value) { return admits(term, sign.key, &value); };
+      if (sign.values.empty() || std::ranges::any_of(sign.values, is_open)) term.push_back(opposite(sign));
+    }
+  }
+  return terms;
 }
 
 // Each of these says whether the conditions it added express the whole rule.
 
-bool compile_market_type(const Strings& types, const Provider& provider, CompiledRules& compiled) {
-  if (has(types, kSpot)) compiled.tolerated = provider.spot_taint;
+bool compile_market_type(const Strings& types, const LabelSettings& settings, CompiledRules& compiled) {
+  const Provider& provider = *settings.provider;
+  if (has(types, kSpot)) compiled.tolerated = provider.spot_taints;
   if (provider.spot.empty() || types.size() > 1) return false;
-  compiled.conditions.push_back(types[0] == kSpot ? provider.spot : provider.on_demand);
-  return true;
+  compiled.conditions.push_back(types[0] == kSpot ? spot_terms(settings) : on_demand_terms(settings));
+  return types[0] == kSpot || provider.unsafe_market_key.empty() ||
+         std::ranges::count(other_market_keys(settings), provider.unsafe_market_key, &MarketKey::key) > 0;
 }
 
 // Where the administrator has added keys, the standard one may say something else.
 bool compile_place(const Strings& values, const Strings& keys, const Strings& built_in,
                    CompiledRules& compiled) {
   if (keys != built_in) return false;
-  require(compiled, keys.front(), values);
-  return true;
-}
-
-// GKE names products, so model and memory together select from its catalogue.
-void compile_gke_gpus(const NodeRules& rules, const Provider& provider, CompiledRules& compiled, bool& model,
-                      bool& memory) {
-  Strings products;
-  Strings unmatched = rules.gpu_models;
-  model = true;
-  for (const auto& [product, gib] : gke_accelerators()) {
-    const std::string family = gpu_family(product);
-    bool wanted = rules.gpu_models.empty();
-    for (const std::string& name : rules.gpu_models) {
-      const bool exact = name == family || name == upper(product);
-      // Another labeller's product name can only be narrowed to its family.
-      const bool foreign =
-          gpu_family(name) == family && name != family &&
-          !has(gke_accelerators() | std::views::transform(&GkeAccelerator::product), lower(name));
-      if (!exact && !foreign) continue;
-      wanted = true;
-      model = model && exact;
-      std::erase(unmatched, name);
-    }
-    if (wanted && gib * 1024 >= rules.gpu_memory_mib) products.emplace_back(product);
-  }
-  // A model that the catalogue lacks may well exist, and affinity must not rule it out.
-  memory = unmatched.empty() && !products.empty();
-  model = model && memory;
-  if (memory) require(compiled, provider.gpu_key, std::move(products));
-}
-
-bool compile_gpu_families(const Strings& models, const Provider& provider, CompiledRules& compiled) {
-  Strings families;
-  bool exact = true;
-  for (const std::string& model : models) {
-    const std::string family = gpu_family(model);
-    if (family.empty() || family.contains('-')) return false;  // Its spelling in this label is not known.
-    exact = exact && family == model;
-    const std::string spelt = provider.gpu_names == Provider::GpuNames::kLowerFamily ? lower(family) : family;
-    if (!has(families, spelt)) families.push_back(spelt);
-  }
-  require(compiled, provider.gpu_key, std::move(families));
-  return exact;
-}
-
-bool compile_gpu_memory(int64_t wanted_mib, const Provider& provider, CompiledRules& compiled) {
-  if (provider.gpu_memory_key.empty()) return false;
-  const auto reported = std::views::iota(int64_t{0}, wanted_mib + 1);
-  const int64_t least = *std::ranges::lower_bound(reported, wanted_mib, {}, nominal_memory_mib);
-  require(compiled, provider.gpu_memory_key, {std::to_string(least - 1)}, Requirement::Operator::kGt);
+  compiled.conditions.push_back({Term{Requirement{keys.front(), Op::kIn, values}}});
   return true;
 }
 
@@ -84,12 +81,11 @@ bool compile_gpu_memory(int64_t wanted_mib, const Provider& provider, CompiledRu
 
 CompiledRules compile_rules(const Directives& directives, const LabelSettings& settings) {
   const NodeRules& rules = directives.node;
-  const Provider& provider = *settings.provider;
   CompiledRules compiled;
   const auto leave_unless = [&](bool expressed, const char* name) {
     if (!expressed) compiled.left_to_extender.push_back(fmt::format("{}{}", kUserPrefix, name));
   };
-  leave_unless(rules.market_types.empty() || compile_market_type(rules.market_types, provider, compiled),
+  leave_unless(rules.market_types.empty() || compile_market_type(rules.market_types, settings, compiled),
                "market-type");
   leave_unless(
       rules.zones.empty() || compile_place(rules.zones, settings.keys.zone, built_in_keys().zone, compiled),
@@ -98,17 +94,10 @@ CompiledRules compile_rules(const Directives& directives, const LabelSettings& s
                    compile_place(rules.regions, settings.keys.region, built_in_keys().region, compiled),
                "region");
 
-  bool model = false;
-  bool memory = false;
-  if (provider.gpu_names != Provider::GpuNames::kGkeProduct) {
-    model = !rules.gpu_models.empty() && !provider.gpu_key.empty() &&
-            compile_gpu_families(rules.gpu_models, provider, compiled);
-    memory = rules.gpu_memory_mib > 0 && compile_gpu_memory(rules.gpu_memory_mib, provider, compiled);
-  } else if (!rules.gpu_models.empty() || rules.gpu_memory_mib > 0) {
-    compile_gke_gpus(rules, provider, compiled, model, memory);
-  }
-  leave_unless(rules.gpu_models.empty() || model, "gpu-model");
-  leave_unless(rules.gpu_memory_mib == 0 || memory, "gpu-memory");
+  leave_unless(compile_gpu_rules(rules, settings, compiled.conditions), "gpu-model");
+  // A card can be cut up or shared once its node is running, which no label of an autoscaler's foretells.
+  leave_unless(rules.gpu_memory_mib == 0, "gpu-memory");
+  leave_unless(directives.spread_key.empty(), "spread");
 
   const GroupRules& group = directives.group;
   leave_unless(group.required_topology.empty(), "required-topology");

@@ -9,7 +9,7 @@ namespace rayberth {
 struct CompiledRules {
   // A node must match one term of each entry.
   std::vector<std::vector<Term>> conditions;
-  std::optional<Taint> tolerated;
+  std::vector<Taint> tolerated;  // An empty value stands for any.
   // The annotations that the conditions do not fully express.
   Strings left_to_extender;
 };

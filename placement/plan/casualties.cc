@@ -6,28 +6,6 @@ namespace {
 // Each spares the victims that were too many for a budget.
 constexpr int kRounds = 8;
 
-Tenants running_in(const std::string& group_key, const Cluster& cluster) {
-  Tenants pods;
-  for (const std::string& uid : cluster.group(group_key)) {
-    const Tenant& pod = *cluster.pods().find(uid);
-    if (pod.second.node != nullptr && !pod.second.deleting) pods.push_back(&pod);
-  }
-  return pods;
-}
-
-// The fewest pods with which the group is still a gang.
-int64_t minimum_of(const std::string& group_key, const std::string& cluster_uid,
-                   const RayClusterNeeds& owner) {
-  for (const auto& [name, group] : owner.groups) {
-    if (worker_key(cluster_uid, name) != group_key) continue;
-    const GroupRules rules = group.shape ? group.shape->group : GroupRules();
-    if (rules.size > 0) return rules.size * group.size.hosts;
-    if (group.size.hosts > 1 && !rules.has_domain() && !owner.rules.gang) return 0;
-    return (owner.autoscaling ? group.size.min_replicas : group.size.replicas) * group.size.hosts;
-  }
-  return INT64_MAX;
-}
-
 // `lost` are of one group.
 Tenants with_their_gang(Tenants lost, const Cluster& cluster) {
   const PodState& first = lost.front()->second;
@@ -103,8 +81,8 @@ class Judge {
     Harm harm;
     for (const Tenant* casualty : casualties) {
       const PodState& pod = casualty->second;
-      const double size = static_cast<double>(cluster_->gpus_in(pod.request)) +
-                          (static_cast<double>(pod.request.cpu + 1) / 16'000);
+      const double size = static_cast<double>(cluster_->gpus_in(pod.request())) +
+                          (static_cast<double>(pod.request().cpu + 1) / 16'000);
       const auto age = std::max<Time::duration>(now_ - start_of(pod), {}) + std::chrono::minutes(1);
       harm.add({std::ssize(budgets_of(*casualty)), pod.priority,
                 size * std::chrono::duration<double>(age).count()});
@@ -149,6 +127,29 @@ class Judge {
 };
 
 }  // namespace
+
+Tenants running_in(const std::string& group_key, const Cluster& cluster) {
+  Tenants pods = cluster.group(group_key);
+  std::erase_if(pods, [](const Tenant* pod) { return pod->second.node == nullptr || pod->second.deleting; });
+  return pods;
+}
+
+int64_t minimum_of(const std::string& group_key, const std::string& cluster_uid,
+                   const RayClusterNeeds& owner) {
+  for (const auto& [name, group] : owner.groups) {
+    if (worker_key(cluster_uid, name) != group_key) continue;
+    const GroupRules rules = group.shape ? group.shape->group : GroupRules();
+    if (rules.size > 0) return rules.size * group.size.hosts;
+    if (group.size.hosts > 1 && !rules.has_domain() && !owner.rules.gang) return 0;
+    return (owner.autoscaling ? group.size.min_replicas : group.size.replicas) * group.size.hosts;
+  }
+  return INT64_MAX;
+}
+
+bool budgets_allow(const Tenants& pods, const Cluster& cluster) {
+  const Licence licence{.priority = INT32_MAX, .preempts = true};
+  return Judge(licence, cluster, {}).objections_to(pods).empty();
+}
 
 Tenants casualties_of(const Tenants& victims, const Cluster& cluster) {
   Tenants casualties;

@@ -5,6 +5,16 @@
 
 namespace rayberth {
 
+// A group's bound pods, but for those that are being deleted.
+Tenants running_in(const std::string& group_key, const Cluster& cluster);
+
+// The fewest pods with which the group is still a gang. No number is enough for the head.
+int64_t minimum_of(const std::string& group_key, const std::string& cluster_uid,
+                   const RayClusterNeeds& owner);
+
+// Whether all these pods may go at once.
+bool budgets_allow(const Tenants& pods, const Cluster& cluster);
+
 // The pods, and those that are of no use without them: a replica's other hosts, and all of a gang that would
 // fall below its minimum. Pods that are being deleted already are left out.
 Tenants casualties_of(const Tenants& victims, const Cluster& cluster);

@@ -50,7 +50,7 @@ class Search {
       std::optional<Clearing> own = clear(set, nodes);
       if (!own) return std::nullopt;
       for (const Tenant* tenant : own->leaving)
-        draft_->remove_pod(*tenant->second.node, tenant->second.request);
+        draft_->remove_pod(*tenant->second.node, tenant->second.request());
       for (size_t k = 0; k < set.members.size(); ++k)
         draft_->add_pod(*own->plan[k], set.members[k].pod->request);
       leaving_.insert(leaving_.end(), own->leaving.begin(), own->leaving.end());
@@ -93,8 +93,8 @@ class Search {
       wanted.add(request, room + 1);
       Step step{.harm = std::exchange(unpaid, {}), .node = &node};
       for (auto& [harm, tenant] : tenants) {
-        if (tenant == nullptr || !holds_what_lacks(tenant->second.request, wanted, free)) continue;
-        free.add(tenant->second.request);
+        if (tenant == nullptr || !holds_what_lacks(tenant->second.request(), wanted, free)) continue;
+        free.add(tenant->second.request());
         step.harm.add(harm);
         step.leaving.push_back(std::exchange(tenant, nullptr));
       }
@@ -146,7 +146,7 @@ class Search {
     int64_t room = 0;
     int64_t enough = std::ssize(set.members);
     for (auto step = steps.begin(); step != steps.end() && clearing.plan.empty(); ++step) {
-      for (const Tenant* tenant : step->leaving) draft_->remove_pod(*step->node, tenant->second.request);
+      for (const Tenant* tenant : step->leaving) draft_->remove_pod(*step->node, tenant->second.request());
       clearing.leaving.insert(clearing.leaving.end(), step->leaving.begin(), step->leaving.end());
       if (!has(nodes, step->node)) nodes.push_back(step->node);
       room += step->slots;
@@ -170,9 +170,9 @@ class Search {
       const auto need = needs.find(pod.node);
       if (need == needs.end()) continue;
       Amounts free = draft_->free(*pod.node);
-      free.add(pod.request, -1);
+      free.add(pod.request(), -1);
       if (fits(need->second, free)) {
-        draft_->add_pod(*pod.node, pod.request);
+        draft_->add_pod(*pod.node, pod.request());
       } else {
         leaving.push_back(tenant);
       }

@@ -5,7 +5,7 @@ namespace rayberth {
 std::map<std::string, Nodes> nodes_by_domain(const Nodes& nodes, const Level& level) {
   if (level.empty()) return {{"", nodes}};
   std::map<std::string, Nodes> domains;
-  for (const NodeState* node : nodes) domains[domain_of(node->node, level)].push_back(node);
+  for (const NodeState* node : nodes) domains[domain_of(*node, level)].push_back(node);
   domains.erase("");
   return domains;
 }
@@ -16,24 +16,35 @@ Level level_of(const std::string& key, const Strings& hierarchy) {
   return found == hierarchy.end() ? Level{key} : Level(hierarchy.begin(), found + 1);
 }
 
+std::string domain_of(const NodeState& node, const Level& level) {
+  // Users can name any key.
+  constexpr size_t kMostNotes = 6;
+  if (level.empty()) return "";
+  for (const DomainNote& note : node.domains) {
+    if (note.depth == level.size() && note.key == level.back()) return note.domain;
+  }
+  if (node.domains.size() == kMostNotes) node.domains.erase(node.domains.begin());
+  return node.domains.emplace_back(level.size(), level.back(), domain_of(node.node, level)).domain;
+}
+
 std::string domain_of(const Node& node, const Level& level) {
   std::string path;
   for (const std::string& key : level) {
-    const std::string& value = value_of(node.labels, key);
-    if (&key == &level.back()) return value.empty() ? "" : path + value;
+    const std::string_view value = place_under(node, key);
+    if (&key == &level.back()) return value.empty() ? "" : path.append(value);
     path.append(value).push_back('/');
   }
   return path;
 }
 
 bool any_node_has(const Cluster& cluster, const std::string& key) {
-  return std::ranges::any_of(
-      cluster.nodes(), [&](const NodeState* node) { return !value_of(node->node.labels, key).empty(); });
+  return std::ranges::any_of(cluster.nodes(),
+                             [&](const NodeState* node) { return !place_under(node->node, key).empty(); });
 }
 
 std::map<std::string, int64_t> count_by_domain(const Nodes& nodes, const Level& level) {
   std::map<std::string, int64_t> counts;
-  for (const NodeState* node : nodes) ++counts[domain_of(node->node, level)];
+  for (const NodeState* node : nodes) ++counts[domain_of(*node, level)];
   counts.erase("");
   return counts;
 }
@@ -48,8 +59,8 @@ int64_t nearness(const NodeState* one, const NodeState* other, const Level& leve
   if (one == nullptr || other == nullptr) return 0;
   int64_t shared = 0;
   for (const std::string& key : level) {
-    const std::string& value = value_of(one->node.labels, key);
-    if (value != value_of(other->node.labels, key)) break;
+    const std::string_view value = place_under(one->node, key);
+    if (value != place_under(other->node, key)) break;
     shared += value.empty() ? 0 : 1;
   }
   return shared;

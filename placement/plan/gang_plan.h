@@ -15,6 +15,7 @@ struct GangNeeds {
   std::vector<PodSet> sets;
   Togetherness whole;          // The RayCluster's own rules, within which each set's hold.
   std::vector<Growth> growth;  // For the choice of the RayCluster's domain.
+  std::vector<std::shared_ptr<const PodShape>> shapes;  // Those that the sets point to, and no pod has.
 
   int64_t size() const;
 };

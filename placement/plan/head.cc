@@ -13,6 +13,7 @@ HeadRoom room_for_head(const PodShape& head, const Nodes& candidates, const Gang
   Nodes fitting;
   std::ranges::copy_if(candidates, std::back_inserter(fitting), [&](const NodeState* node) {
     return node != nullptr && fits(head.request, draft.free(*node)) &&
+           check_open(head.eligibility, *node) == Refusal::kNone &&
            check_rules(head.eligibility.rules, node->facts) == Refusal::kNone;
   });
   if (fitting.empty() || gangs.sets.empty()) return {fitting};

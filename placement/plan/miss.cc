@@ -25,12 +25,14 @@ Miss miss_of(const PodSet& set, const Togetherness& whole, const Draft& draft) {
     most_slots = room_in(miss.openings);
   } else {
     const std::string fixed = miss.layout.fixed_domain();
+    miss.domain = fixed;
     miss.place = fixed.empty() ? "each " + key : fmt::format("{} {}", key, fixed);
     for (const auto& [name, openings] : by_domain(miss.openings, miss.layout.required())) {
       if (!fixed.empty() && name != fixed) continue;
       most_slots = std::max(most_slots, room_in(openings));
       if (const int64_t room = capacity_for(miss.layout, openings); room > miss.room) {
         miss.place = fmt::format("{} {}", key, name);
+        miss.domain = name;
         miss.room = room;
       }
     }
@@ -54,7 +56,7 @@ std::string describe(const GangNeeds& gang) {
 std::map<std::string, std::vector<Opening>> by_domain(const std::vector<Opening>& openings,
                                                       const Level& level) {
   std::map<std::string, std::vector<Opening>> domains;
-  for (const Opening& opening : openings) domains[domain_of(opening.node->node, level)].push_back(opening);
+  for (const Opening& opening : openings) domains[domain_of(*opening.node, level)].push_back(opening);
   domains.erase("");
   return domains;
 }

@@ -7,8 +7,9 @@ namespace rayberth {
 
 // The domain that came closest to holding the set that is furthest from fitting.
 struct Miss {
-  std::string group;  // Empty in a gang of one set.
-  std::string place;  // Such as "example.com/rack r7".
+  std::string group;   // Empty in a gang of one set.
+  std::string place;   // Such as "example.com/rack r7".
+  std::string domain;  // Its path; empty where the set needs no domain, or none has any room.
   int64_t room = 0;
   int64_t needed = 0;
   bool only_together = false;  // Each set fits by itself.

@@ -50,8 +50,9 @@ std::vector<Opening> openings_for(const PodSet& set, const Nodes& nodes, const D
                                   const Scorer* scorer) {
   const Amounts request = set.request();
   const std::vector<const Applicant*> kinds = set.kinds();
-  const bool one_each = std::ranges::any_of(
-      set.members, [](const Applicant& member) { return member.pod->scheduling.one_per_node; });
+  const bool one_each = std::ranges::any_of(set.members, [](const Applicant& member) {
+    return member.pod->scheduling.one_per_node || member.pod->scheduling.has_claims;
+  });
   const NodeIds taken = one_each ? ids_of(set.layout.anchors) : NodeIds();
   const Bid bid = scorer == nullptr ? Bid() : scorer->bid(*set.members.front().pod, request, set.is_head);
   std::vector<Opening> openings;
@@ -73,7 +74,7 @@ Nodes place_set(const PodSet& set, const std::vector<Opening>& openings) {
   if (room_in(openings) < std::ssize(set.members)) return {};
   if (set.kinds().size() > 1) return match_members(set, openings);
   const bool has_likes = !set.members.front().pod->scheduling.preferences.empty();
-  if (has_likes && set.layout.rules.preferred_topology.empty()) {
+  if (has_likes && set.layout.scatter.keys.empty() && set.layout.rules.preferred_topology.empty()) {
     if (Nodes nodes = lay_out_on_liked_nodes(set.layout, openings); !nodes.empty()) return nodes;
   }
   return lay_out(set.layout, openings);

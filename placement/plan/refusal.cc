@@ -16,6 +16,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"cordoned", "node is cordoned"},
     {"taint", "node has a taint that the pod does not tolerate"},
     {"node_affinity", "node does not match the pod's selector or affinity"},
+    {"leaving", "node is going away"},
     {"market_type", "node does not match rayberth.io/market-type"},
     {"zone", "node does not match rayberth.io/zone"},
     {"region", "node does not match rayberth.io/region"},

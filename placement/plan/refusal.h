@@ -13,6 +13,7 @@ enum class Refusal : uint8_t {
   kTaint,
   kNodeAffinity,
   // Of one node, by ours.
+  kLeaving,
   kMarketType,
   kZone,
   kRegion,

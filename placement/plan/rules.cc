@@ -1,5 +1,7 @@
 #include "placement/plan/rules.h"
 
+#include "labels/gpu_rules.h"
+
 namespace rayberth {
 namespace {
 
@@ -7,23 +9,26 @@ bool allows(const Strings& wanted, const std::string& value) {
   return wanted.empty() || has(wanted, value);
 }
 
-bool has_model(const Strings& wanted, const NodeFacts& facts) {
-  return has(wanted, facts.gpu_model) || std::ranges::find_first_of(wanted, facts.gpu_names) != wanted.end();
-}
-
 }  // namespace
 
 Refusal check_rules(const NodeRules& rules, const NodeFacts& facts) {
-  if (!rules.gpu_models.empty() && !has_model(rules.gpu_models, facts)) return Refusal::kGpuModel;
-  if (facts.gpu_memory_mib < rules.gpu_memory_mib) return Refusal::kGpuMemory;
+  if (!has_gpu_model(rules, facts)) return Refusal::kGpuModel;
+  if (rules.gpu_memory_mib > 0 && gpu_memory_for(rules, facts) < rules.gpu_memory_mib)
+    return Refusal::kGpuMemory;
   if (!allows(rules.market_types, facts.location.market_type)) return Refusal::kMarketType;
   if (!allows(rules.zones, facts.location.zone)) return Refusal::kZone;
   return allows(rules.regions, facts.location.region) ? Refusal::kNone : Refusal::kRegion;
 }
 
-Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
+bool passes_cordon(const Eligibility& eligibility) {
   static const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
-  if (node.unschedulable && !tolerates(eligibility.tolerations, cordon)) return Refusal::kCordoned;
+  return std::ranges::any_of(eligibility.tolerations, [](const Toleration& toleration) {
+    return !toleration.key.empty() && tolerates({toleration}, cordon);
+  });
+}
+
+Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
+  if (node.unschedulable && !passes_cordon(eligibility)) return Refusal::kCordoned;
   for (const Taint& taint : node.taints) {
     if (taint.effect != "PreferNoSchedule" && !tolerates(eligibility.tolerations, taint))
       return Refusal::kTaint;
@@ -32,6 +37,8 @@ Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
 }
 
 Refusal check_node(const PodShape& pod, const NodeState& node) {
+  if (node.closing && check_open(pod.eligibility, node) != Refusal::kNone)
+    return check_open(pod.eligibility, node);
   if (const Refusal refusal = check_rules(pod.eligibility.rules, node.facts); refusal != Refusal::kNone)
     return refusal;
   if (fits(pod.request, node.free)) return Refusal::kNone;

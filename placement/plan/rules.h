@@ -7,12 +7,23 @@ namespace rayberth {
 
 // By our annotations. A node whose value is unknown does not match.
 Refusal check_rules(const NodeRules& rules, const NodeFacts& facts);
+// A cordon comes before a drain, so only a pod that names its taint goes past it.
+bool passes_cordon(const Eligibility& eligibility);
+
 // By the cordon, taints, selector and affinity. kube-scheduler has done this for the nodes that it offers.
 Refusal check_schedulable(const Eligibility& eligibility, const Node& node);
 
+// Of a node that is cordoned or going away, which kube-scheduler offers to a pod that tolerates everything.
+inline Refusal check_open(const Eligibility& eligibility, const NodeState& node) {
+  if (!node.closing) return Refusal::kNone;
+  if (!node.leaving.empty()) return Refusal::kLeaving;
+  return passes_cordon(eligibility) ? Refusal::kNone : Refusal::kCordoned;
+}
+
 // By both kube-scheduler's rules and ours.
 inline bool is_eligible(const Eligibility& eligibility, const NodeState& node) {
-  return node.known && check_rules(eligibility.rules, node.facts) == Refusal::kNone &&
+  return node.known && check_open(eligibility, node) == Refusal::kNone &&
+         check_rules(eligibility.rules, node.facts) == Refusal::kNone &&
          check_schedulable(eligibility, node.node) == Refusal::kNone;
 }
 

@@ -15,6 +15,7 @@ void each_fitting(const PodNeeds& pod, const Nodes& offered, const Visit& visit)
   const bool has_rules = pod.eligibility.rules != NodeRules();
   for (const NodeState* node : offered) {
     if (node != nullptr && fits(pod.request, node->free) &&
+        check_open(pod.eligibility, *node) == Refusal::kNone &&
         (!has_rules || check_rules(pod.eligibility.rules, node->facts) == Refusal::kNone)) {
       visit(*node);
     }
@@ -55,6 +56,19 @@ Decision place_single(const PodNeeds& pod, const Nodes& offered, const Scorer& s
   for (const NodeState* node : offered)
     decision.per_node.push_back(node == nullptr ? Refusal::kUnknownNode : check_node(pod, *node));
   decision.reason.refusal = commonest(decision.per_node);
+  return decision;
+}
+
+Decision place_apart(const PodNeeds& pod, const Nodes& offered, const Scorer& scorer,
+                     const Scatter& scatter) {
+  Decision decision = place_single(pod, offered, scorer, true);
+  const Bid bid = scorer.bid(pod, pod.request, false);
+  std::vector<Opening> openings;
+  for (const NodeState* node : std::exchange(decision.nodes, {}))
+    openings.push_back({node, 1, scorer.rank(bid, *node, node->free)});
+  std::vector<Opening*> all;
+  for (Opening& opening : openings) all.push_back(&opening);
+  spread_out(all, {scatter, pod.scheduling.spread_keys, {}, {}, 1}, 1, decision.nodes);
   return decision;
 }
 

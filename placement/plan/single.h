@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/plan/scorer.h"
+#include "placement/plan/spread.h"
 
 // A pod that is in no gang. In `offered`, null stands for a node that is not known.
 namespace rayberth {
@@ -18,6 +18,9 @@ Decision refused(Refusal refusal, std::string detail = "");
 
 // The best node. With `advising`, every node that will do.
 Decision place_single(const PodNeeds& pod, const Nodes& offered, const Scorer& scorer, bool advising);
+
+// The best of the nodes that have the fewest of the pod's group.
+Decision place_apart(const PodNeeds& pod, const Nodes& offered, const Scorer& scorer, const Scatter& scatter);
 
 // The nodes that will do and are as good as any.
 Nodes best_nodes(const PodNeeds& pod, const Nodes& offered, const Scorer& scorer);

@@ -15,8 +15,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "placement/plan/spread.h"
-
 namespace rayberth {
 namespace {
 
@@ -26,7 +24,7 @@ using Domains = std::map<std::string, Openings>;
 Domains partition(const Openings& openings, const Level& level) {
   Domains domains;
   for (Opening* opening : openings) {
-    if (opening->room > 0) domains[domain_of(opening->node->node, level)].push_back(opening);
+    if (opening->room > 0) domains[domain_of(*opening->node, level)].push_back(opening);
   }
   return domains;
 }
@@ -81,13 +79,15 @@ int tier_needed(const Openings& openings, int64_t pods) {
 
 class Planner {
  public:
-  // For replicas of `size` pods.
-  Planner(const Layout& layout, const Nodes& anchors, int64_t size)
+  // For replicas like that one.
+  Planner(const Layout& layout, const Nodes& anchors, const Replica& replica)
       : layout_(&layout),
         anchors_(&anchors),
         replica_(level_of(layout.rules.replica_topology, layout.hierarchy)),
         preferred_(layout.preferred()),
-        size_(size) {
+        scatter_(layout.scatter),
+        size_(replica.pods) {
+    if (replica.anchor != nullptr) scatter_.own = replica.anchor;
     for (const std::string& key : layout.hierarchy) descent_.push_back(level_of(key, layout.hierarchy));
     if (!preferred_.empty() && !has(descent_, preferred_)) descent_.insert(descent_.begin(), preferred_);
   }
@@ -115,10 +115,10 @@ class Planner {
         }
       }
       if (const Openings* best = best_of(candidates, level, pods, growth)) {
-        if (layout_->spread_keys.empty()) {
+        if (layout_->spread_keys.empty() && scatter_.keys.empty()) {
           descend(*best, 0, pods, true, result);
         } else {
-          spread_out(*best, {layout_->spread_keys, *anchors_, replica_, size_}, pods, result);
+          spread_out(*best, {scatter_, layout_->spread_keys, *anchors_, replica_, size_}, pods, result);
         }
         return true;
       }
@@ -151,16 +151,17 @@ class Planner {
                                           ? std::pair<int64_t, int64_t>()
                                           : fewest_domains(candidate, pods);
       const int64_t shortfall = std::max<int64_t>(pods + growth - room, 0);
-      const std::array<int64_t, 10> key = {-anchors[domain_of(first.node, level)],
-                                           tier_needed(candidate, pods),
-                                           -breadth(candidate, layout_->spread_keys, pods),
-                                           domains,
-                                           shortfall > 0 ? 1 : 0,
-                                           -layout_->nearness_to_head(first, level),
-                                           shortfall,
-                                           largest,
-                                           room,
-                                           room_in(candidate)};
+      const std::array<int64_t, 10> key = {
+          -anchors[domain_of(first, level)],
+          tier_needed(candidate, pods),
+          -breadth(candidate, layout_->spread_keys, pods) - breadth(candidate, scatter_.keys, pods),
+          domains,
+          shortfall > 0 ? 1 : 0,
+          -layout_->nearness_to_head(first, level),
+          shortfall,
+          largest,
+          room,
+          room_in(candidate)};
       if (best == nullptr || key < least) {
         best = &candidate;
         least = key;
@@ -226,6 +227,7 @@ class Planner {
   Level replica_;
   Level preferred_;
   std::vector<Level> descent_;
+  Scatter scatter_;
   int64_t size_;
 };
 
@@ -249,7 +251,7 @@ Openings pointers_to(std::vector<Opening>& openings) {
 
 int64_t capacity_for(const Layout& layout, const std::vector<Opening>& openings) {
   std::vector<Opening> copy = openings;
-  return Planner(layout, layout.anchors, layout.replicas.back().pods).capacity(pointers_to(copy));
+  return Planner(layout, layout.anchors, layout.replicas.back()).capacity(pointers_to(copy));
 }
 
 Nodes lay_out(const Layout& layout, std::vector<Opening> openings) {
@@ -261,10 +263,10 @@ Nodes lay_out(const Layout& layout, std::vector<Opening> openings) {
   // Replicas that are partly placed come first, each tied to its own domain. The rest go together.
   for (auto replica = layout.replicas.begin(); replica != layout.replicas.end();) {
     const auto last = replica->anchor != nullptr ? replica + 1 : layout.replicas.end();
-    const std::string own = replica->anchor != nullptr ? domain_of(replica->anchor->node, replica_level) : "";
+    const std::string own = replica->anchor != nullptr ? domain_of(*replica->anchor, replica_level) : "";
     const Openings allowed = own.empty() ? all : partition(all, replica_level)[own];
     const size_t before = result.size();
-    const Planner planner(layout, anchors, replica->pods);
+    const Planner planner(layout, anchors, *replica);
     if (!planner.place(scopes_of(allowed, required, anchors), replica->pods * (last - replica), layout.growth,
                        result))
       return {};

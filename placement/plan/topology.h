@@ -1,16 +1,8 @@
 #pragma once
 
-#include "placement/plan/domains.h"
-#include "placement/plan/scorer.h"
+#include "placement/plan/spread.h"
 
 namespace rayberth {
-
-// A node with room for some members.
-struct Opening {
-  const NodeState* node = nullptr;
-  int64_t room = 0;
-  Rank rank;
-};
 
 // Pods that replica-topology keeps together.
 struct Replica {
@@ -21,6 +13,7 @@ struct Replica {
 // How one group's pods are to lie.
 struct Layout : Togetherness {
   std::vector<Replica> replicas;  // Those with an anchor come first; the others are all of one size.
+  Scatter scatter;
   Strings spread_keys;
   int64_t growth = 0;  // Pods that an autoscaler may add later.
 };

@@ -30,6 +30,7 @@ std::vector<const Eviction*> rank_evictions(const PodShape& pod, const std::vect
   for (const Eviction& candidate : candidates) {
     const NodeState* node = cluster.node(candidate.node_name);
     if (node != nullptr && candidate.budget_violations == 0 &&
+        check_open(pod.eligibility, *node) == Refusal::kNone &&
         check_rules(pod.eligibility.rules, node->facts) == Refusal::kNone)
       ranked.emplace(std::pair(candidate.node_name != begun_on, harm_of(candidate, cluster)), &candidate);
   }

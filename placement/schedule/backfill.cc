@@ -62,7 +62,7 @@ Amounts coming_free(const Books& books, const Reservation& reservation, const No
     const bool is_counted = reservation.awaited.contains(uid) || reservation.victims.contains(uid) ||
                             can_go_at_once(books, pod, reservation.evicts_below);
     const bool goes = pod.deleting ? is_leaving(pod, now) : is_counted;
-    if (goes) room.add(pod.request);
+    if (goes) room.add(pod.request());
   }
   return room;
 }
@@ -117,6 +117,15 @@ void keep_off(const Books& books, uint32_t reservations, Draft& draft, Time now)
       Amounts kept = kept_by(books, books.reservations[i], claim, now);
       kept.lower_to(draft.free(*node));
       draft.add_pod(*node, kept);
+    }
+  }
+}
+
+void keep_claims(const Books& books, uint32_t reservations, Draft& draft) {
+  for (size_t i = 0; i < books.reservations.size(); ++i) {
+    if (((reservations >> i) & 1) == 0) continue;
+    for (const Claim& claim : books.reservations[i].claims) {
+      if (const NodeState* node = books.cluster.node(claim.node_name)) draft.add_pod(*node, claim.amounts);
     }
   }
 }

@@ -26,6 +26,9 @@ Time when_ahead(const Gang& gang, const Gang& reserver);
 // Takes the room that those keep out of the draft.
 void keep_off(const Books& books, uint32_t reservations, Draft& draft, Time now);
 
+// The same for one who evicts, and so could take the room that is yet to come free as well.
+void keep_claims(const Books& books, uint32_t reservations, Draft& draft);
+
 // Counts a backfill, if a gang that is given these nodes is one.
 void note_backfill(Books& books, const Gang& gang, const Nodes& plan, Time now);
 // Counts a pod that another scheduler has bound, if it takes reserved room.

@@ -39,6 +39,7 @@ std::string objection_to(Books& books, const BindCall& call, Time now) {
     return refusal == Refusal::kNone ? "" : std::string(text_of(refusal));
   }
   if (promise->stage >= Stage::kSent) return std::string(text_of(Refusal::kBindingUnsure));
+  if (single && !node->leaving.empty()) return std::string(text_of(Refusal::kLeaving));
   return single || promise->in_hold || promise->is_pinned(now) ? "" : flaw_in(books, uid);
 }
 

@@ -1,5 +1,7 @@
 #include "placement/schedule/books.h"
 
+#include "placement/schedule/moving.h"
+
 namespace rayberth {
 
 void Books::wake(const std::string& uid, std::optional<std::string> nomination) {
@@ -19,7 +21,7 @@ void Books::cancel_wakes(const std::string& uid) {
 void Books::lift_gate(const std::string& uid) {
   if (!is_gated(uid)) return;
   roster.at(uid).gate_lifted = true;
-  effects.emplace_back(LiftGate{pending(uid).ref()});
+  effects.emplace_back(LiftGate{pending(uid).ref(), zone_pin_for(*this, pending(uid))});
 }
 
 void Books::warn(const std::string& uid, std::string reason, std::string message) {

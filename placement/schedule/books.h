@@ -13,9 +13,17 @@ struct Counts {
   uint64_t broken_holds = 0;
   uint64_t backfills = 0;
   uint64_t intrusions = 0;              // Pods of other schedulers that took reserved room.
-  std::array<uint64_t, 2> evictions{};  // By Victim::Cause.
+  std::array<uint64_t, 4> evictions{};  // By Victim::Cause.
   uint64_t started = 0;                 // Pods that we bound...
   double seconds_waited = 0;            // ...and how long that was after their creation.
+};
+
+// An eviction that is still to be sent, or to be answered.
+struct Removal {
+  Time due;
+  Strings after;  // The UIDs of pods that must be gone first.
+  bool is_for_its_node = false;
+  bool was_refused = false;
 };
 
 // What the Scheduler knows and has promised. The steps in this folder are functions over it.
@@ -50,6 +58,7 @@ struct Books {
 
   const Config config;
   Cluster cluster{config};
+  Devices devices{config.placement.gpu_resources};
   Scorer scorer{cluster};
   Ledger ledger{cluster};
   Roster roster;
@@ -57,6 +66,7 @@ struct Books {
   // By UID, for the victims whose eviction has been sent: what to say once it is accepted.
   std::map<std::string, std::pair<Victim::Cause, Warn>> notices;
 
+  std::map<std::string, Removal> removals;  // By UID.
   bool leading = false;
   std::set<std::string> callers;              // Other scheduler names that filter has been called for.
   std::map<std::string, int64_t> open_holds;  // By namespace.

@@ -12,9 +12,15 @@ struct Wake {
   std::optional<std::string> nomination;
 };
 
+struct ZonePin {
+  std::string zone;
+  bool required = false;  // Or else preferred.
+};
+
 // Remove our scheduling gate, after any earlier Wake of the pod.
 struct LiftGate {
   PodRef pod;
+  std::optional<ZonePin> pin;  // To add to its node affinity first, which can be done only while it is gated.
 };
 
 // Send the Binding, and report a BindResult.

@@ -20,7 +20,8 @@ std::optional<int32_t> evicts_as(const Books& books, const Strings& members) {
   std::optional<int32_t> lowest;
   for (const std::string& uid : members) {
     const PodNeeds& pod = books.pending(uid);
-    if (pod.scheduling.never_preempts) return std::nullopt;
+    // Nothing tells us that the devices which would come free are ones that a choosy claim takes.
+    if (pod.scheduling.never_preempts || pod.scheduling.is_choosy) return std::nullopt;
     if (!pod.is_head || members.size() == 1)
       lowest = std::min(lowest.value_or(INT32_MAX), pod.scheduling.priority);
   }
@@ -42,7 +43,11 @@ Gang& found(Books& books, Lineup lineup, Time now) {
   Gang& gang = books.roster.found(std::move(lineup), standing, runtime, phase);
   gang.limit = limit;
   gang.evicts_as = evicts_as(books, gang.members);
-  gang.namespace_name = books.pending(gang.members.front()).namespace_name;
+  const PodNeeds& first = books.pending(gang.members.front());
+  // kube-scheduler does not preempt for devices from slices.
+  gang.finds_victims = !gang.is_single() || (settings.preempt && gang.evicts_as && !first.is_head &&
+                                             books.devices.supplies(first.request));
+  gang.namespace_name = first.namespace_name;
   gang.formed_at = gang.reason_since = now;
   return gang;
 }

@@ -2,6 +2,7 @@
 
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
+#include "placement/schedule/removals.h"
 #include "placement/schedule/singles.h"
 
 namespace rayberth {
@@ -12,10 +13,6 @@ using Stage = Reservation::Stage;
 // For the API server to answer, and for a gang whose victims have gone to start.
 constexpr auto kEvictionTime = std::chrono::minutes(5);
 
-PodRef ref_to(const std::string& uid, const PodState& pod) {
-  return {pod.kin->namespace_name, pod.name, uid};
-}
-
 std::string name_of_job(const Books& books, const std::string& member) {
   const PodNeeds& pod = books.pending(member);
   const Gang* gang = books.roster.gang_of(member);
@@ -23,39 +20,54 @@ std::string name_of_job(const Books& books, const std::string& member) {
                      pod.namespace_name, pod.name);
 }
 
-// A victim can be gone, and its gang started, before the API server's answer comes.
 void prepare_notice(Books& books, const Reservation& reservation, const std::string& uid,
                     Victim::Cause cause) {
   const PodState* pod = books.cluster.pod(uid);
-
   if (pod == nullptr) return;
+  if (cause == Victim::Cause::kMove) {
+    return note_cause(
+        books, uid, cause,
+        fmt::format("evicted so that its gang starts again on {}, because pod {} has found no room "
+                    "in the gang's domain for as long as rayberth.io/move-after allows",
+                    nodes_of(reservation), books.pending(reservation.member).name));
+  }
   const bool in_the_way = std::ranges::count(reservation.claims, pod->node->node.name, &Claim::node_name) > 0;
   const std::string why = cause == Victim::Cause::kOverrun
                               ? "this pod's job is past its declared limit, and keeps it waiting"
                               : fmt::format("its priority of {} is above this pod's {}",
                                             -reservation.standing.lowness, pod->priority);
-  const char* reason = cause == Victim::Cause::kOverrun ? "EvictedForOverrun" : "EvictedForPriority";
-  books.notices[uid] = {
-      cause, Warn{ref_to(uid, *pod), reason,
-                  fmt::format("evicted for {}, because {}{}", name_of_job(books, reservation.member), why,
-                              in_the_way ? "" : "; a gang goes whole")}};
+  note_cause(books, uid, cause,
+             fmt::format("evicted for {}, because {}{}", name_of_job(books, reservation.member), why,
+                         in_the_way ? "" : "; a gang goes whole"));
 }
 
-void settle_notice(Books& books, const std::string& uid, bool evicted) {
-  auto notice = books.notices.extract(uid);
-  if (!notice || !evicted) return;
-  ++books.counts.evictions.at(static_cast<size_t>(notice.mapped().first));
-  books.effects.emplace_back(std::move(notice.mapped().second));
+// A worker can finish its tasks only while its head lives.
+Strings draining_under(const Books& books, const Reservation& reservation, const PodState& head) {
+  Strings workers;
+  if (!head.kin->is_head()) return workers;
+  for (const auto& [uid, victim] : reservation.victims) {
+    const PodState* pod = books.cluster.pod(uid);
+    if (pod != nullptr && pod != &head && pod->kin->cluster_uid == head.kin->cluster_uid &&
+        drains(*pod, books.config))
+      workers.push_back(uid);
+  }
+  return workers;
 }
 
 void send(Books& books, Reservation& reservation, Victim::Stage from, Victim::Stage to) {
   for (auto& [uid, victim] : reservation.victims) {
     if (victim.stage != from) continue;
     const PodState* pod = books.cluster.pod(uid);
-    if (to == Victim::Stage::kSent) prepare_notice(books, reservation, uid, victim.cause);
     victim.stage = pod == nullptr ? Victim::Stage::kLeaving : to;
-    if (pod != nullptr)
-      books.effects.emplace_back(Evict{ref_to(uid, *pod), to == Victim::Stage::kRehearsing});
+    if (pod == nullptr) continue;
+    const bool rehearsal = to == Victim::Stage::kRehearsing;
+    if (!rehearsal) prepare_notice(books, reservation, uid, victim.cause);
+    if (Strings workers = rehearsal ? Strings() : draining_under(books, reservation, *pod);
+        !workers.empty()) {
+      books.removals[uid].after = std::move(workers);
+    } else {
+      books.effects.emplace_back(Evict{ref_to(uid, *pod), rehearsal});
+    }
   }
 }
 
@@ -63,7 +75,7 @@ bool has_room_coming(const Books& books, const Reservation& reservation, Time no
   return std::ranges::all_of(reservation.claims, [&](const Claim& claim) {
     const NodeState* node = books.cluster.node(claim.node_name);
     return node != nullptr &&
-           (!node->node.unschedulable || is_eligible(books.pending(reservation.member).eligibility, *node)) &&
+           (!node->closing || is_eligible(books.pending(reservation.member).eligibility, *node)) &&
            fits(claim.amounts, with(node->free, coming_free(books, reservation, *node, now)));
   });
 }
@@ -87,13 +99,15 @@ void send_evictions(Books& books, Reservation& reservation, Time now) {
     return;
   }
   reservation.stage = Stage::kEvicting;
-  warn_members(
-      books, *gang, "GroupEvicting",
-      fmt::format("evicting {} pods, to start on {}", reservation.victims.size(), nodes_of(reservation)));
+  const bool moves = reservation.victims.begin()->second.cause == Victim::Cause::kMove;
+  warn_members(books, *gang, moves ? "GroupMoving" : "GroupEvicting",
+               fmt::format("evicting {} pods{}, to start on {}", reservation.victims.size(),
+                           moves ? " of its own" : "", nodes_of(reservation)));
   send(books, reservation, Victim::Stage::kRehearsed, Victim::Stage::kSent);
 }
 
-// Only kube-scheduler knows of some obstacles, such as a missing volume, so it must have tried every member.
+}  // namespace
+
 bool lacks_only_room(Books& books, const Gang& gang) {
   bool all = true;
   for (const std::string& uid : gang.members) {
@@ -104,7 +118,21 @@ bool lacks_only_room(Books& books, const Gang& gang) {
   return all;
 }
 
-}  // namespace
+void keep_off_others(const Books& books, const Gang& gang, Draft& draft, Time now) {
+  // What another gang has evicted for is not there for the taking.
+  uint32_t evicting = 0;
+  for (size_t i = 0; i < books.reservations.size(); ++i)
+    evicting |= books.reservations[i].stage == Stage::kReserving ? 0 : uint32_t{1} << i;
+  keep_claims(books, evicting, draft);
+  keep_off(books, reservations_against(books, gang, now) & ~evicting, draft, now);
+}
+
+void rehearse(Books& books, Reservation& reservation, Time now) {
+  const auto stays = [](const auto& victim) { return victim.second.stage == Victim::Stage::kRehearsing; };
+  reservation.stage = std::ranges::any_of(reservation.victims, stays) ? Stage::kRehearsing : Stage::kEvicting;
+  reservation.expires = now + kEvictionTime;
+  send(books, reservation, Victim::Stage::kRehearsing, Victim::Stage::kRehearsing);
+}
 
 Reservation reservation_for(const Gang& gang, const GangNeeds& needs, const Nodes& plan) {
   std::map<std::string_view, Amounts> amounts;
@@ -132,26 +160,14 @@ Licence licence_of(const Books& books, const Gang& gang, bool reserves, Time now
     if (std::ranges::any_of(setbacks.victims, lingers)) return licence;
     if (now < setbacks.spared_until) licence.spared.insert(setbacks.spared.begin(), setbacks.spared.end());
   }
-  // A single pod's victims are kube-scheduler's to find.
-  licence.preempts = !gang.is_single() && books.config.placement.queue.preempt;
+  licence.preempts = gang.finds_victims && books.config.placement.queue.preempt;
   licence.overruns = reserves;
   return licence;
 }
 
 Evicting begin_evicting(Books& books, Gang& gang, const Licence& licence, Time now) {
   Proposal proposal = propose(books, gang);
-  uint32_t others = reservations_against(books, gang, now);
-  for (size_t i = 0; i < books.reservations.size(); ++i) {
-    const Reservation& other = books.reservations[i];
-    if (other.stage == Stage::kReserving) continue;
-    // What another gang has evicted for is not there for the taking.
-    others &= ~(uint32_t{1} << i);
-    for (const Claim& claim : other.claims) {
-      if (const NodeState* node = books.cluster.node(claim.node_name))
-        proposal.draft.add_pod(*node, claim.amounts);
-    }
-  }
-  keep_off(books, others, proposal.draft, now);
+  keep_off_others(books, gang, proposal.draft, now);
   const std::optional<Clearing> clearing = choose_victims(proposal.needs, proposal.draft, licence, now);
   if (!clearing || clearing->leaving.empty()) return {};
   // To wait for pods that are leaving anyway harms nobody, and after a restart it cannot be put off.
@@ -159,16 +175,13 @@ Evicting begin_evicting(Books& books, Gang& gang, const Licence& licence, Time n
   if (std::ranges::any_of(clearing->leaving, stays) && !lacks_only_room(books, gang)) return {true};
 
   Reservation reservation = reservation_for(gang, proposal.needs, clearing->plan);
-  reservation.stage = Stage::kEvicting;
-  reservation.expires = now + kEvictionTime;
   for (const Tenant* tenant : clearing->leaving) {
     const auto& [uid, pod] = *tenant;
     const bool outranked = licence.preempts && pod.priority < licence.priority;
     reservation.victims[uid] = {outranked ? Victim::Cause::kPriority : Victim::Cause::kOverrun,
                                 pod.deleting ? Victim::Stage::kLeaving : Victim::Stage::kRehearsing};
-    if (!pod.deleting) reservation.stage = Stage::kRehearsing;
   }
-  send(books, reservation, Victim::Stage::kRehearsing, Victim::Stage::kRehearsing);
+  rehearse(books, reservation, now);
   return {true, std::move(reservation)};
 }
 

@@ -24,6 +24,16 @@ void take_evict_result(Books& books, const EvictResult& result, Time now);
 // Whether a reservation that evicts is still of use. If not, its gang pauses before it evicts again.
 bool review_eviction(Books& books, Reservation& reservation, Time now);
 
+// Only kube-scheduler knows of some obstacles, such as a missing volume, so it must have tried every member
+// before anyone is evicted. This lifts their gates for that.
+bool lacks_only_room(Books& books, const Gang& gang);
+
+// Takes the room that other gangs keep out of the draft of one that may evict.
+void keep_off_others(const Books& books, const Gang& gang, Draft& draft, Time now);
+
+// Sends the dry runs for a new reservation's victims.
+void rehearse(Books& books, Reservation& reservation, Time now);
+
 // A reservation of the nodes in the plan.
 Reservation reservation_for(const Gang& gang, const GangNeeds& needs, const Nodes& plan);
 

@@ -1,5 +1,7 @@
 #include "placement/schedule/explanation.h"
 
+#include "labels/gpu_rules.h"
+#include "placement/schedule/backfill.h"
 #include "placement/schedule/proposal.h"
 #include "placement/schedule/singles.h"
 
@@ -28,17 +30,49 @@ Strings keys_shown(const Layout& layout) {
   return keys.empty() ? layout.hierarchy : keys;
 }
 
-void count_exclusions(const Cluster& cluster, const PodNeeds& pod, Explanation& explanation) {
+// Takes the room that is reserved against a waiting gang out of the draft.
+void heed_reservations(const Books& books, const Gang* gang, Draft& draft, Time now) {
+  if (gang != nullptr && !gang->is_granted())
+    keep_off(books, reservations_against(books, *gang, now), draft, now);
+}
+
+// The room that is open to the pod, with what is promised to its own gang.
+Draft room_for(const Books& books, const PodNeeds& pod, const Gang* gang, Time now) {
+  if (gang == nullptr) return Draft(books.cluster);
+  Draft draft = draft_for(books, pod, gang->lineup.parts);
+  for (const std::string& uid : gang->members) {
+    if (const Promise* promise = books.ledger.find(uid)) draft.remove_pod(*promise->node, promise->amounts);
+  }
+  heed_reservations(books, gang, draft, now);
+  return draft;
+}
+
+// Only claims ask for `claims.KIND`, beside the name that device plugins use too.
+std::string lacking_text(const Amounts& request, const Amounts& free) {
+  Strings names = lacking(request, free);
+  const auto claims =
+      std::ranges::find_if(names, [](const auto& name) { return name.starts_with("claims."); });
+  if (claims == names.end()) return join(names, ", ");
+  const std::string kind = claims->substr(claims->find('.') + 1);
+  names.erase(claims);
+  return names.empty() ? kind + " for claims" : join(names, ", ");
+}
+
+void count_exclusions(const Draft& open, const PodNeeds& pod, Explanation& explanation) {
   std::map<std::pair<Refusal, std::string>, Strings> groups;
-  for (const NodeState* node : cluster.nodes()) {
+  for (const NodeState* node : open.cluster().nodes()) {
     Refusal refusal = check_rules(pod.eligibility.rules, node->facts);
+    if (refusal == Refusal::kNone) refusal = check_open(pod.eligibility, *node);
     if (refusal == Refusal::kNone) refusal = check_schedulable(pod.eligibility, node->node);
     if (refusal == Refusal::kNone) refusal = check_node(pod, *node);
+    const bool has_room = fits(pod.request, open.free(*node));
+    if (refusal == Refusal::kReserved && has_room) refusal = Refusal::kNone;
+    if (refusal == Refusal::kNone && !has_room) refusal = Refusal::kKeptForGang;
     if (refusal == Refusal::kNone) {
       ++explanation.fitting_nodes;
     } else {
-      groups[{refusal, refusal == Refusal::kNoRoom ? join(lacking(pod.request, node->free), ", ") : ""}]
-          .push_back(node->node.name);
+      groups[{refusal, refusal == Refusal::kNoRoom ? lacking_text(pod.request, node->free) : ""}].push_back(
+          node->node.name);
     }
   }
   for (auto& [key, nodes] : groups)
@@ -52,13 +86,14 @@ std::string values_with_room(const Cluster& cluster, const PodNeeds& pod, const 
     const NodeState& node = *cluster.node(name);
     if (!fits(pod.request, node.free)) continue;
     const NodeFacts& facts = node.facts;
-    const std::map<Refusal, std::string> value = {
-        {Refusal::kMarketType, facts.location.market_type},
-        {Refusal::kZone, facts.location.zone},
-        {Refusal::kRegion, facts.location.region},
-        {Refusal::kGpuModel, facts.gpu_model},
-        {Refusal::kGpuMemory,
-         facts.gpu_memory_mib > 0 ? fmt::format("{}Gi", facts.gpu_memory_mib / 1024) : ""}};
+    const int64_t memory_mib = gpu_memory_for(pod.eligibility.rules, facts);
+    const std::string memory =
+        memory_mib % 1024 == 0 ? fmt::format("{}Gi", memory_mib / 1024) : fmt::format("{}Mi", memory_mib);
+    const std::map<Refusal, std::string> value = {{Refusal::kMarketType, facts.location.market_type},
+                                                  {Refusal::kZone, facts.location.zone},
+                                                  {Refusal::kRegion, facts.location.region},
+                                                  {Refusal::kGpuModel, facts.gpu_model},
+                                                  {Refusal::kGpuMemory, memory_mib > 0 ? memory : ""}};
     const auto found = value.find(exclusion.refusal);
     values.insert(found == value.end() ? name : found->second);
   }
@@ -138,21 +173,56 @@ Strings remedies_for_miss(Refusal refusal, const Miss& miss, Proposal proposal) 
   return remedies;
 }
 
-void explain_gang(const Books& books, const PodNeeds& pod, Explanation& explanation) {
-  const std::vector<Lineup> lineups =
-      form_gangs(pod.cluster_uid, books.cluster, books.ledger, books.limits());
-  const auto lineup =
-      std::ranges::find_if(lineups, [&](const Lineup& one) { return has(one.members(), pod.uid); });
-  // A pod that is gated by someone else, or is being deleted, is in none.
-  explanation.reason = lineup == lineups.end() ? Reason{Refusal::kMembersMissing} : lineup->obstacle;
+// The longest limit under which the gang could backfill enough of the reservations that it must keep off.
+void suggest_a_limit(const Books& books, const Gang& gang, Time now, Strings& remedies) {
+  uint32_t against = reservations_against(books, gang, now);
+  std::multimap<Time, size_t, std::greater<>> by_start;
+  for (size_t i = 0; i < books.reservations.size(); ++i) {
+    const Reservation& reservation = books.reservations[i];
+    if (((against >> i) & 1) != 0 && reservation.stage == Reservation::Stage::kReserving &&
+        reservation.starts_by != Time::max() && reservation.starts_by >= now + std::chrono::minutes(2))
+      by_start.emplace(reservation.starts_by, i);
+  }
+  for (const auto& [start, index] : by_start) {
+    against &= ~(uint32_t{1} << index);
+    Proposal proposal = propose(books, gang);
+    keep_off(books, against, proposal.draft, now);
+    if (plan_gang(proposal.needs, proposal.draft, nullptr).empty()) continue;
+    remedies.insert(
+        remedies.begin(),
+        fmt::format("If it will be done in time, backfill: declare a rayberth.io/max-runtime below {}m",
+                    std::chrono::floor<std::chrono::minutes>(start - now).count()));
+    return;
+  }
+}
+
+// A pod that is gated by someone else, or is being deleted, is in none.
+Lineup lineup_of(const Books& books, const PodNeeds& pod, const Gang* gang) {
+  if (gang != nullptr) return gang->lineup;
+  for (Lineup& lineup : form_gangs(pod.cluster_uid, books.cluster, books.ledger, books.limits())) {
+    if (has(lineup.members(), pod.uid)) return std::move(lineup);
+  }
+  return {.obstacle = {Refusal::kMembersMissing}};
+}
+
+void explain_gang(const Books& books, const PodNeeds& pod, const Gang* gang, Time now,
+                  Explanation& explanation) {
+  const Lineup lineup = lineup_of(books, pod, gang);
+  explanation.reason = lineup.obstacle;
   if (explanation.reason.refusal != Refusal::kNone) {
     explanation.remedies = {remedy_for(explanation.reason.refusal)};
     return;
   }
-  Proposal proposal = propose(books, pod.cluster_uid, lineup->parts);
+  Proposal proposal = propose(books, pod.cluster_uid, lineup.parts);
+  heed_reservations(books, gang, proposal.draft, now);
   explanation.gang_size = proposal.uids.size();
-  explanation.whole_cluster = lineup->key == pod.cluster_uid;
-  const Nodes plan = plan_gang(proposal.needs, proposal.draft, &books.scorer);
+  explanation.whole_cluster = lineup.key == pod.cluster_uid;
+  Nodes plan;
+  if (gang != nullptr && gang->is_granted()) {
+    for (const std::string& uid : proposal.uids) plan.push_back(books.ledger.find(uid)->node);
+  } else {
+    plan = plan_gang(proposal.needs, proposal.draft, &books.scorer);
+  }
   for (size_t i = 0; i < plan.size(); ++i) {
     explanation.plan[books.pending(proposal.uids[i]).name] = plan[i]->node.name;
     if (proposal.uids[i] == pod.uid) explanation.node = plan[i];
@@ -161,31 +231,52 @@ void explain_gang(const Books& books, const PodNeeds& pod, Explanation& explanat
   explanation.domains = tree_of(miss.openings, keys_shown(miss.layout), 0);
   explanation.domains_need = miss.needed;
   if (!plan.empty()) return;
-  explanation.reason = why_unplaced(proposal.needs, books.cluster);
+  const bool is_judged = gang != nullptr && is_from_the_planner(gang->reason.refusal);
+  explanation.reason = is_judged ? gang->reason : why_unplaced(proposal.needs, books.cluster);
   explanation.nearest_miss = miss.text();
   explanation.remedies = remedies_for_miss(explanation.reason.refusal, miss, std::move(proposal));
 }
 
+void explain_single(const Books& books, const PodNeeds& pod, const Draft& open, Explanation& explanation) {
+  if (const Promise* promise = books.ledger.find(pod.uid)) {
+    explanation.node = promise->node;
+    return;
+  }
+  Nodes offered = schedulable_nodes(pod, books.cluster);
+  const size_t kept = std::erase_if(offered, [&](const NodeState* node) {
+    return check_node(pod, *node) == Refusal::kNone && !fits(pod.request, open.free(*node));
+  });
+  const Decision decision = decide_single(books, pod, offered);
+  explanation.reason = decision.reason;
+  if (!decision.nodes.empty()) {
+    explanation.node = best_nodes(pod, decision.nodes, books.scorer).front();
+  } else if (!is_about_nodes(decision.reason.refusal)) {
+    explanation.remedies = {remedy_for(decision.reason.refusal)};
+  } else if (kept > 0) {
+    explanation.reason = {Refusal::kKeptForGang};
+  }
+}
+
 }  // namespace
 
-Explanation explain(const Books& books, const PodNeeds& pod) {
+Explanation explain(const Books& books, const PodNeeds& pod, Time now) {
+  const Gang* gang = books.roster.gang_of(pod.uid);
+  const Draft open = room_for(books, pod, gang, now);
   Explanation explanation;
-  count_exclusions(books.cluster, pod, explanation);
+  count_exclusions(open, pod, explanation);
   if (is_ganged(pod, books.cluster)) {
-    explain_gang(books, pod, explanation);
+    explain_gang(books, pod, gang, now, explanation);
   } else {
-    const Decision decision = decide_single(books, pod, schedulable_nodes(pod, books.cluster));
-    explanation.reason = decision.reason;
-    if (!decision.nodes.empty()) explanation.node = best_nodes(pod, decision.nodes, books.scorer).front();
-    if (!is_about_nodes(decision.reason.refusal))
-      explanation.remedies = {remedy_for(decision.reason.refusal)};
+    explain_single(books, pod, open, explanation);
   }
+  if (explanation.node != nullptr) return explanation;
   const Refusal refusal = explanation.reason.refusal;
-  if (explanation.node == nullptr &&
-      (is_about_nodes(refusal) || (is_from_the_planner(refusal) && explanation.fitting_nodes == 0))) {
+  if (is_about_nodes(refusal) || (is_from_the_planner(refusal) && explanation.fitting_nodes == 0)) {
     std::ranges::move(remedies_for_nodes(books.cluster, pod, explanation.exclusions),
                       std::back_inserter(explanation.remedies));
   }
+  if (gang != nullptr && (refusal == Refusal::kKeptForGang || refusal == Refusal::kBehindReservation))
+    suggest_a_limit(books, *gang, now, explanation.remedies);
   return explanation;
 }
 

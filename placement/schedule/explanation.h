@@ -34,7 +34,8 @@ struct Explanation {
   int64_t domains_need = 0;  // The pods that `domains` are measured against.
 };
 
-// Why a pending pod is not placed, or where it would go if no other waited. It promises nothing.
-Explanation explain(const Books& books, const PodNeeds& pod);
+// Why a pending pod is not placed, or where it would go. It promises nothing. A pod on the roster keeps off
+// what is promised and reserved; any other is taken as if it alone waited.
+Explanation explain(const Books& books, const PodNeeds& pod, Time now);
 
 }  // namespace rayberth

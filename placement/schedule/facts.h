@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "placement/cluster/devices.h"
 #include "placement/plan/single.h"
 #include "placement/plan/victims.h"
 
@@ -27,9 +28,13 @@ struct BudgetSeen {
   std::string uid;
   Budget budget;
 };
+struct DevicesSeen {
+  std::string key;
+  DeviceObject object;
+};
 struct Gone {
   Kind kind;
-  std::string key;  // A node's name, or else a UID.
+  std::string key;  // A node's name, a device_object_key(), or else a UID.
 };
 struct ListBegan {
   Kind kind;
@@ -76,8 +81,8 @@ struct PatchLost {
   std::string uid;
 };
 
-using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, BudgetSeen, Gone, ListBegan,
-                          ListEnded, Leading, BindCall, BindResult, EvictResult, PatchLost>;
+using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, BudgetSeen, DevicesSeen, Gone,
+                          ListBegan, ListEnded, Leading, BindCall, BindResult, EvictResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

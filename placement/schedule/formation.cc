@@ -92,8 +92,8 @@ class Formation {
       return units[census.size.hosts > 1 ? replica : uid];
     };
     for (const PodNeeds* pod : census.waiting) unit_of(pod->uid, pod->replica).waiting.push_back(pod);
-    for (const std::string& uid : cluster_->group(census.key)) {
-      const PodState& pod = *cluster_->pod(uid);
+    for (const Tenant* tenant : cluster_->group(census.key)) {
+      const auto& [uid, pod] = *tenant;
       if (pod.deleting || ledger_->place_of(uid, pod) == nullptr) continue;
       Unit& unit = unit_of(uid, pod.kin->replica);
       ++unit.placed;
@@ -118,8 +118,8 @@ class Formation {
   void check_group(Census& census) const {
     GroupSize& size = census.size;
     const bool unnamed =
-        size.hosts > 1 && std::ranges::any_of(cluster_->group(census.key), [&](const std::string& uid) {
-          return cluster_->pod(uid)->kin->replica.empty();
+        size.hosts > 1 && std::ranges::any_of(cluster_->group(census.key), [](const Tenant* pod) {
+          return pod->second.kin->replica.empty();
         });
     if (unnamed && !census.rules.gang) {
       size = {size.replicas * size.hosts, size.min_replicas * size.hosts, size.max_replicas * size.hosts, 1};
@@ -260,8 +260,8 @@ class Formation {
   }
 
   bool has_bound_head() const {
-    return std::ranges::any_of(cluster_->group(head_key(uid_)), [&](const std::string& uid) {
-      return cluster_->pod(uid)->node != nullptr && !cluster_->pod(uid)->deleting;
+    return std::ranges::any_of(cluster_->group(head_key(uid_)), [](const Tenant* pod) {
+      return pod->second.node != nullptr && !pod->second.deleting;
     });
   }
 

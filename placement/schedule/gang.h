@@ -64,6 +64,7 @@ struct Gang {
 
   std::chrono::seconds limit{};      // As declared; 0 unless every worker has.
   std::optional<int32_t> evicts_as;  // The priority that it evicts with, unless it never does.
+  bool finds_victims = false;        // Or else kube-scheduler finds them for it.
   bool fills_a_node = false;
   bool considered = false;  // For a reservation.
   std::string notice;       // The reason in its last Event about one.

@@ -3,6 +3,7 @@
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/enlist.h"
 #include "placement/schedule/holds.h"
+#include "placement/schedule/removals.h"
 
 namespace rayberth {
 namespace {
@@ -43,7 +44,7 @@ bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.has_other_gates, pod.bad_rule,
                     pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica,
-                    pod.tenure);
+                    pod.tenure, pod.move_after);
   };
   return part(a) == part(b);
 }
@@ -83,7 +84,20 @@ void enlist_pods_of(Books& books, const std::string& cluster_uid, Time now) {
 
 }  // namespace
 
+void put_node(Books& books, Node node, Time now) {
+  const NodeState* known = books.cluster.node(node.name);
+  const auto evicted = known == nullptr ? LeavingSign::Evicts::kNone : known->evicts;
+  const std::string name = node.name;
+  node.devices = books.devices.on_node(name);
+  if (!books.cluster.put_node(std::move(node))) return;
+  books.holds_in_doubt = true;
+  // Only at the notice: a pod that is put there later has no work to save, and would come back in a loop.
+  if (const NodeState& state = *books.cluster.node(name); books.leading && state.evicts > evicted)
+    clear_leaving_node(books, state, now);
+}
+
 void put_pod(Books& books, PodNeeds pod, Time now) {
+  books.devices.put_pod(pod);
   const PodState* known = books.cluster.pod(pod.uid);
   if (known == nullptr) books.scorer.observe(pod, now);
   if (!books.leading) {
@@ -100,7 +114,7 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
     return note_progress(books, kept, earlier, now);
   }
   const bool changed = known == nullptr || before != nullptr || known->deleting != pod.deleting ||
-                       known->request != pod.request;
+                       known->request() != pod.request;
   books.reservations_in_doubt |= changed ? bears_on_reservations(books, pod) : known->tenure != pod.tenure;
   if ((known == nullptr || before != nullptr) && books.ledger.find(pod.uid) == nullptr)
     note_intrusion(books, pod);
@@ -119,6 +133,7 @@ void erase_pod(Books& books, const std::string& uid, Time now) {
   books.roster.unsettle_family(pod->kin->cluster_uid);
   books.reservations_in_doubt |= !books.reservations.empty();
   take_leave(books, uid, nullptr, now);
+  books.devices.erase_pod(uid);
   books.cluster.erase_pod(uid);
 }
 
@@ -172,6 +187,7 @@ void clear_roster(Books& books) {
   books.roster = {};
   books.open_holds.clear();
   books.reservations.clear();
+  books.removals.clear();
 }
 
 }  // namespace rayberth

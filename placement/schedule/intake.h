@@ -5,6 +5,7 @@
 // What a change in the cluster means for the roster.
 namespace rayberth {
 
+void put_node(Books& books, Node node, Time now);
 void put_pod(Books& books, PodNeeds pod, Time now);
 void erase_pod(Books& books, const std::string& uid, Time now);
 void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs, Time now);

@@ -12,24 +12,13 @@ constexpr auto kPreemptionTime = std::chrono::minutes(5);
 // Each costs a plan of a whole gang.
 constexpr int kPlansTried = 32;
 
-// What other pods have evicted for, or reserve ahead of this one, is not to be had.
-void keep_claims(const Books& books, const Gang& gang, Draft& draft, Time now) {
-  const uint32_t against = reservations_against(books, gang, now);
-  for (size_t i = 0; i < books.reservations.size(); ++i) {
-    for (const Claim& claim : books.reservations[i].claims) {
-      const NodeState* node = books.cluster.node(claim.node_name);
-      if (node != nullptr && ((against >> i) & 1) != 0) draft.add_pod(*node, claim.amounts);
-    }
-  }
-}
-
 const Eviction* choose_for_single(const Books& books, const PreemptCall& call, Time now) {
   const PodNeeds& pod = call.pod;
   if (!pod.bad_rule.empty() || pod.group.gang) return nullptr;
   const Member& member = books.roster.at(pod.uid);
   const GangNeeds behind = pod.is_head ? gangs_behind(books, pod.cluster_uid, {}) : GangNeeds();
   Draft draft(books.cluster);
-  keep_claims(books, *member.gang, draft, now);
+  keep_claims(books, reservations_against(books, *member.gang, now), draft);
   const size_t mark = draft.mark();
   int plans = 0;
   for (const Eviction* candidate :
@@ -49,7 +38,7 @@ const Eviction* choose_for_single(const Books& books, const PreemptCall& call, T
     for (const std::string& uid : candidate->victims) {
       const PodState* victim = books.cluster.pod(uid);
       if (victim != nullptr && books.ledger.place_of(uid, *victim) == &node)
-        draft.remove_pod(node, victim->request);
+        draft.remove_pod(node, victim->request());
     }
     if (is_spoken_for && !fits(pod.request, draft.free(node))) continue;
     if (behind.sets.empty()) return candidate;

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "placement/plan/head.h"
+#include "placement/schedule/scatter.h"
 
 namespace rayberth {
 namespace {
@@ -18,8 +19,8 @@ struct Placed {
 
 Placed placed_in(const Books& books, const std::string& group_key, const Uids& moving) {
   Placed placed;
-  for (const std::string& uid : books.cluster.group(group_key)) {
-    const PodState& pod = *books.cluster.pod(uid);
+  for (const Tenant* tenant : books.cluster.group(group_key)) {
+    const auto& [uid, pod] = *tenant;
     const NodeState* node = books.ledger.place_of(uid, pod);
     if (node == nullptr || pod.deleting || moving.contains(uid)) continue;
     placed.nodes.push_back(node);
@@ -69,6 +70,8 @@ void add_set(const Books& books, const Part& part, const Uids& moving, Proposal&
   PodSet& set = proposal.needs.sets.emplace_back(empty_set(
       first.is_head ? "headgroup" : first.group_name, first, std::move(placed.nodes), proposal.needs.whole));
   set.is_head = first.is_head;
+  set.layout.scatter.keys = replica_keys(books, first);
+  set.layout.scatter.needs_first = !first.spread_key.empty();
 
   std::vector<std::pair<const NodeState*, const Strings*>> replicas;
   for (const Strings& uids : part.replicas)
@@ -85,23 +88,26 @@ void add_set(const Books& books, const Part& part, const Uids& moving, Proposal&
 }
 
 // A pod says more than its template, since webhooks have seen it.
-const PodShape* shape_of_group(const Books& books, const std::string& key, const WorkerGroup& group) {
-  for (const std::string& uid : books.cluster.group(key)) {
-    if (const PodState& pod = *books.cluster.pod(uid); pod.pending) return pod.pending.get();
+const PodShape* shape_of_group(const Books& books, const std::string& key, const WorkerGroup& group,
+                               GangNeeds& needs) {
+  for (const Tenant* pod : books.cluster.group(key)) {
+    if (pod->second.pending) return pod->second.pending.get();
   }
-  return group.shape ? &*group.shape : nullptr;
+  if (!group.shape) return nullptr;
+  return needs.shapes
+      .emplace_back(std::make_shared<PodShape>(books.devices.counted(*group.shape, group.claims, false)))
+      .get();
 }
 
-std::vector<Growth> growth_of(const Books& books, const std::string& uid) {
-  std::vector<Growth> growth;
+void add_growth(const Books& books, const std::string& uid, GangNeeds& needs) {
+  std::vector<Growth>& growth = needs.growth;
   const RayClusterNeeds& owner = *books.cluster.ray_cluster(uid);
   for (const auto& [name, group] : owner.groups) {
-    const PodShape* pod = shape_of_group(books, worker_key(uid, name), group);
+    const PodShape* pod = shape_of_group(books, worker_key(uid, name), group, needs);
     const int64_t pods = std::min<int64_t>(group.size.max_replicas * group.size.hosts, INT32_MAX);
     if (owner.autoscaling && pod != nullptr && pods > 0 && growth.size() < kMostGangsBehind)
       growth.push_back({pod, pods});
   }
-  return growth;
 }
 
 }  // namespace
@@ -114,7 +120,7 @@ Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>
     const NodeState* node = books.cluster.node(other.pending->progress.nominated_node);
     if (node != nullptr && other.priority >= pod.scheduling.priority &&
         std::ranges::count(own, other.kin->group_key, &Part::group_key) == 0) {
-      draft.add_pod(*node, other.request);
+      draft.add_pod(*node, other.request());
     }
   }
   return draft;
@@ -128,8 +134,7 @@ Proposal propose(const Books& books, const std::string& cluster_uid, const std::
   }
   GangNeeds& needs = proposal.needs;
   needs.whole = whole_of(books, cluster_uid, moving);
-  if (needs.whole.rules.has_domain() && needs.whole.anchors.empty())
-    needs.growth = growth_of(books, cluster_uid);
+  if (needs.whole.rules.has_domain() && needs.whole.anchors.empty()) add_growth(books, cluster_uid, needs);
   for (const Part& part : parts) add_set(books, part, moving, proposal);
   for (const std::string& uid : proposal.uids) {
     if (const Promise* promise = books.ledger.find(uid))
@@ -156,7 +161,38 @@ Proposal propose(const Books& books, const Gang& gang) {
   PodSet& set = proposal.needs.sets.emplace_back();
   set.members.emplace_back(&pod);
   set.layout.replicas.push_back({1});
+  set.layout.scatter = scatter_of(books, pod);
   return proposal;
+}
+
+GangNeeds gang_anew(const Books& books, const std::string& cluster_uid, const Strings& group_keys,
+                    bool with_head) {
+  const RayClusterNeeds& owner = *books.cluster.ray_cluster(cluster_uid);
+  GangNeeds needs;
+  needs.whole = whole_of(books, cluster_uid, {});
+  if (with_head) {
+    needs.whole.anchors.clear();
+    needs.whole.head = nullptr;
+  }
+  const auto add = [&](const std::string& key, const std::string& name, const WorkerGroup& group,
+                       const GroupSize& size) {
+    if (!has(group_keys, key) || size.replicas == 0) return true;
+    const PodShape* known = shape_of_group(books, key, group, needs);
+    if (known == nullptr || size.replicas * size.hosts > books.limits().max_size - needs.size()) return false;
+    // Webhooks may have added to what a template asks for.
+    auto pod = std::make_shared<PodShape>(*known);
+    for (const Tenant* member : books.cluster.group(key)) pod->request.raise_to(member->second.request());
+    needs.shapes.push_back(pod);
+    PodSet& set = needs.sets.emplace_back(empty_set(name, *pod, {}, needs.whole));
+    set.is_head = &group == &owner.head;
+    set.layout.replicas.assign(size.replicas, {size.hosts});
+    set.members.assign(size.replicas * size.hosts, {pod.get()});
+    return true;
+  };
+  bool is_known = add(head_key(cluster_uid), "headgroup", owner.head, {1, 1, 1, 1});
+  for (const auto& [name, group] : owner.groups)
+    is_known = is_known && add(worker_key(cluster_uid, name), name, group, group.size);
+  return is_known ? needs : GangNeeds();
 }
 
 GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts) {
@@ -171,7 +207,7 @@ GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const
     if ((owner->autoscaling ? size.max_replicas : size.replicas) == 0 ||
         std::ranges::count(parts, key, &Part::group_key) > 0)
       continue;
-    const PodShape* pod = shape_of_group(books, key, group);
+    const PodShape* pod = shape_of_group(books, key, group, behind);
     if (pod == nullptr || !pod->group.gang) continue;
     Nodes placed = placed_in(books, key, {}).nodes;
     const int64_t replicas =

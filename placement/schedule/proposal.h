@@ -20,6 +20,11 @@ Proposal propose(const Books& books, const Gang& gang);
 // and would not let it have that. The pods of `own` do not count.
 Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>& own);
 
+// Those groups of the RayCluster at the size of their spec, as if none of their pods were placed. With
+// `with_head`, they are all of it. It has no sets if they are too many pods, or their shape is not known.
+GangNeeds gang_anew(const Books& books, const std::string& cluster_uid, const Strings& group_keys,
+                    bool with_head);
+
 // The gangs that will follow the RayCluster's head: those of its groups that are not among `parts`.
 GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
 

@@ -3,6 +3,7 @@
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/holds.h"
+#include "placement/schedule/scatter.h"
 #include "placement/schedule/singles.h"
 #include "placement/schedule/survey.h"
 
@@ -120,6 +121,7 @@ int64_t Queue::plan(Gang& gang, bool shares_failures, Time now) {
     plan = plan_around_doubts(books, gang, proposal, now);
   if (!plan.empty()) {
     warn_of_unknown_keys(books, gang, needs);
+    if (!gang.is_single()) warn_of_unknown_spread(books, proposal.uids.back(), *plan.back());
     note_backfill(books, gang, plan, now);
     grant(books, gang, proposal.uids, plan, now);
     books.line_has_changed = true;
@@ -159,7 +161,7 @@ void Queue::note_failure(Gang& gang, Time now) {
   const Failure& failure = *std::get<Waiting>(gang.phase).failure;
   books_->reservations_in_doubt |=
       gang.reason.refusal != failure.reason().refusal &&
-      (failure.fills_a_node || !gang.is_single() || failure.reason().refusal == Refusal::kBehindReservation);
+      (failure.fills_a_node || gang.finds_victims || failure.reason().refusal == Refusal::kBehindReservation);
   gang.fills_a_node = failure.fills_a_node;
   announce(*books_, gang, failure.reason(), failure.remark(), now);
 }

@@ -12,7 +12,7 @@ struct Claim {
 };
 
 struct Victim {
-  enum class Cause : uint8_t { kPriority, kOverrun };
+  enum class Cause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving };
   enum class Stage : uint8_t { kRehearsing, kRehearsed, kSent, kLeaving };
 
   Cause cause = Cause::kPriority;

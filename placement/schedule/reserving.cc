@@ -5,6 +5,7 @@
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/eviction.h"
+#include "placement/schedule/moving.h"
 #include "placement/schedule/singles.h"
 
 namespace rayberth {
@@ -52,7 +53,7 @@ bool shares_nodes(const GangNeeds& gang, const Cluster& cluster) {
 }
 
 bool outranks_some(const Books& books, const Gang& gang) {
-  return !gang.is_single() && gang.evicts_as > books.cluster.lowest_priority();
+  return gang.finds_victims && gang.evicts_as > books.cluster.lowest_priority();
 }
 
 bool may_reserve(const Books& books, const Gang& gang, Time now) {
@@ -109,9 +110,9 @@ class Reviewer {
   void consider(Gang& gang) {
     Books& books = *books_;
     Failure* failure = failure_for_room(gang);
-    if (failure == nullptr || (gang.is_single() && !gang.fills_a_node) || books.reserves(gang)) return;
+    if (failure == nullptr || (!gang.finds_victims && !gang.fills_a_node) || books.reserves(gang)) return;
     if (outranks_some(books, gang) && preempt(gang, *failure)) return;
-    if (served_.contains(gang.shape.hardware)) return;
+    if (move(gang) || served_.contains(gang.shape.hardware)) return;
     if (!may_reserve(books, gang, now_)) {
       if (gang.fills_a_node) remind(gang.standing.since + books.config.placement.queue.reserve_after);
       return;
@@ -136,6 +137,19 @@ class Reviewer {
       failure.victimless_until = now_ + (kPauseForAPod * size());
     }
     return outcome.reservation.has_value();
+  }
+
+  bool move(Gang& gang) {
+    const Time due = when_to_move(*books_, gang);
+    remind(due);
+    if (now_ < due) return false;
+    if (!may_search(victim_searches_)) {
+      remind(now_ + seconds(1));
+      return false;
+    }
+    const std::optional<Reservation> reservation = begin_moving(*books_, gang, now_);
+    if (reservation) add(*reservation);
+    return reservation.has_value();
   }
 
   Licence licence_for(const Gang& gang, bool reserves) {

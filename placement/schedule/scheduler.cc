@@ -3,10 +3,13 @@
 #include "placement/schedule/binding.h"
 #include "placement/schedule/enlist.h"
 #include "placement/schedule/eviction.h"
+#include "placement/schedule/forecast.h"
 #include "placement/schedule/holds.h"
 #include "placement/schedule/intake.h"
 #include "placement/schedule/offers.h"
 #include "placement/schedule/preemption.h"
+#include "placement/schedule/recount.h"
+#include "placement/schedule/removals.h"
 #include "placement/schedule/reserving.h"
 #include "placement/schedule/singles.h"
 #include "placement/schedule/survey.h"
@@ -36,6 +39,21 @@ constexpr auto kRankPeriod = milliseconds(100);
 constexpr auto kWindowPeriod = milliseconds(200);
 constexpr auto kPatchAgainAfter = milliseconds(2000);
 
+// The pod of a call, with its claims counted. Most have none, and are not copied.
+class CountedPod {
+ public:
+  CountedPod(const Books& books, const PodNeeds& pod) : decoded_(&pod) {
+    if (!books.devices.concerns(pod)) return;
+    PodShape& shape = copy_.emplace(pod);
+    shape = books.devices.counted(shape, pod.claims, false);
+  }
+  const PodNeeds& operator*() const { return copy_ ? *copy_ : *decoded_; }
+
+ private:
+  const PodNeeds* decoded_;
+  std::optional<PodNeeds> copy_;
+};
+
 }  // namespace
 
 Effects Scheduler::run(Time now) {
@@ -47,7 +65,9 @@ Effects Scheduler::run(Time now) {
   // 3. Form gangs and put them in order. Plan those that may now fit, and reserve or evict for those that do
   // not.
   advance_line(now);
-  // 4. Show node autoscalers the first of those that still wait.
+  // 4. Evict from nodes that are going away, and the heads whose workers have drained.
+  send_removals(books_, now);
+  // 5. Show node autoscalers the first of those that still wait.
   if (books_.line_has_changed && now >= next_window_) {
     open_window(books_, now);
     books_.line_has_changed = false;
@@ -56,10 +76,30 @@ Effects Scheduler::run(Time now) {
   return std::exchange(books_.effects, {});
 }
 
+void Scheduler::forecast(Time now) {
+  // A review can make gangs due, whose plans call for another.
+  constexpr int kMostReviews = 8;
+  set_leading(false, now);
+  set_leading(true, now);
+  books_.roster.rank(now);
+  recall_the_line(books_, queue_, now);
+  for (int i = 0; i < kMostReviews && (i < 2 || books_.reservations_in_doubt); ++i) {
+    books_.reservations_in_doubt = true;
+    next_review_ = {};
+    do {
+      resting_until_ = {};
+      advance_line(now);
+    } while (books_.roster.first_due() != nullptr || !books_.roster.is_settled());
+  }
+  answer_the_rest(books_, now);
+  books_.effects.clear();
+}
+
 Time Scheduler::next_deadline() const {
   if (!books_.effects.empty() || books_.holds_in_doubt) return {};
   const Roster& roster = books_.roster;
   Time next = std::min(roster.next_alarm(), sightings_.next_sweep());
+  for (const auto& [uid, removal] : books_.removals) next = std::min(next, removal.due);
   if (!lost_patches_.empty()) next = std::min(next, lost_patches_.front().first);
   if (!roster.is_settled() || roster.first_due() != nullptr || books_.cluster.has_changes())
     next = std::min(next, resting_until_);
@@ -101,6 +141,7 @@ void Scheduler::forget_hearsay(Time now) {
     if (const Member* member = books_.roster.find(uid); member != nullptr && member->asleep) books_.wake(uid);
     sightings_.note_watched(uid);
     erase_pod(books_, uid, now);
+    recount(books_, now);
   }
 }
 
@@ -157,7 +198,7 @@ void Scheduler::advance_line(Time now) {
 void Scheduler::apply(Fact fact, Time now) {
   std::visit(
       Overloaded{
-          [&](NodeSeen& seen) { books_.holds_in_doubt |= books_.cluster.put_node(std::move(seen.node)); },
+          [&](NodeSeen& seen) { put_node(books_, std::move(seen.node), now); },
           [&](PodSeen& seen) {
             sightings_.note_watched(seen.pod.uid);
             put_pod(books_, std::move(seen.pod), now);
@@ -168,22 +209,37 @@ void Scheduler::apply(Fact fact, Time now) {
             books_.reservations_in_doubt |= books_.cluster.put_budget(seen.uid, std::move(seen.budget));
           },
           [&](const Gone& gone) { erase(gone.kind, gone.key, now); },
-          [&](const ListBegan& list) { books_.cluster.begin_list(list.kind); },
-          // A pod that a call showed during the list was put then, and so stays though it is newer.
-          [&](const ListEnded& list) {
-            for (const std::string& key : books_.cluster.unlisted(list.kind)) erase(list.kind, key, now);
+          [&](const DevicesSeen& seen) { books_.devices.put(seen.key, seen.object); },
+          [&](const ListBegan& list) {
+            is_of_devices(list.kind) ? books_.devices.begin_list(list.kind)
+                                     : books_.cluster.begin_list(list.kind);
           },
+          [&](const ListEnded& list) { end_list(list.kind, now); },
           [&](const Leading& lease) { set_leading(lease.leading, now); },
           [&](const BindCall& call) { take_bind_call(books_, call, now); },
           [&](const BindResult& result) { take_bind_result(books_, result, now); },
-          [&](const EvictResult& result) { take_evict_result(books_, result, now); },
+          [&](const EvictResult& result) {
+            take_evict_result(books_, result, now);
+            take_removal_result(books_, result, now);
+          },
           [&](PatchLost& lost) { lost_patches_.emplace_back(now + kPatchAgainAfter, std::move(lost.uid)); },
       },
       fact);
+  recount(books_, now);
+}
+
+// A pod that a call showed during the list was put then, and so stays though it is newer.
+void Scheduler::end_list(Kind kind, Time now) {
+  for (const std::string& key :
+       is_of_devices(kind) ? books_.devices.unlisted(kind) : books_.cluster.unlisted(kind)) {
+    if (!is_stand_in(key)) erase(kind, key, now);
+  }
 }
 
 void Scheduler::erase(Kind kind, const std::string& key, Time now) {
-  if (kind == Kind::kNode) {
+  if (is_of_devices(kind)) {
+    books_.devices.erase(kind, key);
+  } else if (kind == Kind::kNode) {
     books_.cluster.erase_node(key);
     books_.holds_in_doubt = true;
   } else if (kind == Kind::kRayCluster) {
@@ -212,6 +268,7 @@ void Scheduler::set_leading(bool leading, Time now) {
 // Whoever led before may have died among a gang's Bindings. Such gangs stand first in the line, and get their
 // room before any call is answered.
 void Scheduler::recover(Time now) {
+  for (const NodeState* node : books_.cluster.nodes()) clear_leaving_node(books_, *node, now);
   enlist_all(books_, now);
   settle(books_, now);
   for (Gang* gang = nullptr; (gang = books_.roster.first_due()) != nullptr && gang->lineup.completes;)
@@ -231,6 +288,7 @@ Member* Scheduler::receive(const PodNeeds& pod, Time now) {
   if (is_hearsay) {
     sightings_.note_hearsay(pod.uid, now);
     put_pod(books_, pod, now);
+    recount(books_, now);
   }
   Member* member = books_.roster.find(pod.uid);
   if (member == nullptr) return nullptr;
@@ -270,7 +328,7 @@ FilterAnswer Scheduler::apply(const FilterCall& call, Time now) {
   Member* member = receive(call.pod, now);
   if (member == nullptr) return {refused(Refusal::kNotPending)};
   books_.cluster.learn_from_offer(call.pod, call.offered);
-  FilterAnswer result = answer(call, *member, now);
+  FilterAnswer result = answer({*CountedPod(books_, call.pod), call.offered}, *member, now);
   member->approved = ids_of(result.nodes);
   member->told = result.reason.refusal;
   member->asleep = result.nodes.empty();
@@ -281,8 +339,9 @@ Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
   if (const Promise* promise = books_.ledger.find(call.pod.uid);
       promise != nullptr && has(call.offered, promise->node))
     return {promise->node};
+  if (call.pod.pack == false) return {};
   books_.scorer.refresh(now);
-  return best_nodes(call.pod, call.offered, books_.scorer);
+  return best_nodes(*CountedPod(books_, call.pod), call.offered, books_.scorer);
 }
 
 const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
@@ -290,15 +349,15 @@ const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
   if (member == nullptr) return nullptr;
   if (member->gang != nullptr && member->gang->is_single()) begin_again(books_, call.pod.uid, now);
   // A gang's victims are chosen for all its members together, and not here.
-  if (member->gang == nullptr || !member->gang->is_single() || member->gang->is_granted()) return nullptr;
+  if (member->gang == nullptr || member->gang->finds_victims || member->gang->is_granted()) return nullptr;
   member->asleep = true;
   books_.scorer.refresh(now);
-  return choose_eviction(books_, call, now);
+  return choose_eviction(books_, {*CountedPod(books_, call.pod), call.candidates}, now);
 }
 
 Explanation Scheduler::apply(const ExplainCall& call, Time now) {
   books_.scorer.refresh(now);
-  return explain(books_, books_.pending(call.uid));
+  return explain(books_, books_.pending(call.uid), now);
 }
 
 }  // namespace rayberth

@@ -29,11 +29,16 @@ class Scheduler {
   Effects run(Time now);
   // May lie in the past.
   Time next_deadline() const;
+  // For a caller that only asks what would happen. It takes the lead afresh, and plans all that waits at this
+  // one moment, with no rest and no effects. The books then hold what a leader would have promised and
+  // reserved.
+  void forecast(Time now);
   Status status(Time now) const { return status_of(books_, now); }
 
   const Books& books() const { return books_; }
 
  private:
+  void end_list(Kind kind, Time now);
   void erase(Kind kind, const std::string& key, Time now);
   void set_leading(bool leading, Time now);
   void recover(Time now);

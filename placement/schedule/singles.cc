@@ -4,6 +4,7 @@
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/holds.h"
 #include "placement/schedule/proposal.h"
+#include "placement/schedule/scatter.h"
 
 namespace rayberth {
 namespace {
@@ -55,6 +56,7 @@ Decision hold(Books& books, const std::string& uid, const NodeState& node, Time 
   Gang& gang = *books.roster.at(uid).gang;
   const Time expires = now + books.config.placement.charge_time;
   books.ledger.promise(books.pending(uid), node).stage = Promise::Stage::kAnswered;
+  warn_of_unknown_spread(books, uid, node);
   books.roster.enter(gang, Held{expires, true});
   books.roster.remind(gang, expires);
   return decision;
@@ -63,12 +65,14 @@ Decision hold(Books& books, const std::string& uid, const NodeState& node, Time 
 }  // namespace
 
 bool leaves_choice_open(const Books& books, const PodNeeds& pod) {
-  return pod.scheduling.has_preferences || books.config.placement.mode == PlacementSettings::Mode::kAdvise;
+  if (!replica_keys(books, pod).empty()) return false;
+  return pod.scheduling.has_preferences || pod.pack == false ||
+         books.config.placement.mode == PlacementSettings::Mode::kAdvise;
 }
 
 bool is_for_lack_of_room(const std::string& message) {
   return message.contains("Insufficient ") || message.contains("Too many pods") ||
-         message.contains(kMessagePrefix);
+         message.contains("cannot allocate all claims") || message.contains(kMessagePrefix);
 }
 
 bool is_for_other_obstacle(const std::string& message) {
@@ -90,6 +94,8 @@ bool is_queued(const Books& books, const std::string& uid) {
 Decision decide_single(const Books& books, const PodNeeds& pod, const Nodes& offered) {
   if (!pod.bad_rule.empty()) return refused(Refusal::kBadRule, pod.bad_rule);
   if (pod.group.gang) return refused(Refusal::kNotAWorker);
+  if (const Scatter scatter = scatter_of(books, pod); !scatter.keys.empty())
+    return place_apart(pod, offered, books.scorer, scatter);
   const bool advising = leaves_choice_open(books, pod);
   Decision decision = place_single(pod, offered, books.scorer, advising);
   if (!pod.is_head || pod.opted_out || decision.nodes.empty()) return decision;
@@ -109,7 +115,7 @@ Decision answer_single(Books& books, const FilterCall& call, Time now) {
   if (Promise* promise = books.ledger.find(pod.uid);
       promise != nullptr && promise->stage == Promise::Stage::kPlanned &&
       std::holds_alternative<Held>(member.gang->phase) && !leaves_choice_open(books, pod) &&
-      has(call.offered, promise->node)) {
+      has(call.offered, promise->node) && !promise->node->closing) {
     books.cancel_wakes(pod.uid);
     return hold(books, pod.uid, *promise->node, now);
   }

@@ -10,11 +10,14 @@
 namespace rayberth {
 
 void bench_fill();
+void bench_devices();
 void bench_sampling();
 void bench_scheduling();
 void bench_backlog();
 void bench_webhook();
+void bench_crowds();
 void bench_scale();
+void bench_status();
 void bench_soak();
 
 double seconds_now();

@@ -1,8 +1,9 @@
 // One fill of gpuspec10 through the real kube-scheduler, as it comes and with the extender, with the same
-// pods.
+// pods. The GPUs are a device plugin's, or else DRA devices that pods claim.
 
 #include "simulate/experiments.h"
 #include "tests/bench/bench.h"
+#include "tests/support/device_objects.h"
 
 namespace rayberth {
 namespace {
@@ -11,10 +12,17 @@ namespace {
 constexpr size_t kBatch = 100;
 
 Json node_for(const Node& node) {
-  Json object = node_object(node.name, node.labels, "{}");
+  Json object = node_object(node.name, node.labels.to_map(), "{}");
   for (const auto& [name, milli] : node.allocatable)
     object.edit("status").edit("allocatable").edit(name) = fmt::format("{}m", milli);
   return object;
+}
+
+// The node without its GPUs, and the slice that has them.
+std::vector<Json> with_devices(Node node) {
+  const auto gpus = static_cast<int>(whole_units(node.allocatable.at(kNvidiaGpu)));
+  node.allocatable.erase(kNvidiaGpu);
+  return {node_for(node), device_slice(node.name, gpus, value_of(node.labels, "nvidia.com/gpu.product"))};
 }
 
 // The stock scheduler gets a pod's models as node affinity, and rayberth as its annotation.
@@ -44,7 +52,7 @@ Json pod_for(const PodNeeds& needs, size_t index, bool ours) {
 }
 
 // Waits until each pod of a batch is bound or refused, drops the refused ones, and counts the GPUs bound.
-int64_t settle(ControlPlane& plane, size_t batch, size_t size) {
+int64_t settle(ControlPlane& plane, const std::vector<const PodNeeds*>& pods, size_t batch, size_t size) {
   const std::string path =
       fmt::format("/api/v1/namespaces/default/pods?resourceVersion=0&labelSelector=batch%3Db{}", batch);
   const auto is_bound = [](const Json& pod) { return !pod["spec"]["nodeName"].is_null(); };
@@ -60,7 +68,7 @@ int64_t settle(ControlPlane& plane, size_t batch, size_t size) {
   int64_t gpus = 0;
   for (const Json& pod : list["items"].items()) {
     if (is_bound(pod)) {
-      gpus += decode_pod_needs(pod).request.of(kNvidiaGpu);
+      gpus += pods.at(std::stoul(pod["metadata"]["name"].str().substr(1)))->request.of(kNvidiaGpu);
     } else {
       plane.remove(ControlPlane::pod_url(pod["metadata"]["name"].str()));
     }
@@ -68,11 +76,14 @@ int64_t settle(ControlPlane& plane, size_t batch, size_t size) {
   return gpus;
 }
 
-double unallocated_percent(const Workload& workload, bool ours) {
+double unallocated_percent(const Workload& workload, bool ours, bool as_devices) {
   const Config config;
   ControlPlane plane;
   std::vector<Json> nodes;
-  std::ranges::transform(workload.nodes, std::back_inserter(nodes), node_for);
+  if (as_devices) nodes.push_back(device_class());
+  for (const Node& node : workload.nodes)
+    std::ranges::move(as_devices ? with_devices(node) : std::vector(1, node_for(node)),
+                      std::back_inserter(nodes));
   plane.create_all(nodes);
   Server extender("extender", {"--kubeconfig", plane.file("kubeconfig")});
   if (ours) extender.start();
@@ -82,23 +93,38 @@ double unallocated_percent(const Workload& workload, bool ours) {
   int64_t bound = 0;
   for (size_t first = 0; first < pods.size(); first += kBatch) {
     std::vector<Json> batch;
-    for (size_t i = first; i < std::min(first + kBatch, pods.size()); ++i)
-      batch.push_back(pod_for(*pods[i], i, ours));
+    std::vector<Json> claims;
+    for (size_t i = first; i < std::min(first + kBatch, pods.size()); ++i) {
+      Json& pod = batch.emplace_back(pod_for(*pods[i], i, ours));
+      const auto gpus = static_cast<int>(pods[i]->request.of(kNvidiaGpu));
+      if (!as_devices || gpus == 0) continue;
+      claims.push_back(device_claim(fmt::format("p{}", i), gpus));
+      pod = claiming(pod, fmt::format("resourceClaimName: p{}", i));
+    }
+    plane.create_all(claims);
     plane.create_all(batch);
-    bound += settle(plane, first / kBatch, batch.size());
+    bound += settle(plane, pods, first / kBatch, batch.size());
   }
   return 100 - (100 * static_cast<double>(bound) /
                 static_cast<double>(total_gpus(workload.nodes, config.placement)));
 }
 
-}  // namespace
-
-void bench_fill() {
+void compare_fills(bool as_devices) {
   const Workload workload = load_trace("gpuspec10");
   for (const bool ours : {true, false}) {
     fmt::print("  {}: {:.2f}% of the GPUs unallocated\n", ours ? "rayberth" : "the default scheduler",
-               unallocated_percent(workload, ours));
+               unallocated_percent(workload, ours, as_devices));
   }
+}
+
+}  // namespace
+
+void bench_fill() {
+  compare_fills(false);
+}
+
+void bench_devices() {
+  compare_fills(true);
 }
 
 }  // namespace rayberth

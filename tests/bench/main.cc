@@ -63,11 +63,14 @@ Workload load_trace(const std::string& list) {
 int main(int argc, char** argv) try {
   const rayberth::Strings chosen(argv + 1, argv + argc);
   for (const auto& [name, bench] : {std::pair{"fill", &rayberth::bench_fill},
+                                    {"devices", rayberth::bench_devices},
                                     {"sampling", rayberth::bench_sampling},
                                     {"scheduling", rayberth::bench_scheduling},
                                     {"backlog", rayberth::bench_backlog},
                                     {"webhook", rayberth::bench_webhook},
+                                    {"crowds", rayberth::bench_crowds},
                                     {"scale", rayberth::bench_scale},
+                                    {"status", rayberth::bench_status},
                                     {"soak", rayberth::bench_soak}}) {
     if (!chosen.empty() && !rayberth::has(chosen, name)) continue;
     std::cout << '\n' << name << '\n';

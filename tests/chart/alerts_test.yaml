@@ -3,6 +3,8 @@ rule_files: [../../charts/rayberth/files/alerts.yaml]
 tests:
   - interval: 1m
     input_series:
+      - &webhook {series: rayberth_ray_pods, values: 0+0x300}
+      - &scheduler {series: rayberth_leading, values: 1+0x300}
       - {series: rayberth_pods_needing_replacement, values: 0+0x19 1+0x40}
       - {series: rayberth_pods_awaiting_repair, values: 0 3 0+0x58}
       - {series: 'rayberth_http_requests_total{route="/mutate/pods", code="200"}', values: 0+50x60}
@@ -24,6 +26,8 @@ tests:
           - {labels: '{alertname="RayberthGroupWaitingLong"}', value: 1}
   - interval: 1m
     input_series:
+      - *webhook
+      - *scheduler
       - {series: 'rayberth_cache_misses_total{result="failed"}', values: 0+1x20}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -32,6 +36,8 @@ tests:
   # One job waits for ever, and reserves nothing.
   - interval: 5m
     input_series:
+      - *webhook
+      - *scheduler
       - {series: rayberth_queue_longest_wait_seconds, values: 0+300x300}
       - {series: rayberth_gpus_reserved_idle, values: 0+0x300}
     promql_expr_test:
@@ -42,6 +48,8 @@ tests:
   # GPUs are idle for five hours, are used, and then stay idle.
   - interval: 5m
     input_series:
+      - *webhook
+      - *scheduler
       - {series: rayberth_queue_longest_wait_seconds, values: 600+0x160}
       - {series: rayberth_gpus_reserved_idle, values: 8+0x59 0+0x11 8+0x88}
     promql_expr_test:
@@ -52,6 +60,8 @@ tests:
   # A trickle of evictions, and then a burst that neither cause makes alone.
   - interval: 1m
     input_series:
+      - *webhook
+      - *scheduler
       - {series: 'rayberth_evictions_total{cause="priority"}', values: 0+1x29 55+0x10}
       - {series: 'rayberth_evictions_total{cause="overrun"}', values: 0+0x29 25+0x10}
     promql_expr_test:
@@ -59,3 +69,20 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 32m
         exp_samples: [{labels: '{alertname="RayberthManyEvictions"}', value: 1}]
+  # One webhook replica goes, and then the other. The leading scheduler goes, and the other never takes over.
+  - interval: 1m
+    input_series:
+      - {series: 'rayberth_ray_pods{pod="a"}', values: 0+0x4 stale}
+      - {series: 'rayberth_ray_pods{pod="b"}', values: 0+0x19 stale}
+      - {series: 'rayberth_leading{pod="c"}', values: 1+0x29 stale}
+      - {series: 'rayberth_leading{pod="d"}', values: 0+0x40}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 23m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 28m
+        exp_samples: [{labels: '{alertname="RayberthWebhookAbsent"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 38m
+        exp_samples:
+          - {labels: '{alertname="RayberthWebhookAbsent"}', value: 1}
+          - {labels: '{alertname="RayberthSchedulerAbsent"}', value: 1}

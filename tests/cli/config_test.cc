@@ -23,6 +23,16 @@ TEST(Config, TheProviderGivesTheTopologyUnlessOneIsNamed) {
   EXPECT_THAT(config_of("# nothing").labels.topology_levels, IsEmpty());
 }
 
+TEST(Config, AChoiceIsReadInAnyLetterCase) {
+  const Config config = config_of(
+      "{provider: GKE, topology: {preset: OCI-rdma}, placement: {mode: Advise}, labels: {startParams: "
+      "NEVER}}");
+  EXPECT_EQ(config.labels.provider->name, "gke");
+  EXPECT_THAT(config.labels.topology_levels, Contains("oci.oraclecloud.com/rdma.local_block_id"));
+  EXPECT_EQ(config.placement.mode, PlacementSettings::Mode::kAdvise);
+  EXPECT_EQ(config.labels.start_params, LabelSettings::StartParams::kNever);
+}
+
 TEST(Config, AMistakeGetsFileLineAndKey) {
   const TempDir dir;
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -34,6 +44,8 @@ TEST(Config, AMistakeGetsFileLineAndKey) {
       {"nodeLabels:\n  marketType:\n  - {spot: [a]}",
        "c.yaml:3: nodeLabels.marketType[0]: the key key is missing"},
       {"a: 1\n---\nb: 2", "c.yaml:3: expected one document"},
+      {"provider:\u00A0gke", R"(c.yaml:1: invalid YAML: "provider:\u00A0gke" has a no-break space)"},
+      {"drain:\n  defaultSeconds: -1", "c.yaml:2: drain.defaultSeconds: expected a number from 0 to 86400"},
       {"just text", "c.yaml:1: expected a map"},
   };
   for (const auto& [text, message] : cases)

@@ -23,7 +23,18 @@ Json::Array mixed_cluster() {
 }
 
 TEST(Explain, NamesWhatExcludesEachNodeAndWhatWouldHelp) {
-  EXPECT_THAT(explain("picky", mixed_cluster()), testing::FieldsAre(1, R"(picky waits: no node can take it.
+  EXPECT_THAT(explain("picky", mixed_cluster()),
+              testing::FieldsAre(1, testing::StartsWith(R"(picky waits: no node can take it.
+
+Place in the queue: 2 of 2, after 0s
+Latest start: unknown, since pod/hog declares no limit
+
+In its way:
+  pod/hog in default  4 GPUs on full  declares no limit
+
+Of the idle GPUs:
+  4  are on nodes that are cordoned or not ready
+  4  are of another model
 
 Nodes:
   1  node is cordoned                           closed
@@ -36,8 +47,8 @@ What would make it fit:
   - Widen rayberth.io/gpu-model; there is room on: T4
   - Free some nvidia.com/gpu on a node such as full
   - Add a node that matches the pod and is large enough, or lower its requests
-)",
-                                                                    ""));
+)"),
+                                 ""));
 }
 
 TEST(Explain, SaysWhereAPodWouldGoOrIs) {
@@ -68,6 +79,35 @@ What would make it fit:
   - Shrink the gang to 6
   - Use rayberth.io/preferred-topology in place of required-topology
 )"));
+}
+
+TEST(Explain, TheNodesOfPublicReportsAreReadRightly) {
+  if (shared_data("").empty()) GTEST_SKIP() << kNoSharedData;
+  const auto path = [](const std::string& name) { return shared_data("reports/" + name + ".yaml"); };
+  const auto said = [&](const std::string& name, const std::string& pod) {
+    return run_rayberth({"explain", "-f", path(name), "lab/" + pod}).out;
+  };
+  EXPECT_THAT(said("gpu-memory-of-slice", "w"), HasSubstr("gpu-memory; there is room on: 5Gi"));
+  EXPECT_THAT(said("gpu-model-names", "w"), HasSubstr("would go to p4de"));
+  EXPECT_THAT(said("gpu-unknown", "w"), HasSubstr("would go to aks"));
+  for (const char* pod : {"w0", "w1"}) {
+    EXPECT_THAT(said("placeholder-domain", pod), HasSubstr("would go to near"));
+    EXPECT_THAT(said("head-apart", pod), HasSubstr("would go to here"));
+  }
+  const std::vector<Json> objects = must(parse_documents(content_of(path("market-type"))));
+  const Json pod = admit_and_bind(objects[1], objects[0]["metadata"]["labels"].string_map()).pod;
+  EXPECT_EQ(status_of(pod, "market-type"), "spot");
+}
+
+TEST(Explain, NodesWithAPlaceholderAreInNoDomain) {
+  const Json cluster = ray_cluster("c", "replicas: 2");
+  for (const std::string value : {"r2", "no-imds-data", "unknown", "N_A"}) {
+    Json::Array objects = {cluster, head_of(cluster, "a"), gpu_node("a", 1, "rack=r1"),
+                           gpu_node("b", 1, "rack=" + value), gpu_node("c", 1, "rack=" + value)};
+    for (const char* name : {"w0", "w1"})
+      objects.push_back(owned_by(cluster, gpu_pod(name, 1, "required-topology=rack")));
+    EXPECT_EQ(explain("w0", objects).status, value == "r2" ? 0 : 1) << value;
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "document/read.h"
+#include "tests/support/ray_manifests.h"
 #include "tests/support/testing.h"
 
 namespace rayberth {
@@ -31,6 +32,12 @@ TEST(Mutate, NoticesGoToStandardError) {
   const Outcome outcome = run_rayberth({"mutate", "-f", "-"}, to_json(pod_shape(3)));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("warning: the pod sets ray.io/market-type=on-demand"));
+}
+
+TEST(Mutate, GroupLabelsAreMentionedOnlyWhereTheAutoscalerCouldUseThem) {
+  EXPECT_EQ(run_rayberth({"mutate", "-f", source_path("manifests/examples/whole-cluster.yaml")}).err, "");
+  EXPECT_THAT(run_rayberth({"mutate", "-f", "-"}, to_json(cluster_with({on_market("spot")}))).err,
+              HasSubstr("of group spot; to have them added as group labels, annotate the RayCluster"));
 }
 
 TEST(Mutate, BadInputGetsFileLineAndKeyAndNoOutput) {
@@ -80,6 +87,13 @@ TEST(CommandLine, BadUsageIsStatusTwo) {
     EXPECT_THAT(outcome.err, testing::StartsWith("rayberth: "));
   }
   EXPECT_EQ(run_rayberth({"--help"}).status, 0);
+}
+
+TEST(Mutate, ANodeFileOfAnotherKindSaysWhich) {
+  const TempDir dir;
+  EXPECT_THAT(
+      run_rayberth({"mutate", "-f", "-", "--node", dir.write("n", "kind: node")}, to_json(ray_worker("w"))),
+      testing::FieldsAre(2, "", HasSubstr("one Node, and this has the kind \"node\"")));
 }
 
 }  // namespace

@@ -90,11 +90,28 @@ TEST(Simulate, ATraceReadsTheSameFromASpreadsheet) {
   EXPECT_THAT(workload.pods[0].eligibility.rules.gpu_models, ElementsAre("A10", "T4"));
 }
 
+TEST(Simulate, AQuotationMarkOpensACellOnlyAtItsStart) {
+  Workload workload;
+  must(
+      read_trace("\"The\nname\",\"CPU\nmilli\",memory_mib,gpu,model\n"
+                 "\"\n# two, \"\"or\"\"\nthree lines\",1,1,1,T4\n"
+                 "19\" rack,1,1,2,T4\n"
+                 "23\" rack,1,1,3,T4\n",
+                 workload));
+  std::vector<Milli> gpus;
+  for (const Node& node : workload.nodes) gpus.push_back(node.allocatable.at("nvidia.com/gpu"));
+  EXPECT_THAT(gpus, ElementsAre(1000, 2000, 3000));
+}
+
 TEST(Simulate, BadInputIsNamed) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,T4\nb,1.000,1,1,T4\n",
        "input:3: cpu_milli: \"1.000\" is not a whole number"},
       {"name,cpu_milli,memory_mib,num_gpu\na,1,1,1\nTotal,1,1,1\n", "input:3: this is a row of totals"},
+      {"sn,cpu_milli,memory_mib,gpu\n\"a\nb\",1,1,1\nc,1\u00A0000,1,1\n",
+       R"(input:4: cpu_milli: "1\u00A0000")"},
+      {"sn,cpu_milli,memory_mib,gpu\n\"a,1,1,1\n\"b\",1,1,1\n", "input:2: \"b\\\"\" follows the quoted cell"},
+      {"cpu_milli,memory_mib,num_gpu,gpu_spec\n1,1,1,T4\u00A0\n", R"(input:2: gpu_spec: "T4\u00A0" is not)"},
       {"sn,cpu_milli,gpu\na,1,1\n", "input:2: the key memory_mib is missing"},
       {"sn,cpu_milli,memory_mib,gpu,model\na,1,1,1,T4\n", "no pod that asks for a GPU"},
       {"cpu_milli,memory_mib,num_gpu\n1,1,1\n", "no node with a GPU"}};

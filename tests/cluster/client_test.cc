@@ -1,6 +1,7 @@
 #include <set>
 
 #include "kube/client/watch.h"
+#include "tests/cluster/tunnel_proxy.h"
 #include "tests/support/cluster_fixture.h"
 #include "tests/support/fault_proxy.h"
 
@@ -67,6 +68,16 @@ class ClientTest : public ClusterFixture {
     };
   }
 
+  // Whether the kubeconfig lets us in, which must be whether it lets kubectl in.
+  bool admits(const std::string& kubeconfig) const {
+    const Outcome theirs = run({"kubectl", "--kubeconfig", kubeconfig, "--cache-dir", dir_.path(), "get",
+                                "--raw", "/api/v1/namespaces/default"});
+    const Result<Json> ours = Follower(kubeconfig).get();
+    EXPECT_EQ(ours.has_value(), theirs.status == 0) << content_of(kubeconfig) << error_of(ours) << '\n'
+                                                    << theirs.err;
+    return ours.has_value();
+  }
+
   TempDir dir_;
 };
 
@@ -80,6 +91,63 @@ TEST_F(ClientTest, AuthenticatesWithATokenACertificateOrAPlugin) {
     EXPECT_EQ(must(Follower(plane().kubeconfig(user)).get())["kind"].str(), "Namespace") << user;
   }
   EXPECT_THAT(error_of(Follower(plane().kubeconfig("token: wrong")).get()), HasSubstr("HTTP 401"));
+}
+
+TEST_F(ClientTest, CredentialsAndNamesCountAsTheyDoForKubectl) {
+  const std::string plugin =
+      fmt::format("exec: {{apiVersion: client.authentication.k8s.io/v1beta1, command: touch, args: [{}]}}",
+                  dir_.path("ran"));
+  const std::string file = "tokenFile: " + dir_.write("token", admin_token());
+  const std::string by_name = fmt::format("server: 'https://localhost:{}'", plane().port());
+  const std::vector<std::tuple<std::string, std::string, bool>> cases = {
+      {plugin, "", true},
+      {"token: wrong, " + plugin, "", false},
+      {fmt::format("token: null, {}, {}", file, plugin), "", true},
+      {"token: null, client-certificate: client.crt, client-key: client.key, " + plugin, "", true},
+      {"token: wrong, " + file, "", true},
+      {"", by_name, false},
+      {"", by_name + ", tls-server-name: 127.0.0.1", true},
+      {"", "tls-server-name: server", false},  // That is only its common name.
+      {"", "tls-server-name: other, certificate-authority: null, insecure-skip-tls-verify: true", true},
+  };
+  for (const auto& [user, cluster, admitted] : cases)
+    EXPECT_EQ(admits(plane().kubeconfig('{' + user + '}', '{' + cluster + '}')), admitted) << user << cluster;
+  EXPECT_THAT(files_in(dir_.path()), Not(Contains(dir_.path("ran"))));
+}
+
+TEST_F(ClientTest, GoesThroughEachKindOfProxyAsKubectlDoes) {
+  for (const char* scheme : {"http", "https", "socks5"}) {
+    TunnelProxy proxy(plane(), scheme);
+    const auto through = [](const std::string& url) { return plane().kubeconfig("{}", "proxy-url: " + url); };
+    EXPECT_TRUE(admits(through(proxy.url())));
+    EXPECT_FALSE(admits(through(proxy.url("ann:secret@"))));
+    EXPECT_THAT(error_of(Follower(through(proxy.url("ann:secret@"))).get()),
+                AllOf(HasSubstr("the proxy 127.0.0.1:"), HasSubstr("refuses"), Not(HasSubstr("secret"))));
+    EXPECT_FALSE(Follower(through(proxy.url(""))).get());
+    EXPECT_EQ(proxy.take_target(), fmt::format("127.0.0.1:{}", plane().port()));
+
+    // The variable is not for loopback, so this server has a name that only the proxy knows.
+    setenv("HTTPS_PROXY", proxy.url().c_str(), 1);
+    setenv("NO_PROXY", "other.invalid", 1);
+    const std::string named =
+        plane().kubeconfig("{}", "{server: 'https://api.invalid', tls-server-name: 127.0.0.1}");
+    EXPECT_TRUE(admits(named));
+    Follower follower(named);
+    unsetenv("HTTPS_PROXY");
+    unsetenv("NO_PROXY");
+    ASSERT_TRUE(follower.comes_to_hold({}));
+    add_nodes({"a"});
+    EXPECT_TRUE(follower.comes_to_hold({"a"}));
+    plane().remove("/api/v1/nodes/a");
+    EXPECT_EQ(proxy.take_target(), "api.invalid:443");
+  }
+}
+
+TEST_F(ClientTest, WithoutTlsTheProxyIsSentTheRequestItself) {
+  TunnelProxy proxy(plane(), "http");
+  EXPECT_TRUE(admits(plane().kubeconfig(
+      "{}", fmt::format("{{server: 'http://api.invalid:81', proxy-url: '{}'}}", proxy.url()))));
+  EXPECT_EQ(proxy.take_target(), "http://api.invalid:81/api/v1/namespaces/default");
 }
 
 TEST_F(ClientTest, APluginRunsAgainOnlyWhenItsTokenHasExpired) {

@@ -106,10 +106,11 @@ TEST_F(FaultsTest, ChurnAddsNoSeriesAndLeavesNothingBehind) {
   Churn churn(plane());
   for (int round = 0; round < 2 * Churn::kLifetime; ++round) churn.round();
   const Strings webhook_series = churn.webhook().series();
-  const Strings extender_series = churn.extender().series();
+  const size_t extender_series = churn.extender().series().size();
   for (int round = 0; round < Churn::kLifetime; ++round) churn.round();
   EXPECT_EQ(churn.webhook().series(), webhook_series);
-  EXPECT_EQ(churn.extender().series(), extender_series);
+  // Each round has a zone of its own, whose series go with it.
+  EXPECT_TRUE(eventually([&] { return churn.extender().series().size() <= extender_series; }));
   EXPECT_THAT(churn.finish(), IsEmpty());
 }
 

@@ -1,7 +1,10 @@
 // Both servers under the chart's memory limits, given the largest and most awkward input that they take.
 
+#include <future>
+
 #include "tests/cluster/scheduler_fixture.h"
 #include "tests/support/awkward.h"
+#include "tests/support/fault_proxy.h"
 
 namespace rayberth {
 namespace {
@@ -27,7 +30,8 @@ std::vector<std::pair<std::string, std::string>> bad_bodies(size_t bytes) {
           {filled("[", "0,", "0]"), "values"},
           {filled("{", R"("":[],)", R"("":0})"), "values"},
           {filled("\"", "a", ""), "longer than 3 MiB"},
-          {filled("{}", "\n", "x"), "longer than 3 MiB"},
+          {filled("{}", "\n", "x"), "more follows the value"},
+          {filled("[1", "0", "]"), "longer than 3 MiB"},
           {"[" + std::string((3 << 20) - 10, '\n') + "x", "invalid JSON"}};
 }
 
@@ -43,12 +47,40 @@ TEST_F(LimitsTest, TheWebhookAnswersEverythingWithinItsMemory) {
   for (const Awkward& awkward : awkward_objects()) {
     const Json object = awkward.make();
     const std::string answer = ask(*wire, "POST", route_for(object), admission_review(object)).body;
-    EXPECT_TRUE(answer.contains(awkward.answer)) << awkward.name << ": " << answer.substr(0, 300);
+    // Rules cannot be added to tens of thousands of node affinity terms within the webhook's memory.
+    const bool has_terms = !object["spec"]["affinity"]["nodeAffinity"].is_null();
+    EXPECT_TRUE(answer.contains(has_terms ? "too many terms" : awkward.answer))
+        << awkward.name << ": " << answer.substr(0, 300);
   }
   EXPECT_EQ(ask(*wire, "POST", "/mutate/pods", admission_review(bulky_pod())).status, 200);
 }
 
-TEST_F(LimitsTest, SoDoesTheExtender) {
+// Parsed, each of these pods takes 6 MiB. Together they would take the webhook far past the cap.
+TEST_F(LimitsTest, PodsThatWaitForALookupAreNotHeldParsed) {
+  FaultProxy proxy(plane());
+  proxy.set_plan([](const std::string& request) {
+    return request.contains("/nodes/unknown") ? Fault{.reply = "HTTP", .ending = Fault::Ending::kStall}
+                                              : Fault();
+  });
+  Server webhook("webhook", webhook_arguments(plane(), plane().kubeconfig_through(proxy.port())));
+  webhook.cap_memory(96);
+  webhook.start();
+  Json pod = ray_worker("w", "spec: {nodeName: unknown}");
+  pod.edit("spec").edit("bulk") = Json::Array(120, Json::Array(1000, 0));
+  const std::string request = request_text("POST", "/mutate/pods", admission_review(pod));
+  std::vector<std::future<Answer>> answers(32);
+  for (auto& answer : answers) {
+    answer = std::async(std::launch::async, [&] {
+      const auto wire = Wire::connect(webhook.port());
+      wire->start_tls_client(plane().file("ca.crt"));
+      wire->send(request);
+      return answer_on(*wire);
+    });
+  }
+  for (auto& answer : answers) EXPECT_THAT(answer.get(), FieldsAre(200, HasSubstr("JSONPatch")));
+}
+
+TEST_F(LimitsTest, TheExtenderAnswersEverythingWithinItsMemory) {
   plane().create(gpu_node("a", 8, std::string(kZoneKey) + "=z-1"));
   Server extender("extender", {"--kubeconfig", plane().file("kubeconfig")});
   extender.cap_memory(memory_limit_mib("scheduler", "extenderResources"));

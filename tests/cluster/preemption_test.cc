@@ -38,18 +38,6 @@ class PreemptionTest : public RackFixture {
     const Json cluster = add_cluster(name, fmt::format("replicas: {}", size));
     for (int i = 0; i < size; ++i) plane().create(worker(cluster, i, kOneRack, extra));
   }
-  static Strings victims() {
-    Strings names;
-    for (const Json& pod : plane().pods()) {
-      if (!pod["metadata"]["deletionTimestamp"].is_null()) names.push_back(pod["metadata"]["name"].str());
-    }
-    return names;
-  }
-  static Strings final_victims(size_t count) {
-    eventually([&] { return victims().size() >= count; });
-    consistently([&] { return victims().size() == count; });
-    return victims();
-  }
   static void let_them_go() {
     for (const std::string& name : victims()) plane().remove(ControlPlane::pod_url(name));
   }

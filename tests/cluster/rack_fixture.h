@@ -95,6 +95,20 @@ class RackFixture : public SchedulerFixture {
     return names;
   }
 
+  // The pods that are terminating.
+  static Strings victims() {
+    Strings names;
+    for (const Json& pod : plane().pods()) {
+      if (!pod["metadata"]["deletionTimestamp"].is_null()) names.push_back(pod["metadata"]["name"].str());
+    }
+    return names;
+  }
+  static Strings final_victims(size_t count) {
+    eventually([&] { return victims().size() >= count; });
+    consistently([&] { return victims().size() == count; });
+    return victims();
+  }
+
   std::optional<Server> webhook_;
 };
 

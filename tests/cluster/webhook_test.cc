@@ -105,6 +105,28 @@ TEST_F(WebhookTest, ALaterWebhookThatChangesTheSelectorAndInjectsASidecarIsFollo
   expect_location(plane().bound_pod("a-worker"), {"on-demand", "z-2", "r-1"}, 1);
 }
 
+TEST_F(WebhookTest, ADrainIsAcceptedAndKeepsTheHookOfALaterWebhook) {
+  Json pod = ray_worker("a-worker", "metadata: {annotations: {rayberth.io/drain-seconds: '120'}}");
+  const auto expect_drain = [](const Json& created, const Strings& arguments) {
+    const Json& spec = created["spec"];
+    const Strings command = spec["containers"].at(0)["lifecycle"]["preStop"]["exec"]["command"].strings();
+    ASSERT_GT(command.size(), 4);
+    EXPECT_THAT(command[2], HasSubstr("drain-node"));
+    EXPECT_EQ(Strings(command.begin() + 4, command.end()), arguments);
+    EXPECT_EQ(spec["terminationGracePeriodSeconds"].integer(), 150);
+  };
+  expect_drain(plane().create(pod), {"120"});
+
+  const LaterWebhook later(plane(), yaml(R"(
+    - {op: add, path: /spec/containers/0/lifecycle, value: {preStop: {sleep: {seconds: 5}}}}
+    - {op: add, path: /metadata/labels/meddled, value: "true"})"));
+  pod = merged(pod, yaml("metadata: {name: b-worker, labels: {meddle: 'true'}}"));
+  ASSERT_TRUE(eventually([&] {
+    return plane().try_create(pod, "?dryRun=All").body["metadata"]["labels"]["meddled"].is_string();
+  }));
+  expect_drain(plane().create(pod), {"120", "sleep", "5"});
+}
+
 TEST_F(WebhookTest, APodBornOnANodeIsLabelled) {
   const Json pod = plane().create(ray_worker("a-worker", "spec: {nodeName: cheap}"));
   expect_location(pod, {"spot", "z-1", "r-1"});

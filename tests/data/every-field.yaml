@@ -24,7 +24,7 @@ pod:
     tolerations: [{key: k, operator: Equal, value: v, effect: NoSchedule}]
     overhead: {cpu: 10m}
     resources: {requests: {cpu: "4"}, limits: {memory: 4Gi}}
-    resourceClaims: [{name: gpu}]
+    resourceClaims: [{name: gpu, resourceClaimTemplateName: t}, {name: other, resourceClaimName: o}]
     topologySpreadConstraints:
       - {topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, labelSelector: &selector {
           matchLabels: {ray.io/cluster: c}, matchExpressions: [{key: ray.io/group, operator: In, values: [main]}]}}
@@ -54,6 +54,9 @@ pod:
     phase: Pending
     startTime: "2026-01-01T00:00:00Z"
     nominatedNodeName: n0
+    resourceClaimStatuses: [{name: gpu, resourceClaimName: g}]
+    resources: {requests: {cpu: "5"}}
+    allocatedResources: {cpu: "5"}
     conditions:
       - {type: PodScheduled, status: "False", reason: Unschedulable, message: m, lastTransitionTime: "2026-01-01T00:00:00Z"}
       - {type: PodResizePending, status: "True", reason: Infeasible}
@@ -63,9 +66,12 @@ pod:
 node:
   apiVersion: v1
   kind: Node
-  metadata: {name: n0, uid: n0, resourceVersion: "1", labels: {rack: r0}, annotations: {a: b}}
+  metadata: {name: n0, uid: n0, resourceVersion: "1", labels: {rack: r0}, annotations: {a: b}, deletionTimestamp: null}
   spec: {providerID: "aws:///z-1/i-1", unschedulable: false, taints: [{key: k, value: v, effect: NoSchedule}]}
-  status: {allocatable: {cpu: "8", pods: "9", nvidia.com/gpu: "8"}, capacity: {cpu: "8"}}
+  status:
+    allocatable: {cpu: "8", pods: "9", nvidia.com/gpu: "8"}
+    capacity: {cpu: "8"}
+    conditions: [{type: Ready, status: "True", message: m}]
 rayCluster:
   apiVersion: ray.io/v1
   kind: RayCluster
@@ -105,3 +111,36 @@ budget:
   metadata: {namespace: d, uid: b, resourceVersion: "1"}
   spec: {selector: *selector}
   status: {disruptionsAllowed: 1}
+deviceClass:
+  kind: DeviceClass
+  metadata: {name: gpu.nvidia.com, resourceVersion: "1"}
+  spec: {extendedResourceName: nvidia.com/gpu, selectors: &cel [{cel: {expression: "device.driver == 'gpu.nvidia.com'"}}]}
+slice:
+  kind: ResourceSlice
+  metadata: {name: s, resourceVersion: "1"}
+  spec:
+    driver: gpu.nvidia.com
+    nodeName: n0
+    pool: {name: n0, generation: 1}
+    devices:
+      - name: gpu-0
+        attributes: {type: {string: gpu}, productName: {string: NVIDIA L4}}
+        capacity: {memory: {value: 24Gi}}
+        consumesCounters: [{counterSet: card-0}]
+        taints: [{effect: None}]
+claimTemplate:
+  kind: ResourceClaimTemplate
+  metadata: {name: t, namespace: d, resourceVersion: "1"}
+  spec: {spec: {devices: {requests: [{firstAvailable: [{deviceClassName: gpu.nvidia.com, count: 2}]}]}}}
+claim:
+  kind: ResourceClaim
+  metadata: {name: g, namespace: d, resourceVersion: "1", ownerReferences: [{kind: Pod, uid: a, controller: true}]}
+  spec:
+    devices:
+      constraints: [{matchAttribute: a/b}]
+      requests:
+        - exactly: {deviceClassName: gpu.nvidia.com, count: 1, allocationMode: ExactCount, adminAccess: false, capacity: null, selectors: *cel}
+  status:
+    allocation:
+      devices: {results: [{driver: gpu.nvidia.com, pool: n0, device: gpu-0, adminAccess: false, shareID: null}]}
+      nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [n0]}]}]}

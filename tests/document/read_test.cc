@@ -29,10 +29,11 @@ TEST(Read, PlainScalarsAreTypedAsKubectlTypesThem) {
 }
 
 TEST(Read, StringsStayStringsOnTheWayOut) {
-  const Strings texts = {"true",  "007",        "1e3",  "yes", "n",   "null",    "~",   "",
-                         " a",    "a: b",       "a #b", "-",   "- a", "0x1F",    "1_0", ".inf",
-                         "1:30",  "*a",         "a\nb", "a\n", "\na", "a\n\n",   "é",   "\x7f",
-                         "a \nb", "2024-01-02", "<<",   "=",   "{a}", "a\n b\n", "\t",  "a\n\nb"};
+  const Strings texts = {"true",  "007",     "1e3",  "yes",    "n",          "null",   "~",
+                         "",      " a",      "a: b", "a #b",   "-",          "- a",    "0x1F",
+                         "1_0",   ".inf",    "1:30", "*a",     "a\nb",       "a\n",    "\na",
+                         "a\n\n", "é",       "\x7f", "a \nb",  "2024-01-02", "<<",     "=",
+                         "{a}",   "a\n b\n", "\t",   "a\n\nb", "a\u00A0",    "\u3000", "a:\u00A0b"};
   for (const std::string& text : texts) {
     const Json document = Json::Object{{"key", text}, {"list", Json::Array{text, Json::Object{{"k", text}}}}};
     EXPECT_EQ(yaml(to_yaml(document)), document) << to_yaml(document);
@@ -47,14 +48,41 @@ TEST(Read, YamlsEscapesGiveUtf8) {
 }
 
 TEST(Read, NumbersInJsonKeepEveryDigit) {
-  const std::string text = "[18446744073709551616,1.10,-9223372036854775808]";
-  EXPECT_EQ(to_json(must(parse_json(text))), text);
+  for (const std::string number :
+       {"18446744073709551615", "18446744073709551616", "1.10", "-0.5", "1e+21", "-1E-7",
+        "-9223372036854775808", "-9223372036854775809", "0.12345678901234567890123"}) {
+    for (const std::string& text :
+         {number, "[" + number + "]", R"({"a":)" + number + R"(,"b":"some more text, to follow it"})"}) {
+      EXPECT_EQ(to_json(must(parse_json(text))), text);
+      EXPECT_EQ(to_json(must(parse_json_stream(text)).at(0)), text);
+    }
+  }
+}
+
+TEST(Read, EscapesInKeysAndStringsAreReadWhole) {
+  const std::string longer = std::string(9000, 'x') + "\n\"é" + std::string(9000, '\t');
+  const Json document =
+      Json::Object{{"\na", "b\n"}, {"plain", "\n"}, {longer, longer}, {"", ""}, {"c\td", "e"}};
+  EXPECT_EQ(must(parse_json(to_json(document))), document);
+  EXPECT_EQ(must(parse_json(R"("\ud83d\ude00\u0041")")), Json("\U0001F600A"));
+}
+
+TEST(Read, AnErrorInAProgramsJsonGivesTheByteAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "ends early, after 0 bytes"},
+      {R"({"a": [1)", "ends early, after 8 bytes"},
+      {R"({"a": 1 "b": 2})", "syntax error at byte 9"},
+      {"{} {}", "more follows the value, at byte 4"},
+      {"[\"\xff\"]", "at byte 3"},
+      {R"(["\ud83d"])", "invalid JSON"},
+      {'"' + std::string(4 << 20, 'a'), "a string longer than 3 MiB"},
+      {std::string(4 << 20, '1'), "a number longer than 3 MiB"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_THAT(error_of(parse_json(text)), HasSubstr(cause));
 }
 
 TEST(Read, EachItemOfAListIsHandedOverOnce) {
-  // A fraction sends the rest of the text to the other parser.
-  for (const std::string items :
-       {R"([{"a":"x"},{"a":2},{"a":"y"}])", R"([{"a":"x"},{"a":2.50},{"a":"y"}])"}) {
+  for (const std::string items : {R"([{"a":"x"},{"a":2.50},{"a":"y"}])", R"([{"items":[1]},[2],3])"}) {
     Json::Array taken;
     const Json rest =
         must(parse_json_list(R"({"kind":"List","items":)" + items + R"(,"metadata":{}})", {},
@@ -65,7 +93,7 @@ TEST(Read, EachItemOfAListIsHandedOverOnce) {
   const ItemSink none = [](const Json& item) { ADD_FAILURE() << to_json(item); };
   EXPECT_EQ(to_json(must(parse_json_list(R"({"items":null})", {}, none))), "{}");
   EXPECT_THAT(error_of(parse_json_list(R"({"items":5})", {}, none)), HasSubstr("items: expected a list"));
-  EXPECT_THAT(error_of(parse_json_list(R"({"items":[{},)", {}, none)), HasSubstr("invalid JSON"));
+  EXPECT_THAT(error_of(parse_json_list(R"({"items":[{)", {}, none)), HasSubstr("invalid JSON"));
 }
 
 TEST(Read, AnErrorGivesTheLineAndTheCause) {
@@ -76,6 +104,8 @@ TEST(Read, AnErrorGivesTheLineAndTheCause) {
       {"a: *missing\n", 1, "anchor"},
       {"a: &a [*a]\n", 1, "inside its own anchor"},
       {"a: {{ .Values.a }}\n", 1, "template"},
+      {"```yaml\na: 1\n```\n", 0, "Markdown fence"},
+      {"// note\n{\n\"a\": 1}", 3, "a comment starts with #"},
       {",", 1, "invalid YAML"},
       {"{\n\"a\": 1\n\"b\": 2}", 3, "invalid JSON"},
       {"a: 1\nb: caf\xE9\n", 2, "not UTF-8"},
@@ -86,6 +116,23 @@ TEST(Read, AnErrorGivesTheLineAndTheCause) {
     EXPECT_EQ(documents.error().line, line) << text;
     EXPECT_THAT(documents.error().message, HasSubstr(cause));
   }
+}
+
+TEST(Read, ASpaceThatIsNoneIsNamedWhereTheSyntaxWantsOne) {
+  for (const char* text :
+       {"x: 1\na:\u00A0b\n", "x: 1\na:\u00A0b\nc: d\n", "x: 1\na:\u00A0\n  b: c\n", "x: 1\na\u00A0: b\n",
+        "x:\n\u00A0\u00A0a: b\n", "x:\n  a:\u00A0b c\n", "x:\n  -\u00A0a: b\n", "x:\n- a:\u00A0b\n",
+        "x: 1\ny: {a:\u00A0b}\n", "x: 1\na: spot\u00A0\n", "x: 1\na: \u00A0b\n", "{\n\"a\":\u00A01}"}) {
+    const auto documents = parse_documents(text);
+    ASSERT_FALSE(documents) << text;
+    const auto& [message, line] = documents.error();
+    EXPECT_THAT(message, HasSubstr("a no-break space (U+00A0)")) << text;
+    EXPECT_TRUE(line == 2 || message.contains("line 2 has")) << text << message;
+  }
+  EXPECT_THAT(error_of(parse_documents("a\u200B: b")), HasSubstr(R"("a\u200B" has a zero-width space)"));
+  EXPECT_THAT(
+      yaml("# a:\u00A0b\n- 10\u00A0GB\n- '\u00A0'\n- |-\n  a:\u00A0b\n- see also:\u00A0this").strings(),
+      ElementsAre("10\u00A0GB", "\u00A0", "a:\u00A0b", "see also:\u00A0this"));
 }
 
 TEST(Read, AWrongTypeIsReportedWithItsKeyAndLine) {
@@ -110,21 +157,14 @@ TEST(Read, SkippedFieldsAreLeftOutButNotLabelsOfThatName) {
             yaml("labels: {volumes: x}"));
 }
 
-TEST(ReadJson, BothParsersKeepToTheSameLimits) {
+TEST(Read, LimitsAreExact) {
   const auto nested = [](size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
-  for (size_t depth = 1; depth <= kMaxDepth; ++depth)
-    EXPECT_EQ(to_json(must(parse_json(nested(depth)))), nested(depth));
+  EXPECT_EQ(to_json(must(parse_json(nested(kMaxDepth)))), nested(kMaxDepth));
+  EXPECT_EQ(to_json(must(parse_document(nested(kMaxDepth)))), nested(kMaxDepth));
   EXPECT_THAT(error_of(parse_json(nested(kMaxDepth + 1))), HasSubstr("nested"));
+  EXPECT_THAT(error_of(parse_document(nested(kMaxDepth + 1))), HasSubstr("nested"));
   EXPECT_TRUE(parse_json("[0,0,0]", {.max_values = 4}));
   EXPECT_THAT(error_of(parse_json("[0,0,0,0]", {.max_values = 4})), HasSubstr("more than 4 values"));
-
-  // A fraction takes the slower one.
-  const std::array<std::string_view, 1> skipped = {"a"};
-  for (const std::string number : {"1", "1.50"}) {
-    const Json read =
-        must(parse_json(R"({"a": [1], "b": {"a": {}}, "c": {"a": )" + number + "}}", {.skipped = skipped}));
-    EXPECT_EQ(to_json(read), R"({"b":{},"c":{"a":)" + number + "}}");
-  }
 }
 
 }  // namespace

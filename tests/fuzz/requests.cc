@@ -51,8 +51,10 @@ void run(Scheduler& scheduler, Time now) {
 
 void check_leaves_nothing(Scheduler& scheduler, Time now) {
   run(scheduler, now);
-  scheduler.apply(ListBegan{Kind::kPod}, now);
-  scheduler.apply(ListEnded{Kind::kPod}, now);
+  for (const Kind kind : {Kind::kPod, Kind::kDeviceClaim}) {
+    scheduler.apply(ListBegan{kind}, now);
+    scheduler.apply(ListEnded{kind}, now);
+  }
   run(scheduler, now + std::chrono::seconds(2));
   const Status status = scheduler.status(now);
   promise(status.promises + status.open_holds + status.waiting_pods == 0, "nothing is held for no pod");

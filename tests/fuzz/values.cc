@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "document/read_json_fast.h"
+#include "document/read.h"
 #include "kube/api/quantity.h"
 #include "labels/annotations.h"
 #include "labels/node_facts.h"
@@ -62,19 +62,22 @@ Container container_running(const std::string& generated, const std::string& scr
 }  // namespace
 
 void fuzz_document(std::string_view input) {
-  if (const auto fast = try_parse_json_fast(input, {})) {
-    const auto slow = parse_json_stream(input);
-    promise(slow && slow->size() == 1 && slow->front() == *fast, "the two JSON parsers agree");
+  if (const auto sent = parse_json(input)) {
+    // Only a file's numbers must fit a double.
+    const auto file = parse_json_stream(input);
+    promise(file ? file->size() == 1 && file->front() == *sent : file.error().message.contains("overflow"),
+            "the two JSON parsers agree");
   }
   Json::Array items;
   if (const auto rest = parse_json_list(input, {}, [&](const Json& item) { items.push_back(item); })) {
     Result<Json> whole = parse_json(input);
-    promise(whole && (*whole)["items"].items() == items, "a list's items are handed over once each");
+    promise(whole && (repeats_a_key(*whole) || (*whole)["items"].items() == items),
+            "a list's items are handed over once each");
     whole->erase("items");
     promise(to_json(*whole) == to_json(*rest), "the rest of a list is kept");
   }
   for (const Json& document : parse_documents(input).value_or(std::vector<Json>())) {
-    promise(parse_json(to_json(document)).has_value(), "the JSON written can be read");
+    promise(parse_json_stream(to_json(document)).has_value(), "the JSON written can be read");
     if (!document.is_object() || repeats_a_key(document)) continue;
     const auto again = parse_document(to_yaml(document));
     promise(again && by_value(*again) == by_value(document), "the YAML written reads back the same");

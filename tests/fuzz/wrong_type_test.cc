@@ -64,6 +64,20 @@ TEST(WrongTypes, InAWatch) {
   spoil_every_value(event_of(merged(sample("pod"), yaml("spec: {nodeName: n0}"))), fuzz_watch);
 }
 
+// They count only together.
+TEST(WrongTypes, InAWatchOfDevices) {
+  Json::Array events;
+  for (const char* name : {"deviceClass", "slice", "claimTemplate", "claim"})
+    events.push_back(event_of(sample(name)).at(0));
+  const Json pod = yaml(
+      "{kind: Pod, metadata: {name: a, namespace: d, uid: a}, spec: {nodeName: n0, resourceClaims: [{name: "
+      "g, "
+      "resourceClaimName: g}]}}");
+  for (const Json& object : {yaml("{kind: Node, metadata: {name: n0}}"), pod})
+    events.push_back(event_of(object).at(0));
+  spoil_every_value(events, fuzz_watch);
+}
+
 TEST(WrongTypes, InAnAdmission) {
   spoil_every_value(yaml(admission_review(sample("pod"))), fuzz_admission);
   spoil_every_value(yaml(admission_review(sample("rayCluster"), "UPDATE", sample("rayCluster"))),

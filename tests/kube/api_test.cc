@@ -64,6 +64,18 @@ TEST(PodRequests, AResizeCountsTheLargerSideUnlessItIsInfeasible) {
               ElementsAre(Pair("cpu", 2000), Pair("memory", 3000)));
 }
 
+TEST(PodRequests, APodLevelResizeCountsLikeAContainers) {
+  const auto cpu = [](const std::string& status) {
+    return requests("{spec: {resources: {requests: {cpu: 4}}}, status: " + status + "}").at("cpu");
+  };
+  EXPECT_EQ(cpu("{resources: {requests: {cpu: 6}}}"), 6000);
+  EXPECT_EQ(cpu("{resources: {requests: {cpu: 2}}, allocatedResources: {cpu: 5}}"), 5000);
+  EXPECT_EQ(cpu("{resources: {requests: {cpu: 2}}}"), 4000);
+  EXPECT_EQ(
+      cpu("{resources: {requests: {cpu: 2}}, conditions: [{type: PodResizePending, reason: Infeasible}]}"),
+      2000);
+}
+
 TEST(NodeConstraint, TheSelectorAndAnyOneTermMustHold) {
   const NodeConstraint constraint = decode_node_constraint(yaml(R"(
     nodeSelector: {pool: a}

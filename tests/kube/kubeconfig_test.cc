@@ -39,6 +39,10 @@ TEST(Kubeconfig, AMistakeIsNamedWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {kubeconfig("{server: 'ftp://x'}", "{}"),
        "config:3: clusters[0].cluster.server: \"ftp://x\" is not a URL"},
+      {kubeconfig("{server: x, proxy-url: 'socks4://u:secret@p'}", "{}"),
+       "cluster.proxy-url: this is not a URL"},
+      {kubeconfig("{server: x, proxy-url: 'p:3128'}", "{}"), "cluster.proxy-url: this is not a URL"},
+      {kubeconfig("{server: x, proxy-url: 'http://u:%z@p'}", "{}"), "cluster.proxy-url: this is not a URL"},
       {kubeconfig("{server: x, certificate-authority-data: '!'}", "{}"), "not base64"},
       {kubeconfig(server, "{auth-provider: {name: gcp}}"),
        "config:4: users[0].user.auth-provider: not supported"},
@@ -48,6 +52,67 @@ TEST(Kubeconfig, AMistakeIsNamedWithItsLine) {
   };
   for (const auto& [text, message] : cases)
     EXPECT_THAT(error_of(read_kubeconfig({dir.write("config", text)})), HasSubstr(message));
+}
+
+TEST(Kubeconfig, APluginThatAsksIsToldHowTheServerIsReached) {
+  const TempDir dir;
+  const std::string cluster = "{server: 'https://a', tls-server-name: b, proxy-url: 'http://c'}";
+  const auto access = must(read_kubeconfig({dir.write(
+      "config", kubeconfig(cluster, "{exec: {apiVersion: v1, command: x, provideClusterInfo: true}}"))}));
+  EXPECT_EQ(access.exec.cluster, merged(yaml(cluster), yaml("certificate-authority-data: ''")));
+}
+
+// `variables` is `NAME=value NAME=value`. Nothing here connects.
+std::string proxy_for(const std::string& server, const std::string& variables) {
+  const auto clear = [] {
+    for (const char* name : {"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"}) {
+      unsetenv(name);
+      unsetenv(lower(name).c_str());
+    }
+  };
+  clear();
+  for (const std::string& variable : split(variables, ' '))
+    setenv(split(variable, '=')[0].c_str(), split(variable, '=')[1].c_str(), 1);
+  const TempDir dir;
+  const auto access = read_kubeconfig({dir.write("config", kubeconfig("{server: '" + server + "'}", "{}"))});
+  clear();
+  if (!access) return access.error().message;
+  return access->proxy ? access->proxy->scheme + ' ' + host_and_port(access->proxy->host, access->proxy->port)
+                       : "";
+}
+
+TEST(Kubeconfig, TheEnvironmentNamesAProxyByGosRules) {
+  EXPECT_EQ(proxy_for("https://a", "HTTPS_PROXY=p:3128 https_proxy=q HTTP_PROXY=r"), "http p:3128");
+  EXPECT_EQ(proxy_for("https://a", "HTTPS_PROXY= https_proxy=socks5h://u:p@[fd00::1]/"),
+            "socks5 [fd00::1]:1080");
+  EXPECT_EQ(proxy_for("http://a", "HTTPS_PROXY=p http_proxy=https://r"), "https r:443");
+  EXPECT_EQ(proxy_for("https://a", "HTTP_PROXY=r"), "");
+  EXPECT_THAT(proxy_for("https://a", "HTTPS_PROXY=ftp://u:secret@p"),
+              AllOf(HasSubstr("HTTPS_PROXY is not a URL"), Not(HasSubstr("secret"))));
+  const std::vector<std::tuple<std::string, std::string, bool>> direct = {
+      {"localhost", "", true},
+      {"127.8.0.1", "", true},
+      {"[::1]:6443", "", true},
+      {"a.test", "x,*", true},
+      {"A.Test", ",a.TEST", true},
+      {"b.a.test", "a.test", true},
+      {"ba.test", "a.test", false},
+      {"a.test", ".a.test", false},
+      {"a.test", "*.a.test", false},
+      {"b.a.test", "*.a.test", true},
+      {"a.test", "a.test:443", true},
+      {"a.test:6443", "a.test:443", false},
+      {"10.96.0.1", "10.96.0.0/12", true},
+      {"10.112.0.1", "10.96.0.0/12", false},
+      {"10.96.0.1", "10.96.0.0/33,0.1,:443", false},
+      {"10.96.0.1", "10.96.0.1:443", true},
+      {"[fd00::1]", "fd00::/8", true},
+      {"[fd00::1]", "fd00:0::1", true},
+      {"[fd00::1]", "[fd00::1]:444,0.0.0.0/0", false},
+  };
+  for (const auto& [server, list, expected] : direct)
+    EXPECT_EQ(proxy_for("https://" + server, "HTTPS_PROXY=p no_proxy=" + list).empty(), expected)
+        << server << ' ' << list;
 }
 
 TEST(ExecPlugin, GetsItsArgumentsAsTextAndItsEnvironment) {

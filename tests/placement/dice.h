@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "document/text.h"
+#include "text/text.h"
 
 namespace rayberth {
 

@@ -67,7 +67,7 @@ class Trial {
     for (const NodeState* node : books.cluster.nodes()) {
       Amounts free = node->allocatable;
       for (const auto& [uid, pod] : books.cluster.pods())
-        free.add(pod.request, books.ledger.place_of(uid, pod) == node ? -1 : 0);
+        free.add(pod.request(), books.ledger.place_of(uid, pod) == node ? -1 : 0);
       ASSERT_TRUE(free == node->free && free.of(kNvidiaGpu) >= 0) << node->node.name;
     }
     for (const auto& [uid, promise] : books.ledger.promises())

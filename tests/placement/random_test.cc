@@ -12,7 +12,7 @@ namespace {
 Node random_node(const std::string& name, Dice& dice) {
   Node node = make_node(name, 8000, 8192, dice.below(5), "");
   for (const char* key : {"block", "rack", "zone"}) {
-    if (dice.below(10) > 0) node.labels[key] = std::to_string(dice.below(2));
+    if (dice.below(10) > 0) node.labels.emplace(key, std::to_string(dice.below(2)));
   }
   return node;
 }
@@ -31,8 +31,8 @@ struct Puzzle {
   Strings zones;  // The one that each pod must be in, if any.
 
   bool together(const std::string& key, size_t first, size_t second) const {
-    const StringMap& a = nodes[places[first]].labels;
-    const StringMap& b = nodes[places[second]].labels;
+    const LabelSet& a = nodes[places[first]].labels;
+    const LabelSet& b = nodes[places[second]].labels;
     return key.empty() || (a.contains(key) && value_of(a, key) == value_of(b, key) &&
                            (key != "rack" || value_of(a, "block") == value_of(b, "block")));
   }
@@ -87,7 +87,7 @@ Puzzle random_puzzle(Dice& dice) {
   Puzzle puzzle{.rules = random_rules(dice), .hosts = 1 + dice.below(3)};
   for (int i = 2 + dice.below(5); i > 0; --i)
     puzzle.nodes.push_back(random_node(std::to_string(puzzle.nodes.size()), dice));
-  puzzle.nodes[0].labels.merge(StringMap{{"block", "0"}, {"rack", "0"}, {"zone", "0"}});
+  for (const char* key : {"block", "rack", "zone"}) puzzle.nodes[0].labels.emplace(key, "0");
   // With no rule over the group, each replica would be a gang by itself.
   const bool group_wide = !(puzzle.rules.required_topology + puzzle.rules.preferred_topology).empty();
   puzzle.places.assign(static_cast<size_t>(puzzle.hosts) *

@@ -1,10 +1,13 @@
 #include "server/http_server.h"
 
+#include <poll.h>
+
 #include <future>
 #include <thread>
 
 #include <boost/asio/post.hpp>
 
+#include "server/memory_budget.h"
 #include "tests/support/http.h"
 #include "tests/support/io_thread.h"
 #include "tests/support/testing.h"
@@ -12,17 +15,31 @@
 namespace rayberth {
 namespace {
 
+using std::chrono::hours;
 using std::chrono::milliseconds;
+
+constexpr int kGang = 300;
+constexpr size_t kHugeReply = size_t{24}
+                              << 20;  // More than the kernel takes for a client that does not read.
+
+// The server says when it is ready for this request's body.
+std::string announcement(size_t bytes) {
+  return fmt::format("POST /echo HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: {}\r\n\r\n", bytes);
+}
 
 class HttpServerTest : public testing::Test {
  protected:
-  void start(const ServerLimits& limits) {
+  void start(const ServerLimits& limits, const Strings& hosts = {}) {
     server_.emplace(io_, limits, &metrics_);
+    server_->serve_only(hosts);
     server_->route_now("POST", "/echo",
                        [](std::string_view body) { return HttpResponse{200, std::string(body)}; });
     server_->route_now("POST", "/throw",
                        [](std::string_view) -> HttpResponse { throw std::logic_error("oops"); });
     server_->route("POST", "/wait", [this](std::string_view) { return wait(); });
+    server_->route("POST", "/meet", [this](std::string_view) { return meet(); });
+    server_->route_now("POST", "/large",
+                       [](std::string_view) { return HttpResponse{200, std::string(kHugeReply, 'x')}; });
     must(server_->listen({"127.0.0.1", 0}));
     port_ = server_->port();
     thread_.emplace(io_);
@@ -34,13 +51,22 @@ class HttpServerTest : public testing::Test {
     co_return HttpResponse();
   }
 
+  // As a gang's bind calls do.
+  Task<HttpResponse> meet() {
+    if (++met_ < kGang) co_await release_.wait();
+    release_.notify_all();
+    co_return HttpResponse();
+  }
+
+  std::unique_ptr<Wire> sending(const std::string& bytes) const {
+    auto wire = Wire::connect(port_);
+    wire->send(bytes);
+    return wire;
+  }
+
   void expect_serving() const { EXPECT_EQ(ask(port_, "POST", "/echo?timeout=5s", "hello").body, "hello"); }
 
-  Answer answer_to(const std::string& bytes) const {
-    const auto wire = Wire::connect(port_);
-    wire->send(bytes);
-    return answer_on(*wire);
-  }
+  Answer answer_to(const std::string& bytes) const { return answer_on(*sending(bytes)); }
 
   asio::io_context io_;
   Metrics metrics_;
@@ -48,6 +74,7 @@ class HttpServerTest : public testing::Test {
   std::promise<void> waiting_;
   std::optional<HttpServer> server_;
   int port_ = 0;
+  int met_ = 0;
   std::optional<IoThread> thread_;
 };
 
@@ -67,11 +94,31 @@ TEST_F(HttpServerTest, OneConnectionServesPipelinedChunkedAndDribbledRequests) {
   EXPECT_TRUE(ask(*wire, "POST", "/echo", large).body == large);
 }
 
+TEST_F(HttpServerTest, OnlyItsOwnHostNamesAreServed) {
+  start({}, {"LocalHost:8080", "[::1]:8080"});
+  const auto status_for = [&](const std::string& headers) {
+    return answer_to("POST /echo HTTP/1.1\r\n" + headers + "Content-Length: 0\r\n\r\n").status;
+  };
+  for (const char* own : {"Host: localhost:8080\r\n", "host:  LOCALHOST:8080 \r\n", "Host: [::1]:8080\r\n"})
+    EXPECT_EQ(status_for(own), 200) << own;
+  for (const char* foreign :
+       {"", "Host:\r\n", "Host: localhost\r\n", "Host: localhost:80800\r\n",
+        "Host: localhost.example.com:8080\r\n", "Host: example.com\r\nX-Forwarded-Host: localhost:8080\r\n",
+        "Host: example.com\r\nHost: localhost:8080\r\n"})
+    EXPECT_EQ(status_for(foreign), 403) << foreign;
+  const auto wire = sending("POST /echo HTTP/1.1\r\nHost: localhost:8080\r\nContent-Length: 0\r\n\r\n");
+  EXPECT_EQ(answer_on(*wire).status, 200);
+  EXPECT_THAT(ask(*wire, "GET", "/absent"), testing::FieldsAre(403, HasSubstr("only as localhost:8080")));
+}
+
 TEST_F(HttpServerTest, ABadRequestIsToldWhyAndTheServerGoesOn) {
   start({});
   EXPECT_THAT(answer_to("not http\r\n\r\n"), testing::FieldsAre(400, HasSubstr("malformed HTTP")));
   EXPECT_EQ(answer_to("POST /echo HTTP/1.1\r\nContent-Length: -1\r\n\r\n").status, 400);
   EXPECT_EQ(answer_to("POST /echo HTTP/1.1\r\nX: " + std::string(20'000, 'a') + "\r\n\r\n").status, 431);
+  std::string many = "POST /echo HTTP/1.1\r\n";
+  while (many.size() < 20'000) many += "X: a\r\n";
+  EXPECT_EQ(answer_to(many + "\r\n").status, 431);
   EXPECT_EQ(ask(port_, "POST", "/nowhere").status, 404);
   EXPECT_EQ(ask(port_, "GET", "/echo").status, 405);
   EXPECT_THAT(ask(port_, "POST", "/throw"), testing::FieldsAre(500, HasSubstr("oops")));
@@ -88,16 +135,89 @@ TEST_F(HttpServerTest, AnOversizedBodyIsRefusedBeforeItIsSent) {
   EXPECT_EQ(ask(port_, "POST", "/echo", std::string(1000, 'x')).status, 200);
 }
 
-TEST_F(HttpServerTest, LargeBodiesShareABudgetThatSmallOnesDoNotNeed) {
-  start({.body_bytes = 1 << 20, .large_body_bytes = 1 << 20});
-  const std::string head = "POST /echo HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 1000000\r\n\r\n";
-  auto hog = Wire::connect(port_);
-  hog->send(head);
+TEST_F(HttpServerTest, ALargeBodyWaitsItsTurnAndSmallOnesNeverDo) {
+  start({.body_bytes = 100'000,
+         .large_body_bytes = 100'000,
+         .transfer_time = hours(1),
+         .queue_time = hours(1),
+         .stall_time = hours(1)});
+  const auto first = sending(announcement(100'000));
+  ASSERT_EQ(answer_on(*first).status, 100);
+  const std::string body(40'000, 'x');
+  const auto sized = sending(request_text("POST", "/echo", body));
+  const auto chunked =
+      sending("POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n9c40\r\n" + body + "\r\n0\r\n\r\n");
+
+  std::vector<std::unique_ptr<Wire>> gang(kGang);
+  for (auto& member : gang) member = sending(request_text("POST", "/meet", std::string(16 << 10, ' ')));
+  for (const auto& member : gang) ASSERT_EQ(answer_on(*member).status, 200);
+  for (const Wire* waiting : {sized.get(), chunked.get()}) {
+    pollfd reply{.fd = waiting->descriptor(), .events = POLLIN};
+    EXPECT_EQ(poll(&reply, 1, 0), 0);
+  }
+
+  first->send(std::string(100'000, 'x'));
+  EXPECT_EQ(answer_on(*first).status, 200);
+  EXPECT_TRUE(answer_on(*sized).body == body);
+  EXPECT_TRUE(answer_on(*chunked).body == body);
+}
+
+TEST_F(HttpServerTest, OneWhoseTurnNeverComesIsTold) {
+  start({.body_bytes = 100'000,
+         .large_body_bytes = 100'000,
+         .transfer_time = hours(1),
+         .queue_time = milliseconds(1),
+         .stall_time = hours(1)});
+  auto hog = sending(announcement(100'000));
   ASSERT_EQ(answer_on(*hog).status, 100);
-  EXPECT_EQ(answer_to(head).status, 429);
-  expect_serving();
+  EXPECT_THAT(answer_to(announcement(20'000)), testing::FieldsAre(429, HasSubstr("try again")));
   hog.reset();
-  EXPECT_TRUE(eventually([&] { return answer_to(head).status == 100; }));
+  EXPECT_TRUE(eventually([&] { return answer_to(announcement(100'000)).status == 100; }));
+}
+
+TEST_F(HttpServerTest, ASlowSenderGivesWayToThoseWhoWait) {
+  start({.body_bytes = 100'000,
+         .large_body_bytes = 100'000,
+         .transfer_time = hours(1),
+         .queue_time = hours(1),
+         .stall_time = milliseconds(10)});
+  const auto slow = sending(announcement(100'000) + "x");
+  ASSERT_EQ(answer_on(*slow).status, 100);
+  EXPECT_EQ(ask(port_, "POST", "/echo", std::string(40'000, 'x')).status, 200);
+  EXPECT_EQ(slow->receive(), "");
+}
+
+TEST_F(HttpServerTest, RepliesThatNobodyTakesDoNotPileUp) {
+  start({.transfer_time = hours(1), .stall_time = hours(1)});
+  const auto deaf = sending(request_text("POST", "/large"));
+  size_t received = deaf->receive().size();
+  EXPECT_EQ(ask(port_, "POST", "/large").body.size(), kHugeReply);
+  for (std::string more = deaf->receive(); !more.empty() && received < kHugeReply; more = deaf->receive())
+    received += more.size();
+  EXPECT_LT(received, kHugeReply);
+}
+
+TEST(MemoryBudget, TheSmallestWaiterGoesFirstAndEqualOnesInOrder) {
+  asio::io_context io;
+  MemoryBudget budget(100);
+  std::list<MemoryBudget::Share> shares;
+  Strings granted;
+  const auto borrow = [](MemoryBudget::Share& share, size_t bytes, std::string name, Strings& log) -> Task<> {
+    const bool got = co_await share.acquire(bytes, Clock::time_point::max());
+    log.push_back(got ? name : "not " + name);
+  };
+  for (const auto& [name, bytes] :
+       {std::pair{"a", 90}, {"b", 80}, {"c", 60}, {"d", 60}, {"e", 10}, {"f", 70}})
+    spawn(io, borrow(shares.emplace_back(io, budget), bytes, name, granted));
+  io.poll();
+  EXPECT_THAT(granted, ElementsAre("a", "e"));
+  shares.back().stop_waiting();
+  for (const int index : {0, 2, 3}) {
+    std::next(shares.begin(), index)->resize(0);
+    io.poll();
+    EXPECT_EQ(budget.overdraft(), 0);
+  }
+  EXPECT_THAT(granted, ElementsAre("a", "e", "not f", "c", "d", "b"));
 }
 
 TEST_F(HttpServerTest, SlowAndIdleClientsAreDropped) {

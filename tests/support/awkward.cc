@@ -120,7 +120,9 @@ std::vector<Awkward> awkward_objects() {
        "start-params-labels"},
       {"many MIG limits",
        [] {
-         return cluster("template spec containers 0 resources limits", map_of(R"("nvidia.com/mig-#":"1")"));
+         return changed(
+             cluster("template spec containers 0 resources limits", map_of(R"("nvidia.com/mig-#":"1")")),
+             {{"spec enableInTreeAutoscaling", true}});
        },
        "mig-not-counted"},
   };

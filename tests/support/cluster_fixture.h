@@ -9,8 +9,9 @@ namespace rayberth {
 class ClusterFixture : public testing::Test {
  protected:
   // Not in SetUpTestSuite, where a missing tool would skip the tests instead of failing them.
-  static ControlPlane& plane() {
-    if (!shared_) shared_ = std::make_unique<ControlPlane>();
+  // A suite that needs feature gates gives them in its first call.
+  static ControlPlane& plane(std::string_view feature_gates = "") {
+    if (!shared_) shared_ = std::make_unique<ControlPlane>(feature_gates);
     return *shared_;
   }
   static void TearDownTestSuite() { shared_.reset(); }

@@ -22,7 +22,9 @@ std::string collection_of(const Json& object) {
                                        "ClusterRoleBinding",
                                        "RuntimeClass",
                                        "PersistentVolume",
-                                       "CSINode"};
+                                       "CSINode",
+                                       "DeviceClass",
+                                       "ResourceSlice"};
   const std::string& version = object["apiVersion"].str();
   const std::string& kind = object["kind"].str();
   const std::string& named = object["metadata"]["namespace"].str();
@@ -64,10 +66,11 @@ struct ControlPlane::Client {
   ApiClient api;
 };
 
-ControlPlane::ControlPlane() {
+ControlPlane::ControlPlane(std::string_view feature_gates) {
   for (const char* program : {"etcd", "kube-apiserver", "kube-scheduler", "jq"})
     output_of({"sh", "-c", "type $0", program});
   output_of({script(), "init", directory_.path()});
+  directory_.write("feature-gates", feature_gates);
   port_ = std::stoi(content_of(file("api.port")));
   client_ = std::make_unique<Client>(file("kubeconfig"));
   etcd_ = std::make_unique<Process>(Strings{script(), "etcd", directory_.path()});

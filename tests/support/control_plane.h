@@ -19,7 +19,8 @@ class ControlPlane {
     const std::string& message() const { return body["message"].str(); }
   };
 
-  ControlPlane();
+  // The gates are for kube-apiserver and kube-scheduler alike, as `Name=true,Name=false`.
+  explicit ControlPlane(std::string_view feature_gates = "");
   ~ControlPlane();
   ControlPlane(const ControlPlane&) = delete;
   ControlPlane& operator=(const ControlPlane&) = delete;

@@ -76,7 +76,7 @@ std::string Wire::receive() {
 std::string Wire::receive_message() {
   for (;;) {
     if (const size_t end = pending_.find("\r\n\r\n"); end != std::string::npos) {
-      const std::string_view field = "Content-Length: ";
+      const std::string_view field = "Content-Length:";
       const size_t at = pending_.find(field);
       const size_t length = end + 4 + (at < end ? std::stoul(pending_.substr(at + field.size(), 12)) : 0);
       if (pending_.size() >= length) {

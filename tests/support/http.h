@@ -5,7 +5,7 @@
 
 #include <openssl/types.h>
 
-#include "document/text.h"
+#include "text/text.h"
 
 // Blocking HTTP on loopback, written apart from the product's own so that each checks the other.
 namespace rayberth {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <functional>
 
-#include "document/text.h"
+#include "text/text.h"
 
 // Helpers here throw on failure, which fails the test that called them.
 namespace rayberth {

@@ -1,4 +1,3 @@
-#include "placement/plan/rules.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/testing.h"
 
@@ -50,45 +49,27 @@ TEST(PlacementMutation, SomebodyElsesPodKeepsItsSchedulerAndIsToldWhatIsNotEnfor
   }
 }
 
-TEST(PlacementMutation, EachProvidersAffinityAgreesWithTheExtender) {
-  // The nodes that each provider's autoscaler makes, as labels.
-  const std::map<std::string, Strings> nodes = {
-      {"gke",
-       {"cloud.google.com/gke-nodepool=a,cloud.google.com/gke-accelerator=nvidia-tesla-a100",
-        "cloud.google.com/gke-spot=true,cloud.google.com/gke-accelerator=nvidia-a100-80gb",
-        "cloud.google.com/gke-preemptible=true,cloud.google.com/gke-accelerator=nvidia-l4"}},
-      {"eks",
-       {"eks.amazonaws.com/capacityType=SPOT,nvidia.com/gpu.product=NVIDIA-L4",
-        "eks.amazonaws.com/capacityType=CAPACITY_BLOCK"}},
-      {"eks-auto",
-       {"karpenter.sh/capacity-type=spot,eks.amazonaws.com/instance-gpu-name=l4,eks.amazonaws.com/"
-        "instance-gpu-memory=22888"}},
-      {"karpenter",
-       {"karpenter.sh/capacity-type=reserved,karpenter.k8s.aws/instance-gpu-name=a100,karpenter.k8s.aws/"
-        "instance-gpu-memory=81920",
-        "karpenter.sh/capacity-type=spot,karpenter.k8s.aws/instance-gpu-name=l4,karpenter.k8s.aws/"
-        "instance-gpu-memory=22888"}},
-      {"aks",
-       {"kubernetes.azure.com/cluster=a", "kubernetes.azure.com/scalesetpriority=spot",
-        "kubernetes.azure.com/priority=spot"}},
-      {"aks-karpenter", {"karpenter.sh/capacity-type=spot,karpenter.azure.com/sku-gpu-name=A100"}}};
-  for (const auto& [provider, kinds] : nodes) {
-    for (const char* rules :
-         {"market-type=spot", "market-type=on-demand", "gpu-model=a100", "gpu-model=L4,H100",
-          "gpu-memory=24Gi", "gpu-memory=80Gi;gpu-model=A100;market-type=spot", "gpu-model=Z900,L4",
-          "gpu-model=nvidia-a100-80gb"}) {
-      const Json admitted = admit_with(rules, "provider: " + provider).pod;
-      const Eligibility pod = decode_pod_needs(admitted).eligibility;
-      for (const std::string& labels : kinds) {
-        const Node node{.labels = parse_pairs(labels)};
-        const bool by_rules = check_rules(pod.rules, facts_of(node, built_in_keys())) == Refusal::kNone;
-        const bool by_affinity = pod.constraint.matches("", node.labels);
-        const bool exact = admitted["spec"]["schedulerName"].str() == "rayberth-sampled";
-        EXPECT_TRUE(exact ? by_affinity == by_rules : by_affinity || !by_rules)
-            << provider << " " << rules << " " << labels;
-        EXPECT_TRUE(exact || !std::string_view(rules).starts_with("market-type")) << provider;
-      }
-    }
+TEST(PlacementMutation, APodInAnotherSchedulersGangIsLeftToIt) {
+  for (const std::string extra :
+       {"spec: {schedulingGroup: {podGroupName: g}}", "spec: {workloadRef: {name: w, podGroup: g}}",
+        "metadata: {labels: {scheduling.x-k8s.io/pod-group: g}}",
+        "metadata: {annotations: {scheduling.k8s.io/group-name: g}}",
+        "metadata: {annotations: {yunikorn.apache.org/task-group-name: g}}",
+        "metadata: {annotations: {gang.scheduling.koordinator.sh/name: g}}"}) {
+    const Admitted admitted = admit_with("gang=true;zone=a", "{}", extra);
+    const Pod pod = decode_pod(admitted.pod);
+    EXPECT_EQ(pod.scheduler_name, "default-scheduler") << extra;
+    EXPECT_THAT(pod.gates, IsEmpty());
+    EXPECT_FALSE(pod.constraint.matches("", {{kZoneKey, "b"}}));
+    const char* said = extra.starts_with("spec") ? "rayberth.io/gang is not" : "in another scheduler's gang";
+    EXPECT_THAT(admitted.notices, ElementsAre(IsNotice("RuleNotEnforced", said)));
+    EXPECT_EQ(scheduler_for("", "placement: {packByDefault: true, gangByDefault: true}", extra),
+              "default-scheduler");
+
+    // Another webhook marks it after our first pass.
+    const Pod again = decode_pod(admit(merged(admit_with("gang=true").pod, yaml(extra))).pod);
+    EXPECT_EQ(again.scheduler_name, "default-scheduler");
+    EXPECT_THAT(again.gates, IsEmpty());
   }
 }
 
@@ -105,11 +86,21 @@ TEST(PlacementMutation, EveryTermOfTheUsersIsNarrowedAndTheResultIsPinned) {
   EXPECT_THAT(script_of(pod), HasSubstr("--labels=ray.io/availability-zone=z-1,ray.io/market-type=spot"));
 }
 
-TEST(PlacementMutation, AskingForSpotToleratesAksSpotNodes) {
-  const Taint taint{"kubernetes.azure.com/scalesetpriority", "spot", "NoSchedule"};
-  EXPECT_TRUE(tolerates(decode_pod(admit_with("market-type=spot", "provider: aks").pod).tolerations, taint));
-  EXPECT_FALSE(
-      tolerates(decode_pod(admit_with("market-type=on-demand", "provider: aks").pod).tolerations, taint));
+TEST(PlacementMutation, AskingForSpotToleratesTheProvidersSpotTaints) {
+  const std::vector<std::pair<std::string, Taint>> cases = {
+      {"aks", {"kubernetes.azure.com/scalesetpriority", "spot", "NoSchedule"}},
+      {"gke", {"cloud.google.com/gke-spot", "true", "NoSchedule"}},
+      {"gke", {"cloud.google.com/gke-preemptible", "true", "NoSchedule"}},
+      {"oci", {"oci.oraclecloud.com/oke-is-preemptible", "", "NoSchedule"}},
+      {"oci", {"oci.oraclecloud.com/oke-is-preemptible", "true", "NoSchedule"}}};
+  for (const auto& [provider, taint] : cases) {
+    const auto tolerations = [](const std::string& types, const std::string& name) {
+      return decode_pod(admit_with("market-type=" + types, "provider: " + name).pod).tolerations;
+    };
+    EXPECT_TRUE(tolerates(tolerations("spot", provider), taint)) << taint.key;
+    EXPECT_TRUE(tolerates(tolerations("spot,on-demand", "generic"), taint)) << taint.key;
+    EXPECT_FALSE(tolerates(tolerations("on-demand", provider), taint)) << taint.key;
+  }
 }
 
 TEST(PlacementMutation, TheGroupsDomainReachesRay) {

@@ -15,6 +15,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The webhook is failing requests or lookups. See its log.
+      - alert: RayberthWebhookAbsent
+        expr: absent(rayberth_ray_pods)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No webhook replica is being scraped. New Ray pods are refused, or start without their labels.
+      - alert: RayberthSchedulerAbsent
+        expr: absent(rayberth_leading == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No scheduler replica leads and is being scraped. Ray pods with placement rules stay pending.
       - alert: RayberthNotReady
         expr: rayberth_ready == 0
         for: 10m

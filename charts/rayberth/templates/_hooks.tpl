@@ -42,15 +42,37 @@ rules:
 
 {{/* In CEL, whether a RayCluster starts whole. Takes (list $ VARIABLE). */}}
 {{- define "rayberth.startsWhole" -}}
-{{- $default := dig "placement" "gangByDefault" false (first .).Values.config -}}
+{{- $default := (((first .).Values.config).placement).gangByDefault | default false -}}
 ({{ last . }}.metadata.?annotations[?'rayberth.io/gang'].orValue('{{ $default }}') != 'false' ||
 {{ last . }}.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
 {{ last . }}.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())
 {{- end }}
 
-{{/* Takes (list OPERATOR NAMESPACES). */}}
+{{/* webhook.namespaceSelector. Takes (list $), or (list $ OPERATOR NAMESPACES) to narrow it by name. */}}
 {{- define "rayberth.namespaces" -}}
-namespaceSelector:
-  matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: {{ first . }}, values: {{ toJson (last .) }}}
+{{- $selector := deepCopy ((first .).Values.webhook.namespaceSelector | default dict) }}
+{{- if and (rest .) (last .) }}
+{{- $byName := dict "key" "kubernetes.io/metadata.name" "operator" (index . 1) "values" (last .) }}
+{{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $byName) }}
+{{- end }}
+{{- with $selector -}}
+namespaceSelector: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{/* The same as kubectl writes a selector. Takes $. */}}
+{{- define "rayberth.namespaceSelectorText" -}}
+{{- $selector := .Values.webhook.namespaceSelector | default dict }}
+{{- $parts := list }}
+{{- range $key, $value := $selector.matchLabels }}
+{{- $parts = append $parts (printf "%s=%s" $key $value) }}
+{{- end }}
+{{- range $selector.matchExpressions }}
+{{- if has .operator (list "In" "NotIn") }}
+{{- $parts = append $parts (printf "%s %s (%s)" .key (lower .operator) (join "," .values)) }}
+{{- else }}
+{{- $parts = append $parts (print (eq .operator "Exists" | ternary "" "!") .key) }}
+{{- end }}
+{{- end }}
+{{- join "," $parts }}
 {{- end }}

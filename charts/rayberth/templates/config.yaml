@@ -1,7 +1,8 @@
-{{- $config := deepCopy .Values.config }}
+{{- $config := deepCopy (.Values.config | default dict) }}
 {{- if not .Values.scheduler.enabled }}
 {{- /* Pods must not be sent to a scheduler that is not there. */}}
-{{- $_ := set $config "placement" (mergeOverwrite (dict "enabled" false) (get $config "placement" | default dict)) }}
+{{- $placement := $config.placement | default dict }}
+{{- $_ := set $config "placement" (set $placement "enabled" ($placement.enabled | default false)) }}
 {{- end -}}
 apiVersion: v1
 kind: ConfigMap

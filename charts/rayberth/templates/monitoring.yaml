@@ -6,6 +6,9 @@
 {{- end }}
 
 {{- if .Values.monitoring.serviceMonitor }}
+{{- /* A Service has one number for a port, and an older Kubernetes cannot find a sidecar's by name. */}}
+{{- $webhookPort := include "rayberth.metricsPort" .Values.webhook }}
+{{- $shared := eq $webhookPort "8080" }}
 ---
 apiVersion: v1
 kind: Service
@@ -14,9 +17,26 @@ metadata:
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
-  selector: {app.kubernetes.io/name: rayberth}
+  selector: {app.kubernetes.io/name: rayberth{{ if not $shared }}, app.kubernetes.io/component: scheduler{{ end }}}
   ports:
     - {name: metrics, port: 8080}
+{{- if not $shared }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: rayberth-webhook-metrics
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "rayberth.labels" "metrics" | nindent 4 }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{- include "rayberth.labels" "webhook" | nindent 4 }}
+  ports:
+    - {name: metrics, port: {{ $webhookPort }}}
+{{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -37,7 +57,18 @@ kind: PrometheusRule
 metadata:
   {{- include "rayberth.monitoringMetadata" (list . "alerts") | nindent 2 }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | trim | nindent 2 }}
+  {{- /* A half that is turned off is not missed. */}}
+  {{- $wanted := dict "RayberthWebhookAbsent" .Values.webhook.enabled "RayberthSchedulerAbsent" .Values.scheduler.enabled }}
+  groups:
+    {{- range (.Files.Get "files/alerts.yaml" | fromYaml).groups }}
+    - name: {{ .name }}
+      rules:
+        {{- range .rules }}
+        {{- if dig .alert true $wanted }}
+        {{- list . | toYaml | nindent 8 }}
+        {{- end }}
+        {{- end }}
+    {{- end }}
 {{- end }}
 {{- if .Values.monitoring.dashboard }}
 ---

@@ -11,19 +11,20 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: zz-rayberth
-  {{- if eq .Values.webhook.certificates.source "certManager" }}
   annotations:
+    # AKS would edit the selectors, and each upgrade under Helm 4 would then be a conflict.
+    admissions.enforcer/disabled: "true"
+  {{- if eq .Values.webhook.certificates.source "certManager" }}
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/rayberth-webhook
   {{- end }}
 webhooks:
   - name: pods.rayberth.io
     {{- include "rayberth.podHook" (list . "Ignore") | nindent 4 }}
-    {{- if $strict }}
-    {{- include "rayberth.namespaces" (list "NotIn" $strict) | nindent 4 }}
-    {{- end }}
+    {{- include "rayberth.namespaces" (list . "NotIn" $strict) | nindent 4 }}
   # The same hook again, failing closed: a placement rule must not be dropped in silence.
   - name: placed-pods.rayberth.io
     {{- include "rayberth.podHook" (list . "Fail") | nindent 4 }}
+    {{- include "rayberth.namespaces" (list .) | nindent 4 }}
     matchConditions:
       - name: has-a-placement-annotation
         expression: >-
@@ -34,13 +35,15 @@ webhooks:
           !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels']))
   - name: bindings.rayberth.io
     {{- include "rayberth.bindingHook" (list . "Ignore") | nindent 4 }}
-    {{- include "rayberth.namespaces" (list "NotIn" (concat $spared $strict | uniq)) | nindent 4 }}
+    {{- include "rayberth.namespaces" (list . "NotIn" (concat $spared $strict | uniq)) | nindent 4 }}
   - name: rayclusters.rayberth.io
     {{- include "rayberth.clusterHook" (list . "Ignore") | nindent 4 }}
+    {{- include "rayberth.namespaces" (list .) | nindent 4 }}
   # The hook above marks the templates of a cluster that starts whole, so that its pods fail closed. This one
   # is called only if that did not happen, and refuses a cluster that would be left without its marks.
   - name: whole-rayclusters.rayberth.io
     {{- include "rayberth.clusterHook" (list . "Fail") | nindent 4 }}
+    {{- include "rayberth.namespaces" (list .) | nindent 4 }}
     matchConditions:
       - name: starts-whole
         expression: >-
@@ -55,12 +58,20 @@ webhooks:
           oldObject == null ||
           oldObject.?spec.?headGroupSpec.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue() ||
           !{{ include "rayberth.startsWhole" (list . "oldObject") | nindent 10 | trim }}
+  # These two only refuse mistyped annotations, and never send a patch.
+  {{- range list "rayjobs" "rayservices" }}
+  - name: {{ . }}.rayberth.io
+    {{- include "rayberth.hook" (list $ "Ignore" . 5) | nindent 4 }}
+    {{- include "rayberth.namespaces" (list $) | nindent 4 }}
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [{{ . }}]}
+  {{- end }}
   {{- if $strict }}
   - name: strict-pods.rayberth.io
     {{- include "rayberth.podHook" (list . "Fail") | nindent 4 }}
-    {{- include "rayberth.namespaces" (list "In" $strict) | nindent 4 }}
+    {{- include "rayberth.namespaces" (list . "In" $strict) | nindent 4 }}
   - name: strict-bindings.rayberth.io
     {{- include "rayberth.bindingHook" (list . "Fail") | nindent 4 }}
-    {{- include "rayberth.namespaces" (list "In" $strict) | nindent 4 }}
+    {{- include "rayberth.namespaces" (list . "In" $strict) | nindent 4 }}
   {{- end }}
 {{- end }}

@@ -5,13 +5,17 @@ kind: ServiceAccount
 metadata:
   {{- include "rayberth.metadata" $this | nindent 2 }}
 ---
-# What the extender needs beyond kube-scheduler's own roles, which Kubernetes keeps up with each version.
+# What the extender needs beyond kube-scheduler's own roles, which Kubernetes keeps up with each version and
+# with the API server's feature gates.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: rayberth-scheduler
 rules:
   - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [list, watch]}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
+    verbs: [list, watch]
   # To lift its scheduling gate.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}

@@ -2,7 +2,11 @@
 {{- $this := list . "scheduler" }}
 {{- $image := .Values.scheduler.image }}
 {{- /* Managed clusters report versions such as v1.33.5-eks-113cf36. */}}
-{{- $tag := $image.tag | default (regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version) }}
+{{- $version := regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version }}
+{{- $gates := list }}
+{{- range $name, $on := .Values.scheduler.featureGates }}
+{{- $gates = append $gates (printf "%s=%v" $name $on) }}
+{{- end }}
 {{- include "rayberth.deployment" $this }}
       # As a sidecar, the extender starts before kube-scheduler and stops after it.
       initContainers:
@@ -17,19 +21,25 @@
             - --lease={{ .Release.Namespace }}/rayberth-scheduler
           ports:
             - {name: metrics, containerPort: 8080}
-          {{- include "rayberth.probes" . | nindent 10 }}
+          {{- include "rayberth.probes" 8080 | nindent 10 }}
           resources: {{ toJson .Values.scheduler.extenderResources }}
           volumeMounts:
             - {name: config, mountPath: /etc/rayberth, readOnly: true}
       containers:
         - name: kube-scheduler
-          image: {{ printf "%s:%s" $image.repository (required "scheduler.image.tag is required: the cluster's version is not readable" $tag) | quote }}
+          image: {{ include "rayberth.image" (list $image $version) }}
           imagePullPolicy: {{ $image.pullPolicy }}
           {{- include "rayberth.containerSecurity" . | nindent 10 }}
           command:
             - kube-scheduler
             - --config=/etc/rayberth/scheduler-config.yaml
             - --authentication-skip-lookup
+            {{- with $gates }}
+            - {{ printf "--feature-gates=%s" (join "," .) | quote }}
+            {{- end }}
+            {{- range .Values.scheduler.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
           readinessProbe:
             httpGet: {path: /healthz, port: 10259, scheme: HTTPS}
             periodSeconds: 2

@@ -6,18 +6,18 @@ metadata:
   name: rayberth-test
   namespace: {{ .Release.Namespace }}
   labels:
-    ray.io/node-type: worker
+    {{- mergeOverwrite dict (.Values.webhook.podLabels | default dict) (dict "ray.io/node-type" "worker") | toYaml | nindent 4 }}
   annotations:
     helm.sh/hook: test
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
-    rayberth.io/pack: "true"
+    {{- mergeOverwrite dict (.Values.webhook.podAnnotations | default dict) (dict "rayberth.io/pack" "true") | toYaml | nindent 4 }}
 spec:
   restartPolicy: Never
   automountServiceAccountToken: false
   {{- if .Values.scheduler.enabled }}
   schedulerName: {{ include "rayberth.schedulerName" . }}
   {{- end }}
-  {{- include "rayberth.podSettings" (list . .Values.webhook) | nindent 2 }}
+  {{- include "rayberth.hookPodSettings" . | nindent 2 }}
   containers:
     - name: test
       {{- include "rayberth.container" . | nindent 6 }}

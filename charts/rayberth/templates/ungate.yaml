@@ -36,10 +36,13 @@ metadata:
 spec:
   backoffLimit: 3
   template:
+    metadata:
+      labels: {{ .Values.webhook.podLabels | default dict | toJson }}
+      annotations: {{ .Values.webhook.podAnnotations | default dict | toJson }}
     spec:
       serviceAccountName: rayberth-ungate
       restartPolicy: Never
-      {{- include "rayberth.podSettings" (list . .Values.webhook) | nindent 6 }}
+      {{- include "rayberth.hookPodSettings" . | nindent 6 }}
       containers:
         - name: ungate
           {{- include "rayberth.container" . | nindent 10 }}

@@ -13,7 +13,12 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
-  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch]}
+  # It patches one only to give a RayService's cluster its group labels back.
+  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get, list, watch, patch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch]}
+  {{- if include "rayberth.namespaceSelectorText" . }}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  {{- end }}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   {{- if $builtIn }}
   - apiGroups: [admissionregistration.k8s.io]

@@ -2,6 +2,11 @@
 {{- $this := list . "webhook" }}
 {{- $certificates := .Values.webhook.certificates }}
 {{- $builtIn := eq $certificates.source "builtIn" }}
+{{- $port := .Values.webhook.port | default 8443 | toString }}
+{{- $metricsPort := include "rayberth.metricsPort" .Values.webhook }}
+{{- if eq $port $metricsPort }}
+{{- fail "webhook.port and webhook.metricsPort must differ" }}
+{{- end }}
 {{- include "rayberth.deployment" $this }}
       containers:
         - name: webhook
@@ -10,15 +15,21 @@
             - webhook
             - --config=/etc/rayberth/config.yaml
             - --log-level={{ .Values.logLevel }}
+            - --listen=:{{ $port }}
+            - --metrics-listen=:{{ $metricsPort }}
             - --shutdown-delay=10
             {{- if not $builtIn }}
             - --tls-cert=/etc/tls/tls.crt
             - --tls-key=/etc/tls/tls.key
             {{- end }}
+          {{- with include "rayberth.namespaceSelectorText" . }}
+          env:
+            - {name: RAYBERTH_NAMESPACE_SELECTOR, value: {{ quote . }}}
+          {{- end }}
           ports:
-            - {name: https, containerPort: 8443}
-            - {name: metrics, containerPort: 8080}
-          {{- include "rayberth.probes" . | nindent 10 }}
+            - {name: https, containerPort: {{ $port }}}
+            - {name: metrics, containerPort: {{ $metricsPort }}}
+          {{- include "rayberth.probes" $metricsPort | nindent 10 }}
           resources: {{ toJson .Values.webhook.resources }}
           volumeMounts:
             - {name: config, mountPath: /etc/rayberth, readOnly: true}

@@ -1,10 +1,11 @@
-#include "document/text.h"
+#include "text/text.h"
 
 #include <charconv>
 #include <cmath>
 #include <numeric>
 
-#include "document/json.h"
+#include "text/escape.h"
+#include "text/odd_spaces.h"
 
 namespace rayberth {
 namespace {
@@ -82,10 +83,13 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string quote(std::string_view text) {
   constexpr size_t kLongest = 120;
-  if (text.size() <= kLongest) return to_json(text);
-  size_t end = kLongest;
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // Never cut inside a UTF-8 sequence.
-  return to_json(std::string(text.substr(0, end)) + "...");
+  size_t end = std::min(text.size(), kLongest);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Never inside a character.
+  std::string quoted;
+  append_quoted(std::string(text.substr(0, end)) + (end < text.size() ? "..." : ""), quoted);
+  while (const auto odd = find_odd_space(quoted))
+    quoted.replace(odd->begin, odd->end - odd->begin, "\\u" + std::string(odd->code));
+  return quoted;
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {

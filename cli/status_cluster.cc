@@ -1,0 +1,142 @@
+#include "cli/status_cluster.h"
+
+namespace rayberth {
+namespace {
+
+constexpr int kForbidden = 403;
+
+WatchHandlers handlers_for(std::string_view kind, Inventory& inventory) {
+  return {.begin_list = [kind, &inventory] { inventory.begin_list(kind); },
+          .put = [kind, &inventory](const Json& object) { inventory.put(kind, object); },
+          .erase = [kind, &inventory](const Json& object) { inventory.erase(kind, object); },
+          .end_list = [kind, &inventory] { inventory.end_list(kind); }};
+}
+
+WatchOptions options_for(const Resource& resource, std::string path) {
+  WatchOptions options;
+  options.resource = resource.plural;
+  options.path = std::move(path);
+  if (!resource.field_selector.empty())
+    options.selectors = "fieldSelector=" + url_escape(resource.field_selector);
+  options.optional = resource.is(Resource::kOptional);
+  return options;
+}
+
+// Of a list, or of one object.
+void collect_config_maps(const Json& reply, Json::Array& found) {
+  std::ignore = decode(reply, [&](const Json& root) {
+    if (is_our_config_map(root)) found.push_back(root);
+    std::ranges::copy_if(root["items"].items(), std::back_inserter(found), is_our_config_map);
+  });
+}
+
+}  // namespace
+
+ClusterReader::ClusterReader(ApiClient& client, std::string config_path, std::string namespace_name)
+    : client_(&client), config_path_(std::move(config_path)), namespace_name_(std::move(namespace_name)) {}
+
+std::string ClusterReader::source() const {
+  return fmt::format("{}://{}", client_->access().tls ? "https" : "http", client_->access().authority());
+}
+
+Task<Result<ChosenConfig>> ClusterReader::find_config() {
+  if (!config_path_.empty()) co_return given_config(config_path_);
+  Json::Array found;
+  const Result<Json> everywhere = co_await client_->get(
+      fmt::format("/api/v1/configmaps?fieldSelector=metadata.name%3D{}", kConfigMapName));
+  if (everywhere) {
+    collect_config_maps(*everywhere, found);
+    co_return installed_config(found, fmt::format("the cluster has no ConfigMap {}", kConfigMapName));
+  }
+  const Strings likely = {kUsualNamespace, namespace_name_};
+  for (const std::string& name : likely) {
+    const Result<Json> one = co_await client_->get(
+        fmt::format("/api/v1/namespaces/{}/configmaps/{}", url_escape(name), kConfigMapName));
+    if (one) collect_config_maps(*one, found);
+  }
+  co_return installed_config(found, fmt::format("you may not read the ConfigMap {}", kConfigMapName));
+}
+
+Task<Result<bool>> ClusterReader::may_list(std::string path) {
+  const ApiRequest request{.path = std::move(path) + "?limit=1"};
+  const Result<ApiReply> reply = co_await client_->send(request);
+  if (!reply || reply->status == 401) co_return fail("cannot read {}: {}", source(), describe(reply));
+  co_return reply->status != kForbidden;
+}
+
+// RBAC refuses a list before the server finds that it has no such kind, but anyone may ask for the group.
+Task<bool> ClusterReader::lacks_group(std::string path) {
+  const ApiRequest request{.path = std::move(path)};
+  const Result<ApiReply> reply = co_await client_->send(request);
+  co_return reply && reply->status == 404;
+}
+
+Task<Result<>> ClusterReader::list(const Resource& resource) {
+  std::string path = resource.path("");
+  Result<bool> allowed = false;
+  if (!resource.is(Resource::kHearsay)) allowed = co_await may_list(path);
+  const bool is_confined = allowed && !*allowed && resource.is(Resource::kNamespaced);
+  if (is_confined) {
+    path = resource.path(url_escape(namespace_name_));
+    allowed = co_await may_list(path);
+  }
+  if (!allowed) co_return failure(allowed);
+  if ((is_confined || !*allowed) && resource.is(Resource::kOptional)) {
+    const bool is_absent = co_await lacks_group(std::string(resource.group));
+    if (is_absent) co_return Result<>();
+  }
+  if (!*allowed && resource.kind == "Pod")
+    co_return fail("you may not list pods, even in namespace {}; name another with -n",
+                   quote(namespace_name_));
+  if (!*allowed) {
+    inventory_->note_missing(resource, fmt::format("You may not list {}", resource.plural));
+    co_return Result<>();
+  }
+  // Once the pods are known to be one namespace's, that others are too is no news.
+  if (is_confined && inventory_->has_all("Pod") && !resource.is(Resource::kHearsay)) {
+    inventory_->note_missing(
+        resource, fmt::format("You may list {} only in namespace {}", resource.plural, namespace_name_));
+  }
+  Watch& watch =
+      watches_.emplace_back(*client_, options_for(resource, path), handlers_for(resource.kind, *inventory_));
+  co_return co_await watch.list();
+}
+
+Task<Result<>> ClusterReader::read() {
+  watches_.clear();
+  // One request tells of a cluster that cannot be reached, before several wait for it.
+  const Result<bool> reached = co_await may_list("/version");
+  if (!reached) co_return failure(reached);
+  const Result<ChosenConfig> chosen = co_await find_config();
+  if (!chosen) co_return failure(chosen);
+  Origin origin;
+  origin.source = source();
+  origin.configuration = chosen->origin;
+  inventory_ = std::make_unique<Inventory>(chosen->config, std::move(origin));
+  for (const Resource& resource : kResources) {
+    if (resource.is(Resource::kHearsay) && inventory_->tells_room()) continue;
+    const Result<> listed = co_await list(resource);
+    if (!listed) co_return listed;
+  }
+  co_return Result<>();
+}
+
+void ClusterReader::follow() {
+  for (Watch& watch : watches_) spawn(client_->io(), watch.run());
+}
+
+// A quiet watch and a dead connection look alike for half a minute, so the server is asked.
+Task<std::string> ClusterReader::problem() {
+  const ApiRequest request{.path = "/version", .timeout = std::chrono::seconds(10)};
+  const Result<ApiReply> reply = co_await client_->send(request);
+  if (!reply || reply->status == 401 || reply->status >= 500)
+    co_return fmt::format("cannot read {}: {}", source(), describe(reply));
+  for (const Watch& watch : watches_) {
+    if (!watch.problem().empty()) co_return fmt::format("you may not watch {}", watch.resource());
+    if (Clock::now() - watch.last_contact() > std::chrono::seconds(90))
+      co_return fmt::format("{} has said nothing of {} for over a minute", source(), watch.resource());
+  }
+  co_return "";
+}
+
+}  // namespace rayberth

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "document/json.h"
+#include "placement/settings.h"
+
+// The configuration that `status` and `explain` reckon with.
+namespace rayberth {
+
+// The chart's ConfigMap, and the namespace that the documents install it in.
+inline constexpr const char* kConfigMapName = "rayberth-config";
+inline constexpr const char* kUsualNamespace = "rayberth";
+
+struct ChosenConfig {
+  Config config;
+  std::string origin;  // In words.
+};
+
+// Throws BadValue.
+bool is_our_config_map(const Json& config_map);
+
+// The file that --config names.
+Result<ChosenConfig> given_config(const std::string& path);
+
+// That of one of these ConfigMaps, or else the defaults. `absence` says why there may be none.
+ChosenConfig installed_config(const Json::Array& config_maps, const std::string& absence);
+
+}  // namespace rayberth

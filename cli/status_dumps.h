@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "cli/manifests.h"
+#include "status/inventory.h"
+
+namespace rayberth {
+
+struct Dump {
+  std::unique_ptr<Inventory> inventory;
+  Time time;  // That it was taken, as far as can be told.
+};
+
+// Reads the files of -f. `also` sees every object, perhaps more than once.
+Result<Dump> read_dumps(const SourceOptions& options, const ObjectVisitor& also = {});
+
+}  // namespace rayberth

@@ -1,0 +1,15 @@
+# `make lint` turns these off, since clang-tidy cannot read GCC's, and so finds an include that is missing.
+set(common <algorithm> <chrono> <expected> <functional> <map> <memory> <optional> <ranges> <set> <string>
+           <unordered_map> <variant> <fmt/format.h>)
+set(asio <utility> <boost/asio/awaitable.hpp> <boost/asio/io_context.hpp> <boost/asio/use_awaitable.hpp>)
+foreach(name api labels cluster plan schedule advisor simulate status)
+  target_precompile_headers(rayberth_${name} PRIVATE ${common})
+endforeach()
+foreach(name client server webhook extender cli)
+  target_precompile_headers(rayberth_${name} PRIVATE ${common} ${asio})
+endforeach()
+foreach(name test_support unit_tests cluster_tests bench)
+  if(TARGET ${name})
+    target_precompile_headers(${name} PRIVATE ${common} <gmock/gmock.h> <gtest/gtest.h>)
+  endif()
+endforeach()

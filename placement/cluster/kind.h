@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace rayberth {
+
+// Of the objects that the engine is told about.
+enum class Kind : uint8_t {
+  kNode,
+  kPod,
+  kRayCluster,
+  kRayJob,
+  kBudget,
+  kDeviceSlice,
+  kDeviceClass,
+  kDeviceClaim,
+  kClaimTemplate,
+};
+
+constexpr bool is_of_devices(Kind kind) {
+  return kind >= Kind::kDeviceSlice;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,114 @@
+#include "placement/schedule/moving.h"
+
+#include "placement/schedule/eviction.h"
+#include "placement/schedule/proposal.h"
+
+namespace rayberth {
+namespace {
+
+// The pods that share a required domain with a pending one.
+struct Company {
+  std::string key;
+  bool is_whole = false;  // By the RayCluster's own rule.
+  Strings group_keys;
+  Tenants running;
+};
+
+Company company_of(const Books& books, const PodNeeds& pod, bool is_whole) {
+  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
+  Company company;
+  if (owner == nullptr) return company;
+  company.key = (is_whole ? owner->rules : pod.group).required_topology;
+  company.is_whole = is_whole;
+  if (company.key.empty()) return company;
+  if (is_whole) {
+    if (!owner->head_opted_out) company.group_keys.push_back(head_key(pod.cluster_uid));
+    for (const auto& [name, group] : owner->groups) {
+      if (!group.opted_out) company.group_keys.push_back(worker_key(pod.cluster_uid, name));
+    }
+  } else {
+    company.group_keys = {pod.group_key()};
+  }
+  for (const std::string& key : company.group_keys)
+    std::ranges::copy(running_in(key, books.cluster), std::back_inserter(company.running));
+  return company;
+}
+
+std::chrono::seconds move_after(const Books& books, const PodNeeds& pod) {
+  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
+  return pod.move_after.count() > 0 || owner == nullptr ? pod.move_after : owner->move_after;
+}
+
+// A replica that an autoscaler adds beyond the minimum is no member that the gang lacks.
+bool is_missed(const Books& books, const PodNeeds& pod) {
+  return std::ssize(running_in(pod.group_key(), books.cluster)) <
+         minimum_of(pod.group_key(), pod.cluster_uid, *books.cluster.ray_cluster(pod.cluster_uid));
+}
+
+std::optional<Reservation> plan_move(const Books& books, const Gang& gang, const Company& company, Time now) {
+  const PodNeeds& pod = books.pending(gang.members.back());
+  if (company.running.empty() || !budgets_allow(company.running, books.cluster)) return std::nullopt;
+  const GangNeeds needs = gang_anew(books, pod.cluster_uid, company.group_keys, company.is_whole);
+  Draft draft = draft_for(books, pod, gang.lineup.parts);
+  keep_off_others(books, gang, draft, now);
+  for (const Tenant* member : company.running)
+    draft.remove_pod(*member->second.node, member->second.request());
+  const Nodes plan = needs.sets.empty() ? Nodes() : plan_gang(needs, draft, &books.scorer);
+  if (plan.empty()) return std::nullopt;
+  Reservation reservation = reservation_for(gang, needs, plan);
+  for (const Tenant* member : company.running)
+    reservation.victims[member->first].cause = Victim::Cause::kMove;
+  return reservation;
+}
+
+}  // namespace
+
+Time when_to_move(const Books& books, const Gang& gang) {
+  if (gang.reason.refusal != Refusal::kDomainFull) return Time::max();
+  const PodNeeds& pod = books.pending(gang.members.back());
+  const std::chrono::seconds patience = move_after(books, pod);
+  if (patience.count() == 0 || books.cluster.ray_cluster(pod.cluster_uid) == nullptr ||
+      !is_missed(books, pod))
+    return Time::max();
+  Time due = gang.standing.since + patience;
+  for (const std::string& uid : gang.members) {
+    const Setbacks& setbacks = books.roster.at(uid).setbacks;
+    due = std::max({due, setbacks.evict_after, setbacks.spared_until});
+  }
+  return due;
+}
+
+std::optional<Reservation> begin_moving(Books& books, Gang& gang, Time now) {
+  // The group alone moves, if that is enough.
+  for (const bool is_whole : {false, true}) {
+    const Company company = company_of(books, books.pending(gang.members.back()), is_whole);
+    std::optional<Reservation> reservation = plan_move(books, gang, company, now);
+    if (!reservation) continue;
+    if (!lacks_only_room(books, gang)) break;
+    rehearse(books, *reservation, now);
+    return reservation;
+  }
+  return std::nullopt;
+}
+
+std::optional<ZonePin> zone_pin_for(const Books& books, const PodNeeds& pod) {
+  for (const bool is_whole : {false, true}) {
+    const Company company = company_of(books, pod, is_whole);
+    if (company.running.empty() || has(books.config.labels.keys.region, company.key)) continue;
+    Nodes anchors;
+    for (const Tenant* member : company.running) anchors.push_back(member->second.node);
+    const Level level = level_of(company.key, books.config.labels.topology_levels);
+    const std::string domain = commonest_domain(anchors, level);
+    std::set<std::string> zones;
+    for (const NodeState* node : books.cluster.nodes()) {
+      if (domain.ends_with(value_of(node->node.labels, company.key)) && domain_of(*node, level) == domain)
+        zones.insert(value_of(node->node.labels, kZoneLabel));
+    }
+    // A pod that must stay in its zone would keep its gang from moving to another.
+    if (!domain.empty() && zones.size() == 1 && !zones.begin()->empty())
+      return ZonePin{*zones.begin(), move_after(books, pod).count() == 0};
+  }
+  return std::nullopt;
+}
+
+}  // namespace rayberth

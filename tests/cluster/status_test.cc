@@ -1,0 +1,305 @@
+// `status` and `explain` beside the real kube-scheduler, and the page in a real browser.
+
+#include "tests/cluster/browser.h"
+#include "tests/cluster/rack_fixture.h"
+
+namespace rayberth {
+namespace {
+
+constexpr const char* kEager = "{topology: {levels: [block, rack]}, queue: {reserveAfterSeconds: 1}}";
+
+class StatusTest : public RackFixture {
+ protected:
+  void SetUp() override {
+    RackFixture::SetUp();
+    plane().try_create(yaml("{apiVersion: v1, kind: Namespace, metadata: {name: rayberth}}"));
+    Json config =
+        yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: rayberth-config, namespace: rayberth}}");
+    config.edit("data").edit("config.yaml") = kEager;
+    plane().try_create(config);
+  }
+
+  static Strings command(Strings arguments, const std::string& kubeconfig = "") {
+    arguments.insert(arguments.begin(), rayberth_binary());
+    arguments.insert(arguments.end(),
+                     {"--kubeconfig", kubeconfig.empty() ? plane().file("kubeconfig") : kubeconfig});
+    return arguments;
+  }
+  static Json status() { return must(parse_json(output_of(command({"status", "-o", "json"})))); }
+  static Json explain(const std::string& target) {
+    return must(parse_json(run(command({"explain", target, "-o", "json"})).out));
+  }
+  static void occupy(const std::string& node, int gpus, const std::string& limit) {
+    plane().create(
+        gpu_pod("on-" + node, gpus, "max-runtime=" + limit, fmt::format("spec: {{nodeName: {}}}", node)));
+  }
+  static void end(const std::string& pod) { plane().remove(ControlPlane::pod_url(pod)); }
+  static void add_gang(const std::string& name, const std::string& limit) {
+    launch(whole_cluster(name, "gang=true;max-runtime=" + limit,
+                         Json::Array(1, worker_group("g", 2, 8, kOneRack))));
+  }
+  static Strings with_gpus(Strings nodes) {
+    std::erase(nodes, "cpu");
+    std::ranges::sort(nodes);
+    return nodes;
+  }
+
+  // With the extender stopped, `change` makes room. Returns the jobs that status then says will start.
+  Strings start_as_foretold(const std::function<void()>& change) {
+    extender_->kill();
+    change();
+    const Json report = status();
+    extender_->start();
+    Strings started;
+    for (const Json& job : report["queue"].items()) {
+      if (job["state"].str() != "starting") continue;
+      const std::string& name = started.emplace_back(job["cluster"].str());
+      EXPECT_TRUE(comes_to_bind(name + '-', 3)) << name;
+      std::set<std::string> nodes;
+      for (const auto& [pod, node] : bound_pods(plane(), name + '-')) nodes.insert(node);
+      EXPECT_THAT(nodes, testing::ElementsAreArray(job["nodes"].strings())) << name;
+    }
+    EXPECT_TRUE(comes_to_be("rayberth_queue_length",
+                            static_cast<double>(report["queue"].items().size() - started.size())));
+    return started;
+  }
+
+  // Returns the port.
+  int serve() {
+    const int port = free_port();
+    server_.emplace(command({"status", "--serve", fmt::format("127.0.0.1:{}", port)}));
+    EXPECT_TRUE(eventually([&] { return server_->out().contains("Serving"); })) << server_->err();
+    return port;
+  }
+
+  std::optional<Process> server_;
+};
+
+TEST_F(StatusTest, WhatItShowsReservedIsKeptAndWhatItSaysStartsNextDoes) {
+  //  r0: full for 5h, full for 6h    r1: full for 2h, empty    r2: half for 3h, full for 9h
+  add_racks(3, 2);
+  for (const auto& [node, gpus, limit] : {std::tuple("r0-0", 8, "5h"),
+                                          {"r0-1", 8, "6h"},
+                                          {"r1-0", 8, "2h"},
+                                          {"r2-0", 4, "3h"},
+                                          {"r2-1", 8, "9h"}})
+    occupy(node, gpus, limit);
+  start_both(kEager);
+  add_gang("short", "10m");
+  add_gang("middle", "4h");
+  add_gang("long", "300h");
+  ASSERT_TRUE(comes_to_be(R"(rayberth_domain_gpus_reserved{domain="b/r1")", 8));
+  ASSERT_TRUE(comes_to_be("rayberth_queue_length", 3));
+
+  const Json report = status();
+  EXPECT_EQ(report["configuration"].str(), "ConfigMap rayberth/rayberth-config");
+  const Json& first = report["queue"].at(0);
+  EXPECT_EQ(first["cluster"].str(), "short");
+  EXPECT_THAT(with_gpus(first["nodes"].strings()), ElementsAre("r1-0", "r1-1"));
+  EXPECT_EQ(first["blockedBy"].at(0)["job"].str(), "pod/on-r1-0");
+  EXPECT_EQ(first["startsBy"], first["blockedBy"].at(0)["endsBy"]);
+  for (const Json& domain : report["domains"].items()) {
+    const std::string labels = fmt::format("{{domain=\"{}\"", domain["path"].str());
+    EXPECT_EQ(metric("rayberth_domain_gpus_free" + labels), domain["freeGpus"].number()) << labels;
+    EXPECT_EQ(metric("rayberth_domain_gpus_reserved" + labels), domain["reservedGpus"].number()) << labels;
+  }
+  EXPECT_EQ(metric(R"(rayberth_largest_gang_gpus{model="unknown",within="node")"), 4);
+  EXPECT_EQ(metric(R"(rayberth_largest_gang_gpus{model="unknown",within="rack")"), 0);
+
+  // The extender keeps a pod off the idle GPUs that are shown as reserved, and off no others.
+  plane().create(gpu_pod("kept-off", 8));
+  EXPECT_TRUE(comes_to_wait("kept-off", "reserved for a job that is waiting"));
+  EXPECT_EQ(explain("kept-off")["reason"].str(), "kept_for_gang");
+  EXPECT_EQ(node_for(gpu_pod("beside", 4)), "r2-0");
+  EXPECT_EQ(explain("raycluster/long")["position"].integer(), 4);
+  end("kept-off");
+  end("beside");
+
+  EXPECT_THAT(start_as_foretold([] { end("on-r0-0"); }), IsEmpty());
+  EXPECT_THAT(start_as_foretold([] { end("on-r0-1"); }), ElementsAre("short"));
+  EXPECT_THAT(start_as_foretold([] {
+                finish("short");
+                end("on-r1-0");
+              }),
+              ElementsAre("middle", "long"));
+}
+
+TEST_F(StatusTest, AUserOfOneNamespaceGetsThatAndIsToldWhatIsMissing) {
+  add_racks(1, 1);
+  for (const Strings& arguments :
+       {Strings{"create", "serviceaccount", "tenant"},
+        {"create", "role", "tenant", "--verb=get,list,watch", "--resource=pods,events,rayclusters.ray.io"},
+        {"create", "rolebinding", "tenant", "--role=tenant", "--serviceaccount=default:tenant"}})
+    ASSERT_EQ(plane().kubectl(arguments).err, "");
+  const std::string tenant =
+      plane().kubeconfig("token: " + plane().kubectl({"create", "token", "tenant"}).out);
+  start_both(kEager);
+  add_gang("train", "1h");
+  ASSERT_TRUE(plane().has_event("train-g-worker-0", "GroupWaiting"));
+  EXPECT_THAT(run(command({"status"}, tenant)),
+              testing::FieldsAre(
+                  0,
+                  AllOf(HasSubstr("1 job waits in namespace default"), HasSubstr("raycluster/train"),
+                        HasSubstr("would not fit even on empty nodes"), HasSubstr("You may not list nodes"),
+                        HasSubstr("You may list pods only in namespace default"),
+                        HasSubstr("you may not read the ConfigMap"), Not(HasSubstr("resourceslices"))),
+                  ""));
+  EXPECT_THAT(run(command({"explain", "raycluster/train"}, tenant)),
+              testing::FieldsAre(1, HasSubstr("its scheduler last said"), ""));
+  EXPECT_THAT(run(command({"status", "-n", "rayberth"}, tenant)),
+              testing::FieldsAre(2, "", HasSubstr("may not list pods, even in namespace \"rayberth\"")));
+}
+
+TEST_F(StatusTest, WatchPrintsEachChange) {
+  add_racks(1, 1);
+  Process watcher(command({"status", "--watch"}));
+  EXPECT_TRUE(eventually([&] { return watcher.out().contains("8 of 8 GPUs are idle"); })) << watcher.err();
+  occupy("r0-0", 3, "1h");
+  EXPECT_TRUE(eventually([&] { return watcher.out().contains("5 of 8 GPUs are idle"); }));
+  watcher.signal(SIGINT);
+  EXPECT_EQ(watcher.wait(), 0);
+}
+
+TEST_F(StatusTest, ThePageIsLiveAndSaysWhenItCannotBe) {
+  plane().remove("/api/v1/nodes/cpu");
+  const int port = serve();
+  EXPECT_EQ(ask_as("localhost", port, "GET", "/status.json").status, 200);
+  EXPECT_EQ(ask_as("example.com", port, "GET", "/status.json").status, 403);
+  EXPECT_EQ(ask_as("127.0.0.1", port, "POST", "/").status, 405);
+  Browser browser;
+  browser.open(fmt::format("http://127.0.0.1:{}/", port));
+  EXPECT_TRUE(browser.comes_to_show("h1", "The cluster is empty"));
+
+  add_racks(1, 2);
+  occupy("r0-0", 8, "1h");
+  plane().create(gpu_pod("large", 8, "", "spec: {nodeSelector: {kubernetes.io/hostname: r0-0}}"));
+  EXPECT_TRUE(browser.comes_to_show("h1", "8 of 16 GPUs are idle. 1 job waits."));
+  EXPECT_THAT(browser.text("#detail"), AllOf(HasSubstr("Starts by"), HasSubstr("on-r0-0")));
+  browser.click("[data-node=r0-1]");
+  end("on-r0-0");
+  EXPECT_TRUE(browser.comes_to_show("#queue", "Starts now"));
+  EXPECT_EQ(browser.count("#map .gpu.free"), 16);
+  EXPECT_EQ(browser.text("#detail h2"), "r0-1");
+  EXPECT_EQ(browser.value_of("document.activeElement.dataset.node").str(), "r0-1");
+  EXPECT_THAT(browser.complaints(), IsEmpty());
+
+  plane().stop_apiserver();
+  EXPECT_TRUE(browser.comes_to_show("#notices", "The cluster is unreachable"));
+  EXPECT_THAT(run(command({"status"})),
+              testing::FieldsAre(2, "", HasSubstr("cannot read https://127.0.0.1")));
+  server_.reset();
+  EXPECT_TRUE(browser.comes_to_show("#notices", "cannot reach its server"));
+  browser.open(fmt::format("http://localhost:{}/", serve()));
+  EXPECT_TRUE(browser.comes_to_show("h1", "The cluster cannot be read"));
+  plane().start_apiserver();
+  EXPECT_TRUE(browser.comes_to_show("h1", "16 of 16 GPUs are idle"));
+  EXPECT_TRUE(browser.comes_to_show("#origin", "Live"));
+}
+
+class StatusPageTest : public testing::Test {
+ protected:
+  void open(const std::string& dump) {
+    browser_.emulate("setTimezoneOverride", "timezoneId: UTC");
+    browser_.open(
+        "file://" +
+        dir_.write("status.html", output_of({rayberth_binary(), "status", "-f", "-", "-o", "html"}, dump)));
+  }
+  void open_example() { open(content_of(source_path("manifests/examples/busy-cluster.yaml"))); }
+  void TearDown() override {
+    EXPECT_THAT(browser_.complaints(), IsEmpty());
+    EXPECT_EQ(browser_.value_of("performance.getEntriesByType('resource').length").integer(), 0);
+  }
+  Strings nodes(const std::string& selector) {
+    return browser_.value_of("all.map((node) => node.dataset.node)", "#map .node" + selector).strings();
+  }
+
+  TempDir dir_;
+  Browser browser_;
+};
+
+TEST_F(StatusPageTest, AChosenJobIsMarkedOnTheMapAndFiltersNarrowIt) {
+  open_example();
+  EXPECT_EQ(browser_.text("h1"), "85 of 176 GPUs are idle. 6 jobs wait.");
+  for (const auto& [state, gpus] : {std::pair("free", 49),
+                                    {"reserved", 20},
+                                    {"leaving", 8},
+                                    {"cordoned", 8},
+                                    {"blocking", 20},
+                                    {"used", 71}})
+    EXPECT_EQ(browser_.count(fmt::format("#map .gpu.{}", state)), gpus) << state;
+  EXPECT_THAT(browser_.text(".start"), AllOf(HasSubstr("Starts by 12:00"), HasSubstr("In 2h 20m")));
+  EXPECT_THAT(browser_.texts("#detail .row b"), ElementsAre("finetune-7b", "nightly-eval"));
+  EXPECT_THAT(nodes(".own"), UnorderedElementsAre("cpu-01", "h100-01", "h100-02", "h100-03", "h100-04"));
+  EXPECT_THAT(nodes(".near"), ElementsAre("h100-06", "h100-08"));
+  EXPECT_THAT(browser_.text(".domain.miss > header"), AllOf(HasSubstr("r2"), HasSubstr("fits 2 of 4")));
+
+  browser_.click("#namespace [value=vision]");
+  EXPECT_THAT(browser_.texts(".job b"), ElementsAre("video-diffusion", "detector"));
+  browser_.click("#model [value=L4]");
+  browser_.value_of("location.reload()");
+  EXPECT_TRUE(eventually([&] { return browser_.text(".job b") == "detector"; }));
+  EXPECT_THAT(nodes(""), ElementsAre("l4-01", "l4-02", "l4-03", "l4-04"));
+}
+
+TEST_F(StatusPageTest, ItWorksByKeyboardInTheDarkAndOnAPhone) {
+  open_example();
+  // Past the search, two filters, a link and three models.
+  browser_.press(Strings(8, Browser::kTab));
+  browser_.press({Browser::kDown});
+  EXPECT_EQ(browser_.text("#detail h2"), "ranker");
+  // Past its blocker and its nearest miss.
+  browser_.press({Browser::kTab, Browser::kTab, Browser::kTab, Browser::kRight, Browser::kEnter});
+  EXPECT_THAT(browser_.text("#detail h2"), testing::MatchesRegex("[ah]100-02"));
+  browser_.press({Browser::kEscape});
+  EXPECT_EQ(browser_.text("#detail h2"), "ranker");
+  browser_.press({"/", "s", "w", "e", "e", "p"});
+  EXPECT_TRUE(eventually([&] { return browser_.text(".job b") == "lr-sweep"; }));
+
+  const auto background = [&](const std::string& scheme) {
+    browser_.emulate("setEmulatedMedia",
+                     fmt::format("features: [{{name: prefers-color-scheme, value: {}}}]", scheme));
+    return browser_.value_of("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))").integer();
+  };
+  EXPECT_GT(background("light"), 200);
+  EXPECT_LT(background("dark"), 50);
+  browser_.resize(360, 740);
+  EXPECT_LE(browser_.value_of("all[0].scrollWidth").integer(), 360);
+}
+
+TEST_F(StatusPageTest, NamesAndLabelsStayText) {
+  const std::string script = "</script><script>ran=1</script><!--<img src=x onerror=ran=1>{report}";
+  Json node = gpu_node("a", 8);
+  node.edit("metadata").edit("name") = script;
+  node.edit("metadata").edit("labels").edit(kZoneKey) = "<script>";
+  Json pod = gpu_pod("p", 16);
+  pod.edit("metadata").edit("name") = script;
+  pod.edit("metadata").edit("namespace") = script;
+  open(to_json(list_of({node, pod})));
+  EXPECT_THAT(browser_.text("#map h3"), HasSubstr("zone <script>"));
+  EXPECT_EQ(browser_.text(".job b"), script);
+  EXPECT_EQ(browser_.count(".command"), 0);
+  browser_.click("#map .node");
+  EXPECT_EQ(browser_.text("#detail h2"), script);
+  EXPECT_EQ(browser_.count("script, img"), 3);
+  EXPECT_EQ(browser_.value_of("typeof ran").str(), "undefined");
+}
+
+TEST_F(StatusPageTest, OfFiveThousandNodesOnlyThoseInViewAreDrawnInFull) {
+  std::string dump;
+  for (int i = 0; i < 5000; ++i) {
+    dump += fmt::format(R"({}{{"kind":"Node","metadata":{{"name":"n{:04}","labels":{{"{}":"z{}"}}}},)"
+                        R"("status":{{"allocatable":{{"nvidia.com/gpu":"8"}}}}}})",
+                        i == 0 ? "" : ",", i, kZoneKey, i / 16);
+  }
+  open(R"({"kind":"List","items":[)" + dump + "]}");
+  EXPECT_EQ(browser_.count("#map .node"), 5000);
+  EXPECT_TRUE(eventually([&] { return browser_.count("[data-node=n0000] .gpu.free") == 8; }));
+  EXPECT_LT(browser_.count("#map .gpu"), 10'000);
+  browser_.click("[data-node=n4999]");
+  EXPECT_TRUE(eventually([&] { return browser_.count("[data-node=n4999] .gpu.free") == 8; }));
+  browser_.press({"/", "n", "1", "2", "3", "4"});
+  EXPECT_TRUE(eventually([&] { return nodes("") == Strings{"n1234"}; }));
+}
+
+}  // namespace
+}  // namespace rayberth

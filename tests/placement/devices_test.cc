@@ -1,0 +1,135 @@
+// How DRA devices are counted. What kube-scheduler makes of them is in tests/cluster.
+
+#include "tests/placement/queue_fixture.h"
+#include "tests/support/device_objects.h"
+
+namespace rayberth {
+namespace {
+
+constexpr const char* kCards = "gpu.nvidia.com/gpu";
+
+class Counting : public QueueFixture {
+ protected:
+  void SetUp() override {
+    put(device_class());
+    put(device_node("n0"));
+    put(device_slice("n0", 8));
+  }
+
+  int64_t free_of(const std::string& resource = kCards) { return cluster().node("n0")->free.of(resource); }
+  static Json claimant(const std::string& name, const std::string& claim) {
+    return claiming(gpu_pod(name, 0), "resourceClaimName: " + claim);
+  }
+  // What a pending pod is taken to need for a claim with this one request.
+  std::string needs_of(const std::string& request) {
+    put(merged(device_claim("c", 1), yaml("spec: {devices: {requests: [" + request + "]}}")));
+    put(claimant("p", "c"));
+    const PodNeeds& pod = books().pending(uid("p"));
+    return fmt::format("{}{}{}", pod.request.of(kCards), pod.scheduling.has_claims ? " unknown" : "",
+                       pod.scheduling.is_choosy ? " choosy" : "");
+  }
+  static Json with_device(Json slice, size_t index, std::string_view change) {
+    Json& device = slice.edit("spec").edit("devices").edit_items().at(index);
+    device = merged(device, yaml(change));
+    return slice;
+  }
+};
+
+TEST_F(Counting, WhereARequestIsUnsureTheLowerCountIsTaken) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"{exactly: {deviceClassName: gpu.nvidia.com}}", "1"},
+      {"{deviceClassName: gpu.nvidia.com, count: 3}", "3"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, allocationMode: All}}", "8"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, adminAccess: true}}", "0"},
+      {"{firstAvailable: [{deviceClassName: gpu.nvidia.com, count: 4}, {deviceClassName: gpu.nvidia.com, "
+       "count: 2}]}",
+       "2"},
+      {"{firstAvailable: [{deviceClassName: gpu.nvidia.com}, {deviceClassName: other}]}", "0 unknown"},
+      {"{exactly: {deviceClassName: nic.example.com}}", "0 unknown"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, selectors: [{cel: {expression: a > b}}]}}", "1 choosy"},
+  };
+  for (const auto& [request, needs] : cases) EXPECT_EQ(needs_of(request), needs) << request;
+}
+
+TEST_F(Counting, OnlyAPoolsNewestGenerationAndItsUntaintedDevicesCount) {
+  const Json newer =
+      merged(device_slice("n0", 4), yaml("{metadata: {name: newer}, spec: {pool: {generation: 2}}}"));
+  put(newer);
+  EXPECT_EQ(free_of(), 4);
+  put(with_device(newer, 0, "taints: [{key: broken, effect: NoSchedule}]"));
+  EXPECT_EQ(free_of(), 3);
+  apply(Gone{Kind::kDeviceSlice, "newer"});
+  EXPECT_EQ(free_of(), 8);
+}
+
+TEST_F(Counting, TheOrderInWhichObjectsArriveMakesNoDifference) {
+  Json pod = claimant("p", "c");
+  pod.edit("spec").edit("nodeName") = "n0";
+  const std::vector<Json> objects = {
+      device_class(kGpuDriver, "gpu", "spec: {extendedResourceName: nvidia.com/gpu}"), device_node("n0"),
+      device_slice("n0", 8), allocated(device_claim("c", 3), "n0", 0, 3), pod};
+  std::array order = {0, 1, 2, 3, 4};
+  do {
+    configure("{}");
+    for (const int i : order) put(objects[i]);
+    ASSERT_EQ(free_of("nvidia.com/gpu"), 5) << testing::PrintToString(order);
+    ASSERT_EQ(cluster().node("n0")->facts.gpu_model, "H100");
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(Counting, AClaimHoldsItsDevicesOnceUntilItIsFreed) {
+  put(allocated(device_claim("c", 4), "n0", 0, 4));
+  EXPECT_EQ(free_of(), 4);
+  for (const char* name : {"a", "b", "c"}) {
+    put_on("n0", claimant(name, "c"));
+    EXPECT_EQ(free_of(), 4);
+  }
+  for (const char* name : {"a", "b", "c"}) {
+    remove(name);
+    EXPECT_EQ(free_of(), 4);
+  }
+  put(device_claim("c", 4));
+  EXPECT_EQ(free_of(), 8);
+}
+
+TEST_F(Counting, ARelistForgetsWhatHasGone) {
+  put(allocated(device_claim("c", 4), "n0", 0, 4));
+  for (const auto& [kind, free] :
+       {std::pair{Kind::kPod, 4}, {Kind::kDeviceClaim, 8}, {Kind::kDeviceSlice, 0}}) {
+    apply(ListBegan{kind});
+    apply(ListEnded{kind});
+    EXPECT_EQ(free_of(), free);
+  }
+}
+
+TEST_F(Counting, ACardThatIsCutUpOnDemandIsLostToItsParts) {
+  Json slice = with_device(device_slice("n0", 3), 0, "consumesCounters: [{counterSet: card}]");
+  put(with_device(slice, 1, "{attributes: {type: {string: mig}}, consumesCounters: [{counterSet: card}]}"));
+  EXPECT_EQ(free_of(), 2);
+  put(allocated(device_claim("part", 1), "n0", 1, 1));
+  EXPECT_EQ(free_of(), 1);
+}
+
+TEST_F(Counting, ANodeOfMixedCardsHasNoModelAndTheLeastMemory) {
+  put(with_device(device_slice("n0", 2), 0,
+                  "{attributes: {productName: {string: NVIDIA L4}}, capacity: {memory: {value: 24Gi}}}"));
+  EXPECT_EQ(cluster().node("n0")->facts.gpu_model, "");
+  EXPECT_EQ(cluster().node("n0")->facts.gpu_memory_mib, 24 * 1024);
+}
+
+// Which devices it would accept is kube-scheduler's secret.
+TEST_F(Counting, NobodyIsEvictedForAClaimWithSelectorsOfItsOwn) {
+  put(allocated(device_claim("old", 8), "n0", 0, 8));
+  put_on("n0", claimant("tenant", "old"));
+  const Json pod = claiming(gpu_pod("p", 0, "", waited(5, "spec: {priority: 9}")), "resourceClaimName: c");
+  put(merged(device_claim("c", 1), yaml("spec: {devices: {constraints: [{matchAttribute: a/b}]}}")));
+  put(pod);
+  pass(30);
+  EXPECT_THAT(evicted_, IsEmpty());
+  put(device_claim("c", 1));
+  pass(30);
+  EXPECT_THAT(evicted_, ElementsAre("tenant"));
+}
+
+}  // namespace
+}  // namespace rayberth
