@@ -1,5 +1,7 @@
 #include "document/editor.h"
 
+#include "text/escape.h"
+
 namespace rayberth {
 namespace {
 
@@ -36,26 +38,35 @@ Json& Editor::reach(const Path& path, size_t steps) {
   return *value;
 }
 
-void Editor::record(const char* operation, const Path& path, size_t steps, const Json* value) {
-  std::string pointer;
-  pointer.reserve(64);
+void Editor::record(const char* operation, const Path& path, size_t steps, const Json* value,
+                    std::string_view last_step) {
+  pointer_.clear();
   for (size_t i = 0; i < steps; ++i) {
-    pointer += '/';
+    pointer_ += '/';
     std::string_view rest = path[i];
     for (;;) {
       const auto* special = std::ranges::find_if(rest, [](char c) { return c == '/' || c == '~'; });
-      pointer.append(rest.begin(), special);
+      pointer_.append(rest.begin(), special);
       if (special == rest.end()) break;
-      pointer += *special == '/' ? "~1" : "~0";
+      pointer_ += *special == '/' ? "~1" : "~0";
       rest = {special + 1, rest.end()};
     }
   }
-  Json::Object entry;
-  entry.reserve(3);
-  entry.emplace_back("op", operation);
-  entry.emplace_back("path", std::move(pointer));
-  if (value != nullptr) entry.emplace_back("value", *value);
-  patch_.emplace_back(std::move(entry));
+  if (patch_.empty()) patch_.reserve(4096);
+  patch_.append(patch_.empty() ? "[" : ",").append(R"({"op":")").append(operation).append(R"(","path":)");
+  append_quoted(pointer_.append(last_step), patch_);
+  if (value != nullptr) append_json(*value, patch_.append(R"(,"value":)"));
+  patch_ += '}';
+}
+
+void Editor::pin_version(const std::string& resource_version) {
+  const Json version = resource_version;
+  record("replace", {"metadata", "resourceVersion"}, 2, &version);
+}
+
+std::string Editor::take_patch() {
+  if (!patch_.empty()) patch_ += ']';
+  return std::exchange(patch_, {});
 }
 
 void Editor::set(const Path& path, Json value) {
@@ -76,7 +87,7 @@ void Editor::append(const Path& path, Json value) {
     set(path, Json::Array(1, value));
     return;
   }
-  record("add", path / "-", path.size() + 1, &value);
+  record("add", path, path.size(), &value, "/-");
   reach(path, path.size()).edit_items().push_back(std::move(value));
 }
 

@@ -25,14 +25,20 @@ class Editor {
   void append(const Path& path, Json value);
   void remove(const Path& path);  // A member of a map.
 
-  Json::Array take_patch() { return std::exchange(patch_, {}); }
+  // Makes the patch fail on any other version of the Kubernetes object.
+  void pin_version(const std::string& resource_version);
+
+  // As JSON, and empty if nothing has changed.
+  std::string take_patch();
 
  private:
   Json& reach(const Path& path, size_t steps);
-  void record(const char* operation, const Path& path, size_t steps, const Json* value);
+  void record(const char* operation, const Path& path, size_t steps, const Json* value,
+              std::string_view last_step = "");
 
   Json* document_;
-  Json::Array patch_;
+  std::string patch_;    // Without its closing bracket.
+  std::string pointer_;  // Kept for its memory.
 };
 
 }  // namespace rayberth

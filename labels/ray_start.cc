@@ -12,6 +12,8 @@ struct Invocation {
   ShellCommand options;
   bool by_reference = false;
   size_t begin = 0;
+  std::optional<size_t>
+      script;  // The word of the container's command line that holds it, with nothing between.
 };
 
 struct LabelsFlag {
@@ -26,26 +28,32 @@ bool is_reference(const std::string& word) {
          word.size() <= kGeneratedCommandVariable.size() + 3;
 }
 
-void find_invocations(const ShellCommand& command, int depth, std::vector<Invocation>& found) {
+void find_invocations(ShellCommand command, int depth, std::optional<size_t> script,
+                      std::vector<Invocation>& found) {
+  constexpr int kDeepest = 2;
   for (auto word = command.begin(); word != command.end(); ++word) {
     const bool is_ray = word->text == "ray" || word->text.ends_with("/ray");
-    if (is_ray && word + 1 != command.end() && word[1].text == "start") {
-      found.push_back({{word + 2, command.end()}, false, word->begin});
-      return;
-    }
-    if (is_reference(word->text)) {
-      found.push_back({{word + 1, command.end()}, true, word->begin});
+    const bool by_reference = is_reference(word->text);
+    if (const bool starts = is_ray && word + 1 != command.end() && word[1].text == "start";
+        starts || by_reference) {
+      const size_t begin = word->begin;
+      command.erase(command.begin(), word + (starts ? 2 : 1));
+      found.push_back({std::move(command), !starts, begin, script});
       return;
     }
     // A word can be a script itself, as after `bash -c`.
-    if (depth > 0 && (word->text.contains(" start") || word->text.contains(kGeneratedCommandVariable))) {
-      for (const ShellCommand& inner : split_commands(word->text)) find_invocations(inner, depth - 1, found);
+    if (depth < kDeepest &&
+        (word->text.contains(" start") || word->text.contains(kGeneratedCommandVariable))) {
+      const auto place = depth == 0 ? std::optional<size_t>(word - command.begin()) : std::nullopt;
+      for (ShellCommand& inner : split_commands(word->text))
+        find_invocations(std::move(inner), depth + 1, place, found);
     }
   }
 }
 
 std::vector<Invocation> invocations_in(const Container& container) {
   ShellCommand words;
+  words.reserve(4);
   size_t length = 0;
   for (const Strings* part : {&container.command, &container.args}) {
     for (const std::string& text : *part) {
@@ -55,7 +63,7 @@ std::vector<Invocation> invocations_in(const Container& container) {
     }
   }
   std::vector<Invocation> found;
-  find_invocations(words, 2, found);
+  find_invocations(std::move(words), 0, std::nullopt, found);
   return found;
 }
 
@@ -109,17 +117,15 @@ bool takes_another_option(const std::string& generated, const std::vector<ShellC
 }
 
 // Finds the argument whose script runs the generated command as written: not in quotes, not in a comment.
-void find_verbatim(const Container& container, const std::string& generated, RayStart& start) {
-  for (size_t i = 0; i < container.args.size(); ++i) {
-    const std::string_view script = container.args[i];
-    std::vector<Invocation> direct;
-    for (const ShellCommand& command : split_commands(script)) find_invocations(command, 0, direct);
-    if (direct.size() != 1 || !script.substr(direct[0].begin).starts_with(generated)) continue;
-    const size_t end = direct[0].begin + generated.size();
-    if (!generated.ends_with(' ') && end < script.size() && script[end] != ' ') continue;
-    start.argument = i;
-    start.offset = direct[0].begin;
-  }
+void find_verbatim(const Container& container, const Invocation& invocation, const std::string& generated,
+                   RayStart& start) {
+  if (!invocation.script || *invocation.script < container.command.size()) return;
+  const size_t argument = *invocation.script - container.command.size();
+  const std::string_view rest = std::string_view(container.args[argument]).substr(invocation.begin);
+  if (!rest.starts_with(generated)) return;
+  if (!generated.ends_with(' ') && rest.size() > generated.size() && rest[generated.size()] != ' ') return;
+  start.argument = argument;
+  start.offset = invocation.begin;
 }
 
 }  // namespace
@@ -148,7 +154,7 @@ RayStart inspect_start(const Container& container) {
   if (only.by_reference) {
     start.editable = labels_flags(only.options).empty() && !reads_labels_file(only.options);
   } else if (only.options.size() == commands.front().size() - 2) {
-    find_verbatim(container, generated, start);
+    find_verbatim(container, only, generated, start);
     start.editable = start.argument.has_value();
   }
   return start;

@@ -32,7 +32,15 @@ class Lexer {
   explicit Lexer(std::string_view script) : script_(script) {}
 
   std::vector<ShellCommand> commands() {
-    std::vector<ShellCommand> result(1);
+    std::vector<ShellCommand> result;
+    // Gathered here, so that each command is allocated once, at its full size.
+    ShellCommand words;
+    words.reserve(16);
+    const auto end_command = [&] {
+      if (!words.empty())
+        result.emplace_back(std::move_iterator(words.begin()), std::move_iterator(words.end()));
+      words.clear();
+    };
     while (!done()) {
       if (peek() == ' ' || peek() == '\t') {
         ++at_;
@@ -42,12 +50,12 @@ class Lexer {
         at_ = script_.find('\n', at_);
       } else if (ends_a_word(peek())) {
         ++at_;
-        if (!result.back().empty()) result.emplace_back();
+        end_command();
       } else {
-        result.back().push_back(word());
+        words.push_back(word());
       }
     }
-    if (result.back().empty()) result.pop_back();
+    end_command();
     return result;
   }
 

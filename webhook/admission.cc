@@ -3,6 +3,7 @@
 #include "document/read.h"
 #include "kube/api/meta.h"
 #include "runtime/base64.h"
+#include "text/escape.h"
 
 namespace rayberth {
 namespace {
@@ -80,24 +81,25 @@ size_t weight_of(const Json& value) {
 }
 
 std::string encode_admission(const std::string& uid, const Verdict& verdict) {
-  std::string rest;
+  std::string out;
+  out.reserve(256 + (verdict.patch.size() * 4 / 3));
+  out.append(R"({"apiVersion":")")
+      .append(kVersion)
+      .append(R"(","kind":"AdmissionReview","response":{"uid":)");
+  append_quoted(uid, out);
   if (!verdict.denial.empty()) {
-    rest = fmt::format(R"(,"status":{{"code":400,"reason":"BadRequest","message":{}}})",
-                       to_json(verdict.denial));
-  } else if (!verdict.patch.empty()) {
-    std::string patch;
-    patch.reserve(2048);
-    for (const Json& operation : verdict.patch) {
-      patch += patch.empty() ? '[' : ',';
-      append_json(operation, patch);
-    }
-    patch = to_base64(patch += ']');
-    rest = fmt::format(R"(,"patchType":"JSONPatch","patch":"{}")", patch);
+    append_quoted(verdict.denial,
+                  out.append(R"(,"allowed":false,"status":{"code":400,"reason":"BadRequest","message":)"));
+    out += '}';
+  } else if (verdict.patch.empty()) {
+    out += R"(,"allowed":true)";
+  } else {
+    out.append(R"(,"allowed":true,"patchType":"JSONPatch","patch":")").append(to_base64(verdict.patch)) +=
+        '"';
   }
-  if (!verdict.warnings.empty()) rest += R"(,"warnings":)" + to_json(verdict.warnings);
-  return fmt::format(
-      R"({{"apiVersion":"{}","kind":"AdmissionReview","response":{{"uid":{},"allowed":{}{}}}}})", kVersion,
-      to_json(uid), verdict.denial.empty(), rest);
+  if (!verdict.warnings.empty()) append_json(verdict.warnings, out.append(R"(,"warnings":)"));
+  out += "}}";
+  return out;
 }
 
 }  // namespace rayberth

@@ -15,7 +15,7 @@ struct AdmissionRequest {
 
 struct Verdict {
   std::string denial;  // Empty when the object is allowed.
-  Json::Array patch;
+  std::string patch;   // As Editor writes it.
   Strings warnings;
 };
 

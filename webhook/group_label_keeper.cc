@@ -36,11 +36,9 @@ void GroupLabelKeeper::look_at(const Json& cluster) {
   Json edited = cluster;
   Editor editor(edited);
   mutate_ray_manifest(editor, *manifest, &*manifest, *config_);
-  Json::Array patch = editor.take_patch();
-  // With the version as a precondition, one replica wins, and the groups are where the patch expects them.
-  patch.emplace_back(Json::Object{
-      {"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", meta.resource_version}});
-  due_[meta.uid] = {ref, to_json(patch)};
+  // One replica wins, and the groups are where the patch expects them.
+  editor.pin_version(meta.resource_version);
+  due_[meta.uid] = {ref, editor.take_patch()};
   wake_.notify_all();
 }
 

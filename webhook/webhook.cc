@@ -189,9 +189,7 @@ HttpResponse Webhook::answer(const Route& route, std::string_view body, Lookups&
   if (request->kind == route.kind) verdict = (this->*route.hook)(*request, lookups);
   if (lookups.pending()) return {};
   if (!verdict) return text_response(400, "request.object: " + verdict.error().message);
-  size_t weight = 0;
-  for (const Json& operation : verdict->patch) weight += weight_of(operation);
-  if (weight > kHeaviestPatch)
+  if (verdict->patch.size() > kHeaviestPatch)
     return text_response(400, "request.object: its patch would be larger than 4 MiB");
 
   if (verdict->denial.empty()) {
@@ -202,7 +200,8 @@ HttpResponse Webhook::answer(const Route& route, std::string_view body, Lookups&
               {{"kind", route.kind}, {"namespace", request->namespace_name}, {"cause", verdict->denial}});
   }
   if (log::enabled(log::Level::kDebug))
-    log::debug("admitted", {{"kind", route.kind}, {"patch", verdict->patch}});
+    log::debug("admitted",
+               {{"kind", route.kind}, {"patch", parse_json(verdict->patch).value_or(Json::Array())}});
   HttpResponse response;
   response.body = encode_admission(request->uid, *verdict);
   return response;

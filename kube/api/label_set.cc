@@ -21,12 +21,6 @@ void LabelSet::emplace(std::string_view key, std::string_view value) {
   if (!contains(key)) labels_.insert(lower_bound(key), std::make_shared<const Label>(key, value));
 }
 
-StringMap LabelSet::to_map() const {
-  StringMap map;
-  for (const Label& label : all()) map.insert(map.end(), label);
-  return map;
-}
-
 const std::string& value_of(const LabelSet& labels, std::string_view key) {
   static const std::string none;
   const std::string* value = labels.find(key);

@@ -32,7 +32,6 @@ class LabelSet {
            std::views::transform([](const Entry& label) -> const Label& { return *label; });
   }
   auto all() const { return with_prefix(""); }
-  StringMap to_map() const;
 
   bool operator==(const LabelSet& other) const { return std::ranges::equal(all(), other.all()); }
 

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kBatch = 100;
 
 Json node_for(const Node& node) {
-  Json object = node_object(node.name, node.labels.to_map(), "{}");
+  Json object = node_object(node.name, labels_of(node), "{}");
   for (const auto& [name, milli] : node.allocatable)
     object.edit("status").edit("allocatable").edit(name) = fmt::format("{}m", milli);
   return object;

@@ -18,7 +18,7 @@ class LaterWebhook {
   LaterWebhook(ControlPlane& plane, const Json& patch) : plane_(&plane), server_(io_, {}, nullptr) {
     server_.route_now("POST", "/", [patch](std::string_view body) {
       return HttpResponse{
-          200, encode_admission(must(parse_admission(body)).uid, {.patch = patch.items(), .warnings = {}})};
+          200, encode_admission(must(parse_admission(body)).uid, {.patch = to_json(patch), .warnings = {}})};
     });
     must(server_.set_certificate(
         {content_of(plane.file("server.crt")), content_of(plane.file("server.key"))}));

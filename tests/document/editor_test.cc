@@ -1,3 +1,4 @@
+#include "document/read.h"
 #include "tests/support/testing.h"
 
 namespace rayberth {
@@ -10,7 +11,7 @@ TEST(Editor, AMissingParentIsAddedWithItsContent) {
   editor.set({"metadata", "annotations", "a.io/z~"}, "2");
   editor.append({"spec", "list"}, 1);
   editor.append({"spec", "list"}, 2);
-  EXPECT_EQ(Json(editor.take_patch()), yaml(R"(
+  EXPECT_EQ(must(parse_json(editor.take_patch())), yaml(R"(
     - {op: add, path: /metadata/annotations, value: {a.io/x~y: "1"}}
     - {op: add, path: /metadata/annotations/a.io~1z~0, value: "2"}
     - {op: add, path: /spec, value: {list: [1]}}
@@ -23,7 +24,7 @@ TEST(Editor, AListItemIsReplacedAndNotInserted) {
   Json document = yaml("list: [a, b, c]");
   Editor editor(document);
   editor.set({"list", "1"}, "x");
-  EXPECT_EQ(Json(editor.take_patch()), yaml("[{op: replace, path: /list/1, value: x}]"));
+  EXPECT_EQ(must(parse_json(editor.take_patch())), yaml("[{op: replace, path: /list/1, value: x}]"));
   EXPECT_EQ(document, yaml("list: [a, x, c]"));
 }
 

@@ -63,9 +63,10 @@ void check_leaves_nothing(Scheduler& scheduler, Time now) {
 }
 
 // By another implementation of JSON Patch than our own.
-void check_patch(const Json& before, const Json::Array& patch, const Json& after) {
+void check_patch(const Json& before, const std::string& patch, const Json& after) {
   const auto theirs = [](const Json& value) { return nlohmann::json::parse(to_json(value)); };
-  promise(theirs(before).patch(theirs(patch)) == theirs(after), "the patch gives the edited object");
+  promise(theirs(before).patch(nlohmann::json::parse(patch.empty() ? "[]" : patch)) == theirs(after),
+          "the patch gives the edited object");
 }
 
 void admit_pod(Json object, const Config& config) {
@@ -80,8 +81,8 @@ void admit_pod(Json object, const Config& config) {
   if (!mutate()) return;
   check_patch(before, editor.take_patch(), object);
   promise(mutate(), "a mutated pod is accepted");
-  const Json::Array again = editor.take_patch();
-  promise(again.empty(), "a second pass changes nothing, but: " + to_json(again));
+  const std::string again = editor.take_patch();
+  promise(again.empty(), "a second pass changes nothing, but: " + again);
   const Pod pod = decode_pod(object);
   if (wants_labels(pod))
     stamp_binding(editor, stamped_part(pod.meta.annotations),

@@ -98,7 +98,7 @@ TEST(NodeFacts, AGpuNodeWithNoProductLabelHasNoModel) {
       decode_node(node_object("a", {{"nvidia.com/gpu.present", "true"}}, "{nvidia.com/gpu: 8}"));
   EXPECT_EQ(amount_of(node.allocatable, "nvidia.com/gpu"), 8000);
   EXPECT_EQ(facts_of(node, built_in_keys()).gpu_model, "");
-  EXPECT_THAT(override_labels_of(admit_and_bind(ray_worker("w"), node.labels.to_map()).pod), IsEmpty());
+  EXPECT_THAT(override_labels_of(admit_and_bind(ray_worker("w"), labels_of(node)).pod), IsEmpty());
 }
 
 TEST(NodeFacts, AProductGivesItsFamilyAndMemory) {

@@ -63,6 +63,12 @@ Json ray_worker(const std::string& name, std::string_view extra, const std::stri
   return merged(pod, yaml(extra));
 }
 
+StringMap labels_of(const Node& node) {
+  StringMap labels;
+  for (const auto& label : node.labels.all()) labels.insert(label);
+  return labels;
+}
+
 Json node_object(const std::string& name, const StringMap& labels, std::string_view allocatable) {
   Json node = yaml("{apiVersion: v1, kind: Node}");
   node.edit("metadata") = Json::Object{{"name", name}, {"labels", labels}};
@@ -76,7 +82,8 @@ Admitted admit(Json pod, const Config& config, const Json& ray_cluster) {
   const OwnerRules owner =
       ray_cluster.is_null() ? assumed_owner_rules(decoded, config) : decode_owner_rules(ray_cluster, config);
   auto notices = must(mutate_pod(editor, decoded, nullptr, owner, config));
-  return {pod, editor.take_patch(), std::move(notices)};
+  const std::string patch = editor.take_patch();
+  return {pod, must(parse_json(patch.empty() ? "[]" : patch)), std::move(notices)};
 }
 
 Admitted admit_and_bind(Json pod, const StringMap& node_labels, const Config& config) {

@@ -37,6 +37,7 @@ Json pod_shape(int number);
 // A worker as KubeRay creates it, with `extra` merged in.
 Json ray_worker(const std::string& name, std::string_view extra = "{}",
                 const std::string& start_options = "");
+StringMap labels_of(const Node& node);
 Json node_object(const std::string& name, const StringMap& labels,
                  std::string_view allocatable = "{cpu: 64, memory: 256Gi}");
 
