@@ -40,6 +40,10 @@ class Run {
     return nodes;
   }
 
+  Share redirected() const {
+    return {static_cast<double>(policy_->redirected()), static_cast<double>(arrivals_)};
+  }
+
  private:
   std::unique_ptr<Policy> policy_;
   std::multimap<double, std::string> departures_;
@@ -63,7 +67,7 @@ std::optional<double> Share::percent() const {
 
 void Outcomes::add(const Outcomes& other) {
   for (const auto share : {&Outcomes::unallocated, &Outcomes::gpu_demand, &Outcomes::large_pods,
-                           &Outcomes::cpu_pods, &Outcomes::split_groups}) {
+                           &Outcomes::cpu_pods, &Outcomes::split_groups, &Outcomes::redirected}) {
     (this->*share).add(other.*share);
   }
 }
@@ -88,6 +92,7 @@ Outcomes run_fill(PolicyChoice policy, const Workload& workload, const Config& c
     if (!refused) outcomes.unallocated.missed -= static_cast<double>(gpus);
     if (gpus == 0) outcomes.cpu_pods.count(1, refused);
   }
+  outcomes.redirected = run.redirected();
   return outcomes;
 }
 
@@ -107,6 +112,7 @@ Outcomes run_churn(PolicyChoice policy, const Workload& workload, const Config& 
     if (gpus[row] >= 8) outcomes.large_pods.count(1, refused);
     if (gpus[row] == 0) outcomes.cpu_pods.count(1, refused);
   }
+  outcomes.redirected = run.redirected();
   return outcomes;
 }
 

@@ -24,6 +24,7 @@ struct Outcomes {
   Share large_pods;    // Churn: pods of 8 GPUs or more.
   Share cpu_pods;      // Fill and churn: pods with no GPU.
   Share split_groups;  // Groups: those admitted, missed when they span racks.
+  Share redirected;    // Fill and churn: pods, missed when a sample lacked their node.
 
   void add(const Outcomes& other);
 };

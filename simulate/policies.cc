@@ -44,10 +44,8 @@ class SchedulerPolicy final : public Policy {
   Nodes place(std::vector<PodNeeds> pods) override {
     if (pods.front().group.gang) create_group(pods);
     Nodes placed;
-    for (const PodNeeds& pod : pods) {
-      const Nodes& allowed = offers_.for_pod(pod, scheduler_.books().cluster);
-      const Nodes sample = sample_of(allowed, pod);
-      const FilterAnswer decision = scheduler_.apply(FilterCall{pod, sample_ == 0 ? allowed : sample}, kNow);
+    for (PodNeeds& pod : pods) {
+      const FilterAnswer decision = filter(pod);
       if (decision.nodes.empty()) break;
       placed.push_back(decision.nodes.front());
       scheduler_.apply(BindCall{++last_ticket_, pod.ref(), placed.back()->node.name}, kNow);
@@ -63,10 +61,22 @@ class SchedulerPolicy final : public Policy {
   }
 
   void remove(const std::string& uid) override { scheduler_.apply(Gone{Kind::kPod, uid}, kNow); }
+  int64_t redirected() const override { return redirected_; }
 
  private:
   static constexpr Time kNow{};
   static constexpr const char* kCluster = "simulated";
+
+  FilterAnswer filter(PodNeeds& pod) {
+    const Books& books = scheduler_.books();
+    const Nodes& allowed = offers_.for_pod(pod, books.cluster);
+    if (sample_ == 0) return scheduler_.apply(FilterCall{pod, allowed}, kNow);
+    pod.scheduler_name = books.config.placement.sampled_scheduler_name();
+    FilterAnswer answer = scheduler_.apply(FilterCall{pod, sample_of(allowed, pod)}, kNow);
+    if (answer.reason.refusal != Refusal::kBetterNode) return answer;
+    ++redirected_;
+    return scheduler_.apply(FilterCall{pod, {books.ledger.find(pod.uid)->node}}, kNow);
+  }
 
   void accept_bindings() {
     for (Effects effects; !(effects = scheduler_.run(kNow)).empty();) {
@@ -109,6 +119,7 @@ class SchedulerPolicy final : public Policy {
   uint64_t last_ticket_ = 0;
   size_t sample_;
   size_t searched_ = 0;
+  int64_t redirected_ = 0;
   Offers offers_;
 };
 

@@ -25,6 +25,9 @@ class Policy {
   // Places the pods, all or none, and returns their nodes. Several pods are one RayCluster's worker group.
   virtual Nodes place(std::vector<PodNeeds> pods) = 0;
   virtual void remove(const std::string& uid) = 0;
+
+  // Of the pods so far, those that took a second cycle to reach a node outside their sample.
+  virtual int64_t redirected() const { return 0; }
 };
 
 // `config` must outlive the policy.

@@ -19,13 +19,6 @@ PodNeeds make_pod(int64_t cpu_milli, int64_t memory_mib, int64_t gpus, Strings m
   return pod;
 }
 
-int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings) {
-  int64_t gpus = 0;
-  for (const auto& [name, amount] : amounts.others)
-    gpus += matches_any(settings.gpu_resources, name) ? amount : 0;
-  return gpus;
-}
-
 int64_t total_gpus(const std::vector<Node>& nodes, const PlacementSettings& settings) {
   int64_t total = 0;
   for (const Node& node : nodes) total += gpus_in(amounts_of(node.allocatable), settings);

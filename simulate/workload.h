@@ -1,7 +1,6 @@
 #pragma once
 
-#include "placement/cluster/pod_needs.h"
-#include "placement/settings.h"
+#include "placement/cluster/cluster.h"
 
 namespace rayberth {
 
@@ -17,7 +16,6 @@ Node make_node(std::string name, int64_t cpu_milli, int64_t memory_mib, int64_t 
                const std::string& model);
 PodNeeds make_pod(int64_t cpu_milli, int64_t memory_mib, int64_t gpus, Strings models = {});
 
-int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings);
 int64_t total_gpus(const std::vector<Node>& nodes, const PlacementSettings& settings);
 
 // An invented cluster of mixed GPU models, with pods to match.

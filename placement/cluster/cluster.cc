@@ -1,7 +1,5 @@
 #include "placement/cluster/cluster.h"
 
-#include <bit>
-
 #include "placement/cluster/index.h"
 #include "placement/cluster/leaving.h"
 
@@ -20,6 +18,14 @@ auto place_in(Tenants& group, const std::string& uid) {
 
 uint32_t in_seconds(Time time) {
   return static_cast<uint32_t>(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+}
+
+// `times` is 1 for a pod that comes and -1 for one that goes.
+void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times) {
+  node.free.add(request, -times);
+  if (!pod.tenure.is_fixture) return;
+  node.fixed_cpu += times * request.cpu;
+  node.fixed_memory += times * request.memory;
 }
 
 }  // namespace
@@ -44,8 +50,6 @@ NodeState& Cluster::state_of(const std::string& name) {
   if (added) {
     entry->second.node.name = name;
     entry->second.id = ++last_id_;
-    if (const size_t room = 8 * nodes_.size(); guesses_.size() < room)
-      guesses_.assign(std::bit_ceil(room), nullptr);
   }
   return entry->second;
 }
@@ -134,7 +138,6 @@ void Cluster::erase_node(const std::string& name) {
   if (node(name) == nullptr) return;
   NodeState& state = state_of(name);
   state.known = false;
-  guess_for(name) = nullptr;
   sorted_.clear();
   set_allocatable(state, {});
   changes_.altered_nodes.insert(name);
@@ -145,7 +148,7 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
   if (pod.kin == nullptr) return;
   if (pod.node != nullptr) {
     NodeState& node = state_of(pod.node->node.name);
-    node.free.add(pod.request());
+    occupy(node, pod, pod.request(), -1);
     std::erase_if(node.tenants, [&](const Tenant* tenant) { return &tenant->first == &uid; });
     count_down(priorities_, pod.priority);
   }
@@ -202,7 +205,7 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
     state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
     NodeState& node = state_of(pod.node_name);
-    node.free.add(state.request(), -1);
+    occupy(node, state, state.request(), 1);
     node.tenants.push_back(&tenant);
     ++priorities_[state.priority];
     state.node = &node;
@@ -222,8 +225,8 @@ bool Cluster::reshape_pod(const std::string& uid, const PodShape& shape) {
     static_cast<PodShape&>(*pod.pending) = shape;
   } else {
     NodeState& node = state_of(pod.node->node.name);
-    node.free.add(pod.request());
-    node.free.add(shape.request, -1);
+    occupy(node, pod, pod.request(), -1);
+    occupy(node, pod, shape.request, 1);
     note_freed(node);
   }
   Kin kin = *pod.kin;
@@ -272,38 +275,9 @@ const NodeState* Cluster::node(std::string_view name) const {
   return found == nodes_.end() || !found->second.known ? nullptr : &found->second;
 }
 
-const NodeState*& Cluster::guess_for(std::string_view name) const {
-  return guesses_[NameHash()(name) & (guesses_.size() - 1)];
-}
-
-// Between filter calls the nodes leave the processor's caches, and a hash table's lookup then waits for
-// memory four times in a row. Here each pass asks for all that the next will read, and the scorer after it.
 Nodes Cluster::nodes_named(std::span<const std::string_view> names) const {
-  std::vector<const NodeState**> guesses(names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    guesses[i] = &guess_for(names[i]);
-    __builtin_prefetch(static_cast<const void*>(guesses[i]));
-  }
-  for (const NodeState** guess : guesses) {
-    if (*guess == nullptr) continue;
-    __builtin_prefetch(&(*guess)->free);
-    __builtin_prefetch(&(*guess)->notes);
-    __builtin_prefetch(&(*guess)->notes.tables);
-    __builtin_prefetch(&(*guess)->node.name);
-  }
-  for (const NodeState** guess : guesses) {
-    if (*guess == nullptr) continue;
-    __builtin_prefetch((*guess)->node.name.data());
-    __builtin_prefetch((*guess)->free.others.data());
-    __builtin_prefetch((*guess)->gpus.data());
-    __builtin_prefetch((*guess)->notes.tables.data());
-  }
   Nodes found(names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    const NodeState*& guess = *guesses[i];
-    if (guess == nullptr || guess->node.name != names[i]) guess = node(names[i]);
-    found[i] = guess;
-  }
+  std::ranges::transform(names, found.begin(), [this](std::string_view name) { return node(name); });
   return found;
 }
 
@@ -334,9 +308,10 @@ std::vector<const Budget*> Cluster::budgets_of(const Kin& kin) const {
   return found;
 }
 
-int64_t Cluster::gpus_in(const Amounts& amounts) const {
+int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings) {
   int64_t gpus = 0;
-  for (const auto& [name, amount] : amounts.others) gpus += is_gpu(name) ? amount : 0;
+  for (const auto& [name, amount] : amounts.others)
+    gpus += matches_any(settings.gpu_resources, name) ? amount : 0;
   return gpus;
 }
 

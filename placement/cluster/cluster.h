@@ -44,7 +44,9 @@ struct NodeState {
   NodeFacts facts;
   Node node;
   Amounts allocatable;
-  Amounts reserved;     // By the ledger.
+  Amounts reserved;       // By the ledger.
+  int64_t fixed_cpu = 0;  // These two are taken for good, by pods such as a DaemonSet's.
+  int64_t fixed_memory = 0;
   Tenants tenants;      // The pods that are bound to it.
   std::string leaving;  // The sign that it is going away, if it shows one.
   LeavingSign::Evicts evicts = LeavingSign::Evicts::kNone;
@@ -85,6 +87,8 @@ struct PodState {
 
   const Amounts& request() const { return kin->request; }
 };
+
+int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings);
 
 // The cluster as the API server last described it, with each node's free room kept up incrementally.
 // Pointers to nodes and pods stay valid until the next change.
@@ -150,7 +154,6 @@ class Cluster {
   // Those that select the pod.
   std::vector<const Budget*> budgets_of(const Kin& kin) const;
 
-  // node() for each name, with fewer waits for memory.
   Nodes nodes_named(std::span<const std::string_view> names) const;
   // In order of name.
   const Nodes& nodes() const;
@@ -164,7 +167,7 @@ class Cluster {
   // Of the bound pods.
   int32_t lowest_priority() const { return priorities_.empty() ? INT32_MAX : priorities_.begin()->first; }
 
-  int64_t gpus_in(const Amounts& amounts) const;
+  int64_t gpus_in(const Amounts& amounts) const { return rayberth::gpus_in(amounts, config_->placement); }
   bool is_gpu(const std::string& resource) const {
     return matches_any(config_->placement.gpu_resources, resource);
   }
@@ -192,7 +195,6 @@ class Cluster {
   }
   const Kin* join(Kin kin);
   NodeState& state_of(const std::string& name);
-  const NodeState*& guess_for(std::string_view name) const;
   void set_allocatable(NodeState& state, const ResourceList& listed);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
@@ -215,7 +217,6 @@ class Cluster {
   std::set<std::string> nominated_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
   mutable Nodes sorted_;                      // Empty when it is out of date.
-  mutable Nodes guesses_ = Nodes(1);          // By the hash of a name: the node last found there, or null.
   std::array<uint32_t, 5> lists_{};
   uint32_t last_id_ = 0;
   Changes changes_;

@@ -1,6 +1,19 @@
 #include "placement/plan/domains.h"
 
 namespace rayberth {
+namespace {
+
+std::string path_of(const Node& node, const Level& level) {
+  std::string path;
+  for (const std::string& key : level) {
+    const std::string_view value = place_under(node, key);
+    if (&key == &level.back()) return value.empty() ? "" : path.append(value);
+    path.append(value).push_back('/');
+  }
+  return path;
+}
+
+}  // namespace
 
 std::map<std::string, Nodes> nodes_by_domain(const Nodes& nodes, const Level& level) {
   if (level.empty()) return {{"", nodes}};
@@ -24,17 +37,7 @@ std::string domain_of(const NodeState& node, const Level& level) {
     if (note.depth == level.size() && note.key == level.back()) return note.domain;
   }
   if (node.domains.size() == kMostNotes) node.domains.erase(node.domains.begin());
-  return node.domains.emplace_back(level.size(), level.back(), domain_of(node.node, level)).domain;
-}
-
-std::string domain_of(const Node& node, const Level& level) {
-  std::string path;
-  for (const std::string& key : level) {
-    const std::string_view value = place_under(node, key);
-    if (&key == &level.back()) return value.empty() ? "" : path.append(value);
-    path.append(value).push_back('/');
-  }
-  return path;
+  return node.domains.emplace_back(level.size(), level.back(), path_of(node.node, level)).domain;
 }
 
 bool any_node_has(const Cluster& cluster, const std::string& key) {

@@ -14,7 +14,6 @@ using Level = Strings;
 Level level_of(const std::string& key, const Strings& hierarchy);
 
 // The values along the path, joined by slashes. Empty for a node without the last key.
-std::string domain_of(const Node& node, const Level& level);
 std::string domain_of(const NodeState& node, const Level& level);
 
 // Nodes that are in no domain are left out. With no level, all are in one.

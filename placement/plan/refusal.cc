@@ -29,6 +29,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"bad_rule", "the pod has a bad rule"},
     {"not_pending", "the pod is bound or deleted already"},
     {"nominated_only", "another node is planned for this member of a gang"},
+    {"better_node", "a better node was not in the sample, and the pod will try it next"},
     {"needed_by_gang", "the only room for the head is room that its own workers need"},
     {"binding_unsure", "an earlier Binding of the pod may still take effect"},
     {"not_a_worker", "a gang rule needs a worker that a RayCluster owns"},

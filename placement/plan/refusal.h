@@ -27,6 +27,7 @@ enum class Refusal : uint8_t {
   kBadRule,
   kNotPending,
   kNominatedOnly,
+  kBetterNode,
   kNeededByGang,
   kBindingUnsure,
   // Of its gang, before any planning.

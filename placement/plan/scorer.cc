@@ -13,6 +13,8 @@ constexpr double kSpareGpus = 8;
 // Price rises faster than supply falls, since it is a shape's last slots whose loss refuses a pod. On the
 // production trace, any exponent from 1.3 to 2 strands about a fifth fewer GPUs than 1 does.
 constexpr double kScarcityExponent = 1.5;
+// The most of a slot that a partly used node counts as. Nearer to 1, a whole node is broken too cheaply.
+constexpr float kDrainingWorth = 0.75F;
 // Small beside a GPU's worth, which is about 1.
 constexpr float kBestFitWeight = 0.001F;
 
@@ -69,6 +71,14 @@ inline float Scorer::Table::slots(size_t i, const Room& room) const {
       static_cast<int32_t>(least(least(by_gpu, by_cpu), least(by_memory, static_cast<float>(room.pods)))));
 }
 
+// It grows faster than the room does, so that a GPU costs more on an emptier node.
+float Scorer::Table::part_of_a_slot(size_t i, const Room& room) const {
+  const float share =
+      std::min({static_cast<float>(room.gpus) * per_gpu[i], static_cast<float>(room.cpu) * per_cpu[i],
+                static_cast<float>(room.memory_mib) * per_memory[i], 1.0F});
+  return kDrainingWorth * share * std::sqrt(share);
+}
+
 Scorer::Scorer(const Cluster& cluster) : cluster_(&cluster), memo_(kMemoSize) {}
 
 void Scorer::observe(const PodNeeds& pod, Time now) {
@@ -86,14 +96,18 @@ Scorer::Room Scorer::room_of(uint32_t table, int64_t gpus, const Amounts& free, 
           clamped((free.memory - less.memory) >> 20)};
 }
 
-uint32_t Scorer::table_for(uint64_t eligible, const std::string& resource) const {
+uint32_t Scorer::table_for(Hardware hardware) const {
   const auto [entry, added] =
-      table_ids_.try_emplace({eligible, resource}, static_cast<uint32_t>(tables_.size()));
+      table_ids_.try_emplace(std::move(hardware), static_cast<uint32_t>(tables_.size()));
   if (!added) return entry->second;
+  const auto& [eligible, gpus, cores, memory_gib, resource] = entry->first;
   Table& table = tables_.emplace_back();
   for (uint32_t i = 0; i < shapes_.size(); ++i) {
     const Demand::Shape& shape = shapes_[i];
     if (((eligible >> shape.eligibility) & 1) == 0 || shape.resource != resource) continue;
+    // A shape that fits nowhere has the highest price of all, and must not make every node dear.
+    if (shape.gpus == gpus && gpus > 1 && shape.cpu <= cores * 1000 && shape.memory <= memory_gib << 30)
+      table.whole.push_back(static_cast<uint32_t>(table.shapes.size()));
     table.shapes.push_back(i);
     table.per_gpu.push_back(reciprocal(shape.gpus));
     table.per_cpu.push_back(reciprocal(shape.cpu));
@@ -115,7 +129,12 @@ const std::vector<uint32_t>& Scorer::tables_of(const NodeState& node) const {
   }
   notes.prices = prices_;
   notes.tables.clear();
-  for (const Amounts::Other& gpus : node.gpus) notes.tables.push_back(table_for(notes.eligible, gpus.name));
+  for (const Amounts::Other& gpus : node.gpus) {
+    // Rounded, since nodes of one type differ by a few bytes.
+    notes.tables.push_back(
+        table_for({notes.eligible, gpus.amount, (node.allocatable.cpu - node.fixed_cpu) / 1000,
+                   (node.allocatable.memory - node.fixed_memory) >> 30, gpus.name}));
+  }
   return notes.tables;
 }
 
@@ -152,6 +171,8 @@ void Scorer::reprice() {
   for (size_t i = 0; i < shapes_.size(); ++i) {
     shapes_[i].weight /=
         std::pow((supply[i] * static_cast<double>(shapes_[i].gpus)) + kSpareGpus, kScarcityExponent);
+    // The same free GPUs are fewer slots for a larger pod, and so run out sooner by chance.
+    shapes_[i].weight *= std::sqrt(static_cast<double>(shapes_[i].gpus));
     total += shapes_[i].weight;
   }
   for (Demand::Shape& shape : shapes_) shape.weight *= static_cast<double>(shape.gpus) / total;
@@ -174,6 +195,8 @@ float Scorer::worth(const Room& room) const {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (size_t i = 0; i < count; ++i) sum += value[i] * table.slots(i, room);
+  for (const uint32_t i : table.whole)
+    sum += table.slots(i, room) == 0 ? value[i] * table.part_of_a_slot(i, room) : 0;
   memo = {room, sum};
   return sum;
 }

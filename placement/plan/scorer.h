@@ -29,6 +29,9 @@ struct Bid {
 // For each shape in recent demand, a node has some number of slots: how many more such pods it could take.
 // A shape's price rises with its demand and falls with its slots in the whole cluster, and a node is worth
 // the priced sum of its slots. A pod costs the worth that the node loses by taking it; best fit breaks ties.
+//
+// A node that is partly used also counts as part of a slot for a shape that needs all its GPUs, since it will
+// be whole again if it is left alone. So small pods go to the fullest nodes, and the emptier ones drain.
 class Scorer {
  public:
   // `cluster` must outlive it.
@@ -49,6 +52,8 @@ class Scorer {
   int64_t stranded(const NodeState& node) const;
 
   const Demand& demand() const { return demand_; }
+  // Ranks can be compared for as long as this number stays the same.
+  uint64_t pricing() const { return prices_; }
 
  private:
   // What is left of one GPU resource on one node, with the CPU and memory beside it.
@@ -62,15 +67,28 @@ class Scorer {
     auto operator<=>(const Room&) const = default;
   };
 
-  // The shapes that may use one GPU resource of some nodes, laid out for vector arithmetic.
+  // One GPU resource of the nodes that are alike to all demand.
+  struct Hardware {
+    uint64_t eligible = 0;
+    int64_t gpus = 0;  // These three are what such a node has when only its fixtures are left.
+    int64_t cores = 0;
+    int64_t memory_gib = 0;
+    std::string resource;
+
+    auto operator<=>(const Hardware&) const = default;
+  };
+
+  // The shapes that may use some hardware, laid out for vector arithmetic.
   struct Table {
     std::vector<uint32_t> shapes;
     std::vector<float> per_gpu;  // These three are reciprocals of the request.
     std::vector<float> per_cpu;
     std::vector<float> per_memory;
-    std::vector<float> value;  // Of one slot.
+    std::vector<float> value;     // Of one slot.
+    std::vector<uint32_t> whole;  // The places, in the above, of the shapes that take a whole node.
 
     float slots(size_t i, const Room& room) const;
+    float part_of_a_slot(size_t i, const Room& room) const;
   };
 
   struct Memo {
@@ -80,7 +98,7 @@ class Scorer {
 
   void reprice();
   const std::vector<uint32_t>& tables_of(const NodeState& node) const;
-  uint32_t table_for(uint64_t eligible, const std::string& resource) const;
+  uint32_t table_for(Hardware hardware) const;
   static Room room_of(uint32_t table, int64_t gpus, const Amounts& free, const Amounts& less);
   float worth(const Room& room) const;
 
@@ -95,7 +113,7 @@ class Scorer {
 
   // Worked out from the prices as they are needed.
   mutable std::vector<Table> tables_;
-  mutable std::map<std::pair<uint64_t, std::string>, uint32_t> table_ids_;
+  mutable std::map<Hardware, uint32_t> table_ids_;
   mutable std::vector<Memo> memo_;  // Nodes in the same state are valued once.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "placement/plan/scout.h"
 #include "placement/schedule/effects.h"
 #include "placement/schedule/reservation.h"
 #include "placement/schedule/roster.h"
@@ -60,6 +61,7 @@ struct Books {
   Cluster cluster{config};
   Devices devices{config.placement.gpu_resources};
   Scorer scorer{cluster};
+  Scout scout{scorer};
   Ledger ledger{cluster};
   Roster roster;
   std::vector<Reservation> reservations;

@@ -331,7 +331,7 @@ FilterAnswer Scheduler::apply(const FilterCall& call, Time now) {
   FilterAnswer result = answer({*CountedPod(books_, call.pod), call.offered}, *member, now);
   member->approved = ids_of(result.nodes);
   member->told = result.reason.refusal;
-  member->asleep = result.nodes.empty();
+  member->asleep = result.nodes.empty() && member->told != Refusal::kBetterNode;
   return result;
 }
 
@@ -347,6 +347,12 @@ Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
 const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
   Member* member = receive(call.pod, now);
   if (member == nullptr) return nullptr;
+  // kube-scheduler looks for victims after any refusal, but a pod that we have just redirected has room.
+  if (member->told == Refusal::kBetterNode) {
+    member->told = Refusal::kNone;
+    books_.wake(call.pod.uid);
+    return nullptr;
+  }
   if (member->gang != nullptr && member->gang->is_single()) begin_again(books_, call.pod.uid, now);
   // A gang's victims are chosen for all its members together, and not here.
   if (member->gang == nullptr || member->gang->finds_victims || member->gang->is_granted()) return nullptr;

@@ -50,6 +50,27 @@ Decision decide_in_turn(const Books& books, const Gang& gang, const Nodes& offer
   return decision;
 }
 
+// A node outside kube-scheduler's sample that is worth a second cycle, or null. A pod is redirected once at
+// most, since kube-scheduler may have a reason of its own against that node.
+const NodeState* better_node(Books& books, const FilterCall& call, const NodeState& chosen, Time now) {
+  // kube-scheduler searches until it has found at least this many, so a smaller offer leaves no node out.
+  constexpr size_t kLeastSample = 100;
+  const PodNeeds& pod = call.pod;
+  const Member& member = books.roster.at(pod.uid);
+  if (call.offered.size() < kLeastSample ||
+      pod.scheduler_name != books.config.placement.sampled_scheduler_name() || member.setbacks.count > 0 ||
+      !member.setbacks.refused.empty() || leaves_choice_open(books, pod) ||
+      !books.scout.may_beat(pod, chosen)) {
+    return nullptr;
+  }
+  Draft draft = draft_for(books, pod, {});
+  keep_off(books, reservations_against(books, *member.gang, now), draft, now);
+  const NodeState* found = books.scout.search(pod, chosen, draft);
+  if (found == nullptr || has(call.offered, found)) return nullptr;
+  // More than the score can speak for the other, as for a head or a spread group.
+  return decide_in_turn(books, *member.gang, {&chosen, found}, now).nodes == Nodes{found} ? found : nullptr;
+}
+
 Decision hold(Books& books, const std::string& uid, const NodeState& node, Time now) {
   Decision decision;
   decision.nodes = {&node};
@@ -134,8 +155,12 @@ Decision answer_single(Books& books, const FilterCall& call, Time now) {
   if (decision.nodes.empty()) decision = decide_in_turn(books, *member.gang, call.offered, now);
   if (decision.nodes.empty()) books.roster.make_due(*member.gang);
   if (decision.nodes.size() != 1) return decision;
+  const NodeState* better = better_node(books, call, *decision.nodes.front(), now);
+  if (better != nullptr) decision.nodes = {better};
   if (!was_counted) note_backfill(books, *member.gang, decision.nodes, now);
-  return hold(books, pod.uid, *decision.nodes.front(), now);
+  if (better == nullptr) return hold(books, pod.uid, *decision.nodes.front(), now);
+  grant(books, *member.gang, {pod.uid}, decision.nodes, now);
+  return refused(Refusal::kBetterNode);
 }
 
 void begin_again(Books& books, const std::string& uid, Time now) {

@@ -23,7 +23,8 @@ bool is_for_other_obstacle(const std::string& message);
 // kube-scheduler comes with them.
 bool is_queued(const Books& books, const std::string& uid);
 
-// The same, with the node promised if there is just one.
+// Decides, and promises the node if there is just one. If a much better node lies outside a sample, the pod
+// is redirected: refused, promised that node, and nominated for it.
 Decision answer_single(Books& books, const FilterCall& call, Time now);
 
 // Takes back the node that a single pod had, now that kube-scheduler has given up on it.

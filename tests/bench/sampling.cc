@@ -42,9 +42,14 @@ void compare_samples(int copies_of_each_node, bool in_pools) {
     double unallocated = 0;
     double refused = 0;
     double large_refused = 0;
+    double redirected_in_fill = 0;
+    double redirected_in_churn = 0;
     for (const Workload& workload : workloads) {
       Outcomes outcomes = run_fill({.sample = sample}, workload, config, 1);
-      outcomes.add(run_churn({.sample = sample}, workload, config, 1));
+      const Outcomes churn = run_churn({.sample = sample}, workload, config, 1);
+      redirected_in_fill += *outcomes.redirected.percent();
+      redirected_in_churn += *churn.redirected.percent();
+      outcomes.add(churn);
       unallocated += *outcomes.unallocated.percent();
       refused += *outcomes.gpu_demand.percent();
       large_refused += *outcomes.large_pods.percent();
@@ -52,8 +57,9 @@ void compare_samples(int copies_of_each_node, bool in_pools) {
     const auto lists = static_cast<double>(workloads.size());
     fmt::print(
         "  {} of {} nodes: fill {:.2f}% unallocated; churn refuses {:.2f}% of demand, {:.1f}% of 8-GPU "
-        "pods\n",
-        sample, nodes, unallocated / lists, refused / lists, large_refused / lists);
+        "pods; {:.0f}% and {:.0f}% of the pods are redirected\n",
+        sample, nodes, unallocated / lists, refused / lists, large_refused / lists,
+        redirected_in_fill / lists, redirected_in_churn / lists);
   }
 }
 

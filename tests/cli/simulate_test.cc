@@ -21,6 +21,7 @@ TEST(Simulate, OnTheSampleTheEngineStrandsFewestAndTheRunRepeats) {
       EXPECT_LT(policies[0][figure].number(), policies[i][figure].number() / 2) << policies[i]["name"].str();
     }
   }
+  EXPECT_LT(policies[0]["largePodsRefusedPercent"].number(), 3);
   EXPECT_EQ(simulate({}), policies);
   EXPECT_THAT(content_of(dir.path("chart.svg")),
               AllOf(testing::StartsWith("<svg"), HasSubstr("most-allocated")));
@@ -47,7 +48,7 @@ TEST(FullSimulation, OnTheProductionTraceTheTargetsHold) {
   }
   EXPECT_LE(means.at("fillUnallocatedPercent"), 1.2);
   EXPECT_LE(means.at("churnRefusedPercent"), 0.9);
-  EXPECT_LE(means.at("largePodsRefusedPercent"), 8);
+  EXPECT_LE(means.at("largePodsRefusedPercent"), 3);
   EXPECT_EQ(means.at("cpuPodsRefusedPercent"), 0);
 }
 

@@ -54,6 +54,29 @@ TEST_F(ExtenderTest, ARareModelIsFoundAmongAThousandNodes) {
   unregister_webhook(plane());
 }
 
+TEST_F(ExtenderTest, APodReachesABetterNodeOutsideItsSampleAndEvictsNobodyOnTheWay) {
+  plane().try_create(
+      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+  // A third of the nodes are full, so kube-scheduler finds victims whenever we refuse.
+  std::vector<Json> objects = {gpu_node("without-gpus", 0)};
+  for (int i = 0; i < 600; ++i) {
+    const std::string name = fmt::format("node-{}", i);
+    objects.push_back(gpu_node(name, 8, "", i % 3 == 0 ? 1 : 64));
+    if (i % 3 == 0)
+      objects.push_back(gpu_pod("on-" + name, 0, "", fmt::format("spec: {{nodeName: {}}}", name)));
+  }
+  plane().create_all(objects);
+  start();
+  for (int i = 0; i < 8; ++i) {
+    EXPECT_EQ(node_for(gpu_pod(fmt::format("p{}", i), 0, "",
+                               "spec: {schedulerName: rayberth-sampled, priorityClassName: high}")),
+              "without-gpus");
+  }
+  EXPECT_GT(metric(R"(rayberth_refusals_total{reason="better_node"})"), 0);
+  EXPECT_GT(metric(R"(rayberth_preemptions_total{result="vetoed"})"), 0);
+  EXPECT_THAT(terminating(), IsEmpty());
+}
+
 TEST_F(ExtenderTest, AUsersPreferenceWinsAndOurScoreBreaksItsTies) {
   plane().create_all({gpu_node("tight", 1), gpu_node("liked-big", 8, "liked=yes"),
                       gpu_node("liked-small", 2, "liked=yes"),

@@ -284,16 +284,21 @@ TEST_F(SinglePods, PreemptionCannotTakePromisedRoom) {
   EXPECT_EQ(preempt(gpu_pod("p", 2), {{"a", {uid("victim")}}}), "none");
 }
 
-TEST_F(SinglePods, NamesFindTheirOwnNodesAsNodesComeAndGo) {
-  Strings all;
-  for (int i = 0; i < 300; ++i) all.push_back(fmt::format("n{}", i));
-  const std::vector<std::string_view> names(all.begin(), all.end());
-  for (size_t step = 0; step < 2 * all.size(); ++step) {
-    add_node(all[step % all.size()], 1);
-    if (step % 3 == 0) apply(Gone{Kind::kNode, all[step * 7 % all.size()]});
-    Nodes expected;
-    for (const std::string& name : all) expected.push_back(cluster().node(name));
-    ASSERT_EQ(cluster().nodes_named(names), expected) << step;
+TEST_F(SinglePods, ANodeIsLeftToDrainOnlyForAPodThatItCouldThenTake) {
+  const Json daemon = gpu_pod(
+      "daemon", 0, "", "metadata: {ownerReferences: [{kind: DaemonSet, name: d, uid: d, controller: true}]}");
+  for (const auto& [cores, has_daemon, expected] :
+       {std::tuple{64, false, "small"}, {65, false, "large"}, {64, true, "large"}, {63, true, "small"}}) {
+    configure("{}");
+    add_node("large", 8);
+    add_node("small", 4);
+    put_on("large", gpu_pod("running", 5));
+    if (has_daemon) put_on("large", daemon);
+    Json whole = gpu_pod("whole", 8);
+    whole.edit("spec").edit("containers").edit_items()[0].edit("resources").edit("limits").edit("cpu") =
+        cores;
+    put_on("elsewhere", whole);
+    EXPECT_EQ(answer(gpu_pod("p", 1)), expected) << cores << " cores, " << has_daemon;
   }
 }
 

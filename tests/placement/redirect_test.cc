@@ -1,0 +1,75 @@
+// A single pod whose best node is not in kube-scheduler's sample.
+
+#include "tests/placement/placement_fixture.h"
+
+namespace rayberth {
+namespace {
+
+constexpr const char* kSampled = "spec: {schedulerName: rayberth-sampled}";
+
+// The sample is 100 nodes of a model that some pods need. `plain` is outside it.
+class Redirect : public PlacementFixture {
+ protected:
+  void SetUp() override {
+    Strings names;
+    for (int i = 0; i < 100; ++i)
+      add_node(names.emplace_back(fmt::format("t{:02}", i)), 2, "nvidia.com/gpu.product=Tesla-T4");
+    sample_ = join(names, " ");
+    add_node("plain", 8, "nvidia.com/gpu.product=NVIDIA-L4");
+    for (int i = 0; i < 20; ++i) put_on("elsewhere", gpu_pod(fmt::format("picky{}", i), 1, "gpu-model=T4"));
+  }
+
+  const Json pod_ = gpu_pod("p", 1, "", kSampled);
+  std::string sample_;
+};
+
+TEST_F(Redirect, ThePodIsPromisedTheBetterNodeAndTakesItOnItsReturn) {
+  ASSERT_EQ(answer(pod_, sample_), "better_node");
+  EXPECT_EQ(promised("p"), "plain");
+  EXPECT_EQ(books().roster.at(uid("p")).nomination, "plain");
+  EXPECT_THAT(pass(0), ElementsAre("p"));
+  ASSERT_EQ(answer(pod_, "plain"), "plain");
+  EXPECT_EQ(bind("p", "plain"), Step::kBind);
+  EXPECT_EQ(free_gpus("plain"), 7);
+}
+
+TEST_F(Redirect, APodThatKubeSchedulerKeepsOffTheBetterNodeTakesItsSample) {
+  ASSERT_EQ(answer(pod_, sample_), "better_node");
+  EXPECT_EQ(answer(pod_, sample_), "t00");
+  EXPECT_EQ(free_gpus("plain"), 8);
+}
+
+TEST_F(Redirect, TheRefusalEvictsNobodyButALaterLackOfRoomCan) {
+  put_on("t00", gpu_pod("victim", 2));
+  add_node("t100", 2, "nvidia.com/gpu.product=Tesla-T4");
+  ASSERT_EQ(answer(pod_, sample_ + " t100"), "better_node");
+  EXPECT_EQ(preempt(pod_, {{"t00", {uid("victim")}}}), "none");
+  EXPECT_EQ(promised("p"), "plain");
+  EXPECT_THAT(pass(0), testing::Contains("p"));
+  EXPECT_EQ(preempt(pod_, {{"t00", {uid("victim")}}}), "t00");
+}
+
+TEST_F(Redirect, AnOfferThatLeavesNoNodeOutIsTaken) {
+  EXPECT_EQ(answer(pod_, "t00 t01"), "t00");
+  EXPECT_EQ(answer(gpu_pod("sees-every-node", 1), sample_), "t00");
+}
+
+TEST_F(Redirect, ANodeThatThePodMayNotUseIsNotBetter) {
+  EXPECT_EQ(answer(gpu_pod("picky", 1, "gpu-model=T4", kSampled), sample_), "t00");
+  put(merged(gpu_node("plain", 8), yaml("spec: {taints: [{key: theirs, effect: NoSchedule}]}")));
+  EXPECT_EQ(answer(pod_, sample_), "t00");
+}
+
+TEST_F(Redirect, RoomThatIsNominatedForAnotherPodIsNotBetter) {
+  put(gpu_pod("nominee", 8, "", "{spec: {schedulerName: other}, status: {nominatedNodeName: plain}}"));
+  EXPECT_EQ(answer(pod_, sample_), "t00");
+}
+
+TEST_F(Redirect, ATighterFitAloneIsNotWorthASecondCycle) {
+  apply(Gone{Kind::kNode, "plain"});
+  add_node("tight", 1, "nvidia.com/gpu.product=Tesla-T4");
+  EXPECT_EQ(answer(pod_, sample_), "t00");
+}
+
+}  // namespace
+}  // namespace rayberth
