@@ -1,5 +1,7 @@
 // Twenty minutes of churn. It fails if memory or the number of series goes on growing.
 
+#include <thread>
+
 #include "tests/bench/bench.h"
 #include "tests/support/churn.h"
 
@@ -12,6 +14,7 @@ void bench_soak() {
   ControlPlane plane;
   Churn churn(plane);
   const auto measure = [&] {
+    std::this_thread::sleep_for(std::chrono::seconds(2));  // The series of the last zone to go must go too.
     return std::array{peak_mib(churn.webhook().process()), peak_mib(churn.extender().process()),
                       static_cast<double>(churn.webhook().series().size()),
                       static_cast<double>(churn.extender().series().size())};
@@ -24,9 +27,11 @@ void bench_soak() {
     now = measure();
     if (minute == kWarmMinutes) warm = now;
     fmt::print(
-        "  minute {}: {} gangs among {} pods; webhook {:.1f} MiB and {} series; extender {:.1f} MiB and {} "
+        "  minute {}: {} racks, {} pods and {} evictions; webhook {:.1f} MiB and {} series; extender {:.1f} "
+        "MiB and {} "
         "series\n",
-        minute, churn.rounds(), churn.pods_made(), now[0], now[2], now[1], now[3]);
+        minute, churn.rounds(), churn.pods_made(), churn.extender().metric("rayberth_evictions_total"),
+        now[0], now[2], now[1], now[3]);
     std::ignore = std::fflush(stdout);
   }
   fmt::print("  against minute {}: the webhook's peak is {:.3f} times, the extender's {:.3f} times\n",

@@ -54,7 +54,8 @@ TEST_F(FaultsTest, AfterwardsTheCachesEqualTheClusterAndNoHoldHasLeaked) {
   FaultProxy proxy(plane());
   const std::string kubeconfig = plane().kubeconfig_through(
       proxy.port(), fmt::format("{{token: null, tokenFile: {}}}", dir_.path("token")));
-  start("groups: {holdSeconds: 2, coolDownSeconds: 1}", kubeconfig);
+  // The faults send pods into kube-scheduler's longest backoff, 10 s, which a hold must outlast before 1.33.
+  start("groups: {holdSeconds: 12, coolDownSeconds: 1}", kubeconfig);
   Server webhook("webhook", webhook_arguments(plane(), kubeconfig));
   webhook.start();
   register_webhook(plane(), webhook);
@@ -111,6 +112,7 @@ TEST_F(FaultsTest, ChurnAddsNoSeriesAndLeavesNothingBehind) {
   EXPECT_EQ(churn.webhook().series(), webhook_series);
   // Each round has a zone of its own, whose series go with it.
   EXPECT_TRUE(eventually([&] { return churn.extender().series().size() <= extender_series; }));
+  EXPECT_GE(churn.extender().metric("rayberth_evictions_total"), churn.rounds());
   EXPECT_THAT(churn.finish(), IsEmpty());
 }
 

@@ -9,7 +9,10 @@ namespace rayberth {
 Churn::Churn(ControlPlane& plane)
     : plane_(&plane),
       webhook_("webhook", webhook_arguments(plane)),
-      extender_("extender", {"--kubeconfig", plane.file("kubeconfig")}) {
+      extender_("extender", {"--kubeconfig", plane.file("kubeconfig"), "--config",
+                             dir_.write("config.yaml", "queue: {reserveAfterSeconds: 0}")}) {
+  plane.try_create(
+      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
   install_ray_cluster_crd(plane);
   webhook_.start();
   extender_.start();
@@ -42,9 +45,7 @@ void Churn::round() {
   for (int i = 0; i < 3; ++i)
     pods.push_back(owned_by(short_of_one, gpu_pod(fmt::format("{}-worker-w{}", name, i), 1, "gang=true")));
   pods.push_back(gpu_pod(name + "-worker-nowhere", 1, "gpu-model=X" + name));
-  for (Json& pod : pods) pod.edit("metadata").edit("labels").edit("round") = name;
-  plane_->create_all(pods);
-  pods_made_ += pods.size();
+  create(name, std::move(pods));
 
   if (plane_->try_create(gpu_pod(name + "-worker-mistyped", 1, name + "=true")).status != 400 ||
       ask(extender_.port(), "GET", '/' + name).status != 404) {
@@ -52,12 +53,43 @@ void Churn::round() {
   }
   if (!eventually([&] { return bound_pods(*plane_, name + '-').size() == bindable; }))
     throw std::runtime_error("the pods of " + name + " were not bound");
+  contend(name);
 
   const std::string clusters = "/apis/ray.io/v1/namespaces/default/rayclusters/";
   alive_.push_back({"/api/v1/nodes/" + name + "-a", clusters + name + "-whole",
                     "/api/v1/namespaces/default/pods?labelSelector=round%3D" + name,
-                    clusters + name + "-short", "/api/v1/nodes/" + name + "-b"});
+                    clusters + name + "-short", clusters + name + "-urgent", clusters + name + "-late",
+                    "/api/v1/nodes/" + name + "-b"});
   if (alive_.size() > kLifetime) remove_oldest();
+}
+
+// Four of the rack's 16 GPUs are free. One gang evicts for eight, and another then waits for them all.
+void Churn::contend(const std::string& name) {
+  const auto add_gang = [&](const std::string& gang, int gpus, std::string_view extra) {
+    const Json cluster = create_ray_cluster(*plane_, gang, "replicas: 2");
+    std::vector<Json> pods = {merged(head_of(cluster, name + "-a"), yaml("spec: {priorityClassName: high}"))};
+    for (int i = 0; i < 2; ++i) {
+      pods.push_back(owned_by(
+          cluster, gpu_pod(fmt::format("{}-worker-{}", gang, i), gpus, "gang=true;zone=" + name, extra)));
+    }
+    create(name, std::move(pods));
+  };
+  add_gang(name + "-urgent", 4, "spec: {priorityClassName: high}");
+  if (!eventually([&] { return bound_pods(*plane_, name + "-urgent-worker").size() == 2; }))
+    throw std::runtime_error("the urgent gang of " + name + " was not bound");
+  add_gang(name + "-late", 8, "{}");
+  const double reserving = static_cast<double>(alive_.size() + 1);
+  if (!eventually([&] { return extender_.metric("rayberth_queue_reserving") == reserving; }))
+    throw std::runtime_error("the late gang of " + name + " does not reserve");
+}
+
+void Churn::create(const std::string& round, std::vector<Json> pods) {
+  for (Json& pod : pods) {
+    pod.edit("metadata").edit("labels").edit("round") = round;
+    pod.edit("spec").edit("terminationGracePeriodSeconds") = 0;  // There is no kubelet to see a victim off.
+  }
+  plane_->create_all(pods);
+  pods_made_ += pods.size();
 }
 
 void Churn::remove_oldest() {
@@ -78,7 +110,8 @@ Strings Churn::finish() {
       }
     };
     check(webhook_, {"nodes", "ray_pods", "pods_awaiting_repair"});
-    check(extender_, {"nodes", "pods", "reservations", "open_holds", "waiting_pods", "waiting_groups"});
+    check(extender_, {"nodes", "pods", "reservations", "open_holds", "waiting_pods", "waiting_groups",
+                      "queue_reserving", "queue_evicting"});
     return left.empty();
   });
   return left;

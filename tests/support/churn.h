@@ -14,7 +14,8 @@ class Churn {
 
   explicit Churn(ControlPlane& plane);
 
-  // Adds a rack, with a gang and single pods that it waits to see bound, and some that can never be.
+  // Adds a rack, with a gang and single pods that it waits to see bound, and some that can never be. Then a
+  // gang evicts some of them, and another stays in the queue with a reservation.
   void round();
   // Removes everything, and returns the gauges that do not come back to zero.
   Strings finish();
@@ -25,9 +26,12 @@ class Churn {
   const Server& extender() const { return extender_; }
 
  private:
+  void contend(const std::string& name);
+  void create(const std::string& round, std::vector<Json> pods);
   void remove_oldest();
 
   ControlPlane* plane_;
+  TempDir dir_;
   Server webhook_;
   Server extender_;
   std::unique_ptr<Process> scheduler_;
