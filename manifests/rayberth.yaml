@@ -186,6 +186,7 @@ data:
             args: {minCandidateNodesPercentage: 100}
       # Keeps kube-scheduler's sampling, which is several times cheaper on a large cluster.
       - schedulerName: rayberth-sampled
+        percentageOfNodesToScore: 5
         plugins: *plugins
         pluginConfig:
           - *no-default-spread
@@ -266,7 +267,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 058eb4aff120e6d7f34167d3d21b58fc46bfa2680bc2ab60ceba416ce3f0372b
+        checksum/config: 22026f2c095a9a90dd9ecb045fe2a72f85735f8fa2c5542ff3c57dedf954c99a
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:
@@ -352,7 +353,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 058eb4aff120e6d7f34167d3d21b58fc46bfa2680bc2ab60ceba416ce3f0372b
+        checksum/config: 22026f2c095a9a90dd9ecb045fe2a72f85735f8fa2c5542ff3c57dedf954c99a
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

@@ -12,7 +12,7 @@ constexpr int kNodes = 5000;
 constexpr int kSinglePods = 500;
 constexpr int kGang = 64;
 constexpr int kRounds = 11;
-constexpr std::array kPercentages = {5, 2};
+constexpr std::array kPercentages = {0, 2};  // 0 is kube-scheduler's default.
 
 std::vector<Json> workers(const Json& cluster, int count, const std::string& scheduler,
                           const std::string& rules) {
@@ -28,8 +28,8 @@ std::string profile_with(int percentage) {
   return fmt::format("rayberth-{}", percentage);
 }
 
-// The chart's configuration, and copies of its sampled profile that take smaller samples.
-Json with_smaller_samples(Json config) {
+// The chart's configuration, and copies of its sampled profile that take other samples.
+Json with_other_samples(Json config) {
   Json::Array& profiles = config.edit("profiles").edit_items();
   const Json sampled = profiles.back();
   for (const int percentage : kPercentages) {
@@ -57,7 +57,7 @@ class Contender {
  public:
   Contender(ControlPlane& plane, BindClock& clock, bool ours) : plane_(&plane), clock_(&clock) {
     if (ours) extender_.emplace("extender", Strings{"--kubeconfig", plane.file("kubeconfig")}).start();
-    scheduler_ = plane.start_scheduler(ours ? with_smaller_samples(scheduler_config(extender_->port()))
+    scheduler_ = plane.start_scheduler(ours ? with_other_samples(scheduler_config(extender_->port()))
                                             : Json::Object());
     bind_waiting_pods(ours ? "warm-ours" : "warm-stock", ours ? "rayberth-sampled" : "default-scheduler");
   }
@@ -118,8 +118,11 @@ class Contender {
 };
 
 void report(const std::string& profile, const Batch& ours, const Batch& stock) {
-  fmt::print("  {}: {:.2f} times the stock rate; the extender takes {:.0f}% of the scheduler's CPU\n",
-             profile, stock.seconds / ours.seconds, 100 * ours.extender_cpu / ours.scheduler_cpu);
+  fmt::print(
+      "  {}: {:.2f} times the stock rate; the extender takes {:.0f}% of its scheduler's CPU, {:.0f}% of the "
+      "stock one's\n",
+      profile, stock.seconds / ours.seconds, 100 * ours.extender_cpu / ours.scheduler_cpu,
+      100 * ours.extender_cpu / stock.scheduler_cpu);
 }
 
 }  // namespace
@@ -154,7 +157,7 @@ void bench_scheduling() {
              kRounds * (kSinglePods - 1) / baseline.seconds);
   report("rayberth-sampled", batches["rayberth-sampled"], baseline);
   for (const int percentage : kPercentages)
-    report(fmt::format("with {}% of the nodes", percentage), batches[profile_with(percentage)], baseline);
+    report(fmt::format("with sampledPercentage {}", percentage), batches[profile_with(percentage)], baseline);
   fmt::print("  a gang, times the stock time: {}\n", summary(gangs));
 }
 

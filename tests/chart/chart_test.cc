@@ -141,11 +141,11 @@ TEST(Chart, AChangeOfConfigurationRollsThePods) {
 }
 
 TEST(Chart, TheSampleCanBeResized) {
-  const auto resized = objects("scheduler: {sampledPercentage: 5}");
+  const auto resized = objects("scheduler: {sampledPercentage: 20}");
   const Json profiles =
       yaml(resized.at("ConfigMap/rayberth-config")["data"]["scheduler-config.yaml"].str())["profiles"];
   EXPECT_EQ(profiles.at(0)["percentageOfNodesToScore"].integer(), 100);
-  EXPECT_EQ(profiles.at(1)["percentageOfNodesToScore"].integer(), 5);
+  EXPECT_EQ(profiles.at(1)["percentageOfNodesToScore"].integer(), 20);
   const char* name = "Deployment/rayberth-scheduler";
   EXPECT_NE(objects("{}").at(name)["spec"]["template"], resized.at(name)["spec"]["template"]);
 }

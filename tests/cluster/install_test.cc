@@ -43,7 +43,11 @@ TEST_F(InstallTest, AnUpgradeThatReusesTheReleasedValuesGetsTheNewDefaults) {
   plane().patch(kRegistration, yaml("[{op: add, path: /webhooks/0/clientConfig/caBundle, value: cGVt}]"));
   ASSERT_THAT(helm({"upgrade", "rayberth", chart_, "--reuse-values"}), testing::FieldsAre(0, testing::_, ""));
   const std::string reused = helm({"get", "manifest", "rayberth"}).out;
-  ASSERT_EQ(helm({"upgrade", "rayberth", chart_, "--reset-values", "--set", "logLevel=warn"}).status, 0);
+  // A value that the release had is kept, though its default has changed.
+  ASSERT_EQ(helm({"upgrade", "rayberth", chart_, "--reset-values", "--set",
+                  "logLevel=warn,scheduler.sampledPercentage=0"})
+                .status,
+            0);
   EXPECT_EQ(helm({"get", "manifest", "rayberth"}).out, reused);
   EXPECT_EQ(plane().get(kRegistration)["webhooks"].at(0)["clientConfig"]["caBundle"].str(), "cGVt");
 
