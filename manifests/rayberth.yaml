@@ -186,7 +186,7 @@ data:
             args: {minCandidateNodesPercentage: 100}
       # Keeps kube-scheduler's sampling, which is several times cheaper on a large cluster.
       - schedulerName: rayberth-sampled
-        percentageOfNodesToScore: 5
+        percentageOfNodesToScore: 3
         plugins: *plugins
         pluginConfig:
           - *no-default-spread
@@ -267,7 +267,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 22026f2c095a9a90dd9ecb045fe2a72f85735f8fa2c5542ff3c57dedf954c99a
+        checksum/config: 04ac230fbf0f548f2a4494f973b1b33450e4416211528a4de27d6fafaaf1fe53
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:
@@ -353,7 +353,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 22026f2c095a9a90dd9ecb045fe2a72f85735f8fa2c5542ff3c57dedf954c99a
+        checksum/config: 04ac230fbf0f548f2a4494f973b1b33450e4416211528a4de27d6fafaaf1fe53
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

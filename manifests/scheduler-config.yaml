@@ -35,7 +35,7 @@ profiles:
         args: {minCandidateNodesPercentage: 100}
   # Keeps kube-scheduler's sampling, which is several times cheaper on a large cluster.
   - schedulerName: rayberth-sampled
-    percentageOfNodesToScore: 5
+    percentageOfNodesToScore: 3
     plugins: *plugins
     pluginConfig:
       - *no-default-spread

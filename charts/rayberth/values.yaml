@@ -47,7 +47,7 @@ scheduler:
   replicas: 2
   # The share of the nodes that the profile rayberth-sampled looks at; 0 leaves it to kube-scheduler. On a large
   # cluster, less binds faster, and more gives soft preferences a wider choice: see docs/performance.md.
-  sampledPercentage: 5
+  sampledPercentage: 3
   # For kube-scheduler, which needs the gates that the cluster's own has, such as {DRAExtendedResource: true}.
   featureGates: {}
   extraArgs: []

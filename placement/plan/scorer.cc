@@ -14,7 +14,7 @@ constexpr double kSpareGpus = 8;
 // production trace, any exponent from 1.3 to 2 strands about a fifth fewer GPUs than 1 does.
 constexpr double kScarcityExponent = 1.5;
 // The most of a slot that a partly used node counts as. Nearer to 1, a whole node is broken too cheaply.
-constexpr float kDrainingWorth = 0.75F;
+constexpr float kMostOfASlot = 0.75F;
 // Small beside a GPU's worth, which is about 1.
 constexpr float kBestFitWeight = 0.001F;
 
@@ -76,7 +76,7 @@ float Scorer::Table::part_of_a_slot(size_t i, const Room& room) const {
   const float share =
       std::min({static_cast<float>(room.gpus) * per_gpu[i], static_cast<float>(room.cpu) * per_cpu[i],
                 static_cast<float>(room.memory_mib) * per_memory[i], 1.0F});
-  return kDrainingWorth * share * std::sqrt(share);
+  return kMostOfASlot * share * std::sqrt(share);
 }
 
 Scorer::Scorer(const Cluster& cluster) : cluster_(&cluster), memo_(kMemoSize) {}

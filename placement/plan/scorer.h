@@ -31,7 +31,8 @@ struct Bid {
 // the priced sum of its slots. A pod costs the worth that the node loses by taking it; best fit breaks ties.
 //
 // A node that is partly used also counts as part of a slot for a shape that needs all its GPUs, since it will
-// be whole again if it is left alone. So small pods go to the fullest nodes, and the emptier ones drain.
+// be whole again if it is left alone. So small pods go to the fullest nodes, and the emptier ones are left to
+// empty.
 class Scorer {
  public:
   // `cluster` must outlive it.

@@ -5,7 +5,7 @@ namespace {
 
 // A smaller margin packs a little better, but more pods then take a second cycle of kube-scheduler's. Costs
 // are in the scorer's unit, in which a GPU is worth about 1.
-constexpr float kTimes = 3;
+constexpr float kTimes = 2;
 constexpr float kMore = 0.05F;
 
 bool is_much_better(const Rank& a, const Rank& b) {

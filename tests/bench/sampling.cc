@@ -37,7 +37,7 @@ void compare_samples(int copies_of_each_node, bool in_pools) {
     workloads.push_back(trace_with(list, copies_of_each_node, in_pools));
   const size_t nodes = workloads[0].nodes.size();
   std::set<size_t, std::greater<>> samples;
-  for (const size_t percentage : {100, 0, 5, 2}) samples.insert(sample_size(nodes, percentage));
+  for (const size_t percentage : {100, 0, 3}) samples.insert(sample_size(nodes, percentage));
   for (const size_t sample : samples) {
     double unallocated = 0;
     double refused = 0;

@@ -12,7 +12,7 @@ constexpr int kNodes = 5000;
 constexpr int kSinglePods = 500;
 constexpr int kGang = 64;
 constexpr int kRounds = 11;
-constexpr std::array kPercentages = {0, 2};  // 0 is kube-scheduler's default.
+constexpr std::array kPercentages = {0};  // 0 is kube-scheduler's default.
 
 std::vector<Json> workers(const Json& cluster, int count, const std::string& scheduler,
                           const std::string& rules) {

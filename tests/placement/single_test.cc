@@ -284,7 +284,7 @@ TEST_F(SinglePods, PreemptionCannotTakePromisedRoom) {
   EXPECT_EQ(preempt(gpu_pod("p", 2), {{"a", {uid("victim")}}}), "none");
 }
 
-TEST_F(SinglePods, ANodeIsLeftToDrainOnlyForAPodThatItCouldThenTake) {
+TEST_F(SinglePods, ANodeIsLeftToEmptyOnlyForAPodThatItCouldThenTake) {
   const Json daemon = gpu_pod(
       "daemon", 0, "", "metadata: {ownerReferences: [{kind: DaemonSet, name: d, uid: d, controller: true}]}");
   for (const auto& [cores, has_daemon, expected] :
