@@ -83,13 +83,15 @@ TEST_F(ResourceFitTest, TheEngineAgreesWithKubeScheduler) {
   plane().create(
       yaml("{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: heavy}, handler: h, "
            "overhead: {podFixed: {cpu: 500m, memory: 512Mi}}}"));
+  // Before 1.33 no kubelet reports a resize, and kube-scheduler reads none.
+  const bool has_resizes = std::stoi(plane().get("/version")["minor"].str()) >= 33;
   Generator generator(1);
   for (int i = 0; i < kCases; ++i) {
     const std::string node = fmt::format("n{}", i);
     const std::string resident = ControlPlane::pod_url("on-" + node);
     plane().create(generator.node(node));
     create_valid(plane(), generator, "on-" + node, fmt::format("{{nodeName: {}}}", node));
-    if (generator.chance(3)) plane().patch(resident + "/status", generator.resized_status());
+    if (has_resizes && generator.chance(3)) plane().patch(resident + "/status", generator.resized_status());
     if (generator.chance(10)) plane().patch(resident + "/status", yaml("status: {phase: Succeeded}"));
     if (generator.chance(10)) plane().send("DELETE", resident);  // With no kubelet, it stays terminating.
     create_valid(plane(), generator, "for-" + node, fmt::format("{{nodeSelector: {{name: {}}}}}", node));
