@@ -8,7 +8,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// The longest that kube-scheduler is kept waiting, as FilterReply::Patience describes.
+// The longest that an answer is kept from kube-scheduler to make a gang start sooner.
 constexpr std::chrono::seconds kPatience(1);
 
 HttpResponse json(std::string body) {
@@ -36,7 +36,8 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
       scheduler_(std::move(config)),
       feeds_(client, scheduler_.books().config, [this](Fact fact) { apply(std::move(fact)); }),
       courier_(client, metrics, [this](Fact fact) { apply(std::move(fact)); }),
-      alarm_(client.io()) {
+      alarm_(client.io()),
+      all_landed_(client.io()) {
   server.route("POST", "/filter", [this](std::string_view body) { return filter(body); });
   server.route_now("POST", "/prioritize", [this](std::string_view body) { return prioritize(body); });
   server.route_now("POST", "/preempt", [this](std::string_view body) { return preempt(body); });
@@ -91,14 +92,23 @@ Task<> Extender::drive() {
 
 void Extender::run_once() {
   for (Effect& effect : scheduler_.run(steady_date())) {
-    std::visit(Overloaded{[&](const AnswerBind& reply) { answer(reply); },
-                          [&](const Bind& bind) { courier_.send(bind, verbs_.binding_for(bind.call)); },
-                          [&](const auto& other) { courier_.send(other); }},
-               effect);
+    std::visit(
+        Overloaded{[&](const AnswerBind& reply) { answer(reply); }, [&](const Bind& bind) { send(bind); },
+                   [&](const auto& other) { courier_.send(other); }},
+        effect);
   }
 }
 
+void Extender::send(const Bind& bind) {
+  if (const auto open = open_binds_.find(bind.call.ticket); open != open_binds_.end()) {
+    open->second.of_gang |= bind.rehearsal;
+    if (open->second.of_gang && !bind.rehearsal) landing_.insert(bind.call.ticket);
+  }
+  courier_.send(bind, verbs_.binding_for(bind.call));
+}
+
 void Extender::answer(const AnswerBind& answer) {
+  if (landing_.erase(answer.ticket) > 0 && landing_.empty()) all_landed_.notify_all();
   binds_[static_cast<size_t>(answer.result)]->Increment();
   OpenBind& open = open_binds_.at(answer.ticket);
   open.error = answer.error;
@@ -156,7 +166,10 @@ Task<HttpResponse> Extender::bind(std::string_view body) {
   apply(std::move(*call));
   co_await open->second.answered.wait();
   const std::string error = std::move(open->second.error);
+  const bool has_landed_early = open->second.of_gang && error.empty() && !landing_.empty();
   open_binds_.erase(open);
+  // On our answer kube-scheduler writes an Event, which would delay the Bindings of the other members.
+  if (has_landed_early) co_await all_landed_.wait(Clock::now() + kPatience);
   co_return json(encode_error(error));
 }
 

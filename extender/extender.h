@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "extender/courier.h"
 #include "extender/lease.h"
 #include "extender/protocol/verbs.h"
@@ -26,6 +28,7 @@ class Extender {
 
     Signal answered;
     std::string error;
+    bool of_gang = false;
   };
 
   Task<HttpResponse> filter(std::string_view body);
@@ -39,6 +42,7 @@ class Extender {
   void advance_alarm();
   Task<> drive();
   void run_once();
+  void send(const Bind& bind);
   void answer(const AnswerBind& answer);
 
   ApiClient* client_;
@@ -51,6 +55,8 @@ class Extender {
   Time alarm_time_;
   std::map<uint64_t, OpenBind> open_binds_;  // By ticket.
   uint64_t last_ticket_ = 0;
+  std::set<uint64_t> landing_;  // The tickets of gangs' members whose Bindings are on their way.
+  Signal all_landed_;
   bool led_ = false;  // As the log has it.
 
   std::array<prometheus::Counter*, kRefusalCount> answers_{};  // By refusal.

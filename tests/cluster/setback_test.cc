@@ -88,6 +88,18 @@ TEST_F(SetbackTest, APodWhoseBindingMayHaveLandedKeepsItsRoom) {
   EXPECT_EQ(plane().bound_pod("unsure")["spec"]["nodeName"].str(), "only");
 }
 
+TEST_F(SetbackTest, ABindingThatHangsDoesNotKeepTheOtherBindCallsOpen) {
+  add_racks(1, 2);
+  FaultProxy proxy(plane());
+  proxy.set_plan([](const std::string& request) {
+    return request.contains("/a-w1/binding ") ? Fault{.ending = Fault::Ending::kStall} : Fault();
+  });
+  start(kConfig, plane().kubeconfig_through(proxy.port()));
+  add_workers(add_cluster("a", "replicas: 2"), 0, 2);
+  EXPECT_TRUE(plane().has_event("a-w0", "Successfully assigned"));
+  EXPECT_THAT(plane().events_of("a-w1"), Each(Not(HasSubstr("Successfully assigned"))));
+}
+
 TEST_F(SetbackTest, MembersWithZonalVolumesEachGoToTheirOwn) {
   add_racks(4, 2);
   start(kConfig);
