@@ -8,29 +8,35 @@
 namespace rayberth {
 namespace {
 
-// Says whether the content was one such List, with nothing wrong in it. This reader knows no lines.
-bool visit_list(std::string_view content, const ObjectVisitor& visit) {
-  bool is_plain = true;
-  const auto take = [&](const Json& item) {
-    const std::string& kind = item.require("kind").str();
-    is_plain = !kind.ends_with("List");
-    visit(kind, item);
-  };
-  const auto list =
-      parse_json_list(content, {.max_values = SIZE_MAX, .skipped = kUnreadFields}, [&](const Json& item) {
-        if (is_plain && !decode(item, take)) is_plain = false;
-      });
-  return is_plain && list && list->is_object() && (*list)["kind"] == Json("List");
+// Such as `Pod "ml/trainer"`. It stands in for the line, which a dump in JSON does not have.
+std::string title_of(const Manifests::Object& object) {
+  const auto name = decode(*object.json, [](const Json& json) {
+    const Json& metadata = json["metadata"];
+    const std::string& space = metadata["namespace"].str();
+    return space.empty() ? metadata["name"].str() : space + "/" + metadata["name"].str();
+  });
+  return fmt::format("{} {}", object.kind, quote(name.value_or("")));
 }
 
 }  // namespace
 
-Result<> visit_objects(const std::string& path, std::string_view content, const ObjectVisitor& visit) {
-  if (visit_list(content, visit)) return {};
-  Manifests manifests;
-  if (auto added = manifests.add_file(path, content); !added) return added;
-  for (const Manifests::Object& object : manifests.objects()) {
-    if (auto taken = object.read([&](const Json& json) { visit(object.kind, json); }); !taken) return taken;
+Result<> visit_objects(const std::string& path, std::string_view text, const ObjectVisitor& visit) {
+  const auto take = [&](const Json& item) {
+    const std::string& kind = item.require("kind").str();
+    if (kind.ends_with("List")) return false;
+    visit(kind, item);
+    return true;
+  };
+  // What is left is single objects, the items of a list that implies their kind, and those with a mistake.
+  Manifests rest;
+  auto documents = parse_dump(text, {.max_values = SIZE_MAX, .skipped = kUnreadFields},
+                              [&](const Json& item) { return decode(item, take).value_or(false); });
+  if (auto added = rest.add_documents(path, std::move(documents)); !added) return added;
+  for (const Manifests::Object& object : rest.objects()) {
+    const Result<> taken = decode(*object.json, [&](const Json& json) { visit(object.kind, json); });
+    if (taken) continue;
+    if (taken.error().line > 0) return failure_in(object.file, taken.error());
+    return fail("{}: {}: {}", object.file, title_of(object), taken.error().message);
   }
   return {};
 }
@@ -74,7 +80,10 @@ Result<> Manifests::add(const std::string& file, Json& json, const std::string& 
 }
 
 Result<> Manifests::add_file(const std::string& path, std::string_view content) {
-  auto documents = parse_documents(content);
+  return add_documents(path, parse_documents(content));
+}
+
+Result<> Manifests::add_documents(const std::string& path, Result<std::vector<Json>> documents) {
   if (!documents) return failure_in(file_label(path), documents.error());
   if (documents->empty()) return fail("{}: the file is empty, and so holds no Ray object", file_label(path));
   for (Json& document : files_.emplace_back(std::move(*documents))) {

@@ -24,6 +24,7 @@ class Manifests {
   static Result<Manifests> load(const Strings& paths);
 
   Result<> add_file(const std::string& path, std::string_view content);
+  Result<> add_documents(const std::string& path, Result<std::vector<Json>> documents);
 
   Manifests() = default;
   Manifests(Manifests&&) = default;
@@ -43,10 +44,9 @@ class Manifests {
 // It may throw BadValue.
 using ObjectVisitor = std::function<void(const std::string& kind, const Json& object)>;
 
-// Hands over each object in a file's content, without the fields that no decoder reads, and perhaps twice.
-// What `kubectl get -o json` prints is read an object at a time, since a large cluster's tree takes
-// gigabytes.
-Result<> visit_objects(const std::string& path, std::string_view content, const ObjectVisitor& visit);
+// Hands over each object in a dump's plain text, perhaps twice. JSON is read an object at a time and without
+// the fields that no decoder reads, since a large cluster's tree takes gigabytes.
+Result<> visit_objects(const std::string& path, std::string_view text, const ObjectVisitor& visit);
 
 // Throws BadValue for a slip such as `pod`, which would pass for a kind that nothing reads.
 void check_kind_in_dump(const std::string& kind, const Json& object);

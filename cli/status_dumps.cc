@@ -1,6 +1,7 @@
 #include "cli/status_dumps.h"
 
 #include "cli/status_config.h"
+#include "document/read.h"
 #include "runtime/files.h"
 
 namespace rayberth {
@@ -131,10 +132,12 @@ Result<Dump> read_dumps(const SourceOptions& options, const ObjectVisitor& also)
   Strings labels;
   Strings contents;
   for (const std::string& path : options.files) {
-    auto content = read_file(path);
-    if (!content) return failure(content);
+    const auto bytes = read_file(path);
+    if (!bytes) return failure(bytes);
     labels.push_back(file_label(path));
-    contents.push_back(std::move(*content));
+    auto text = to_plain_text(*bytes);
+    if (!text) return failure_in(labels.back(), text.error());
+    contents.push_back(std::move(*text));
   }
 
   DumpReader reader(join(labels, ", "), std::move(given));

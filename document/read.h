@@ -29,7 +29,15 @@ using ItemSink = std::function<void(const Json&)>;
 // an error have been handed over.
 Result<Json> parse_json_list(std::string_view text, const JsonOptions& options, const ItemSink& take);
 
-// The JSON values in a user's file, one after another, with their lines.
+// Says whether it has taken the item, which is otherwise kept.
+using ItemFilter = std::function<bool(const Json&)>;
+
+// What kubectl printed: values one after another, less those of their `items` that `take` has taken. Only a
+// syntax error has a line.
+Result<std::vector<Json>> parse_json_dump(std::string_view text, const JsonOptions& options,
+                                          const ItemFilter& take);
+
+// The JSON values in a file that a person wrote, one after another, with their lines.
 Result<std::vector<Json>> parse_json_stream(std::string_view text);
 
 // YAML documents, with their lines. Aliases and merge keys are expanded, empty documents dropped, and
@@ -44,6 +52,10 @@ Result<std::string> to_plain_text(std::string_view bytes);
 
 // Such a file's documents, be they JSON or YAML.
 Result<std::vector<Json>> parse_documents(std::string_view bytes);
+
+// The same for plain text that kubectl printed. JSON is read as by parse_json_dump().
+Result<std::vector<Json>> parse_dump(std::string_view text, const JsonOptions& options,
+                                     const ItemFilter& take);
 
 // A file that holds at most one document; null when it holds none.
 Result<Json> parse_document(std::string_view bytes);

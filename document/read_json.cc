@@ -1,4 +1,5 @@
-// JSON that programs send. Boost's parser is fast, takes no memory of its own, and shows a number's spelling.
+// JSON that programs write. Boost's parser is fast, takes no memory of its own, and shows a number's
+// spelling.
 
 #include <boost/json/basic_parser_impl.hpp>
 
@@ -62,22 +63,31 @@ class Events {
   std::string parts_;
 };
 
-Result<Json> read(std::string_view text, const JsonOptions& options, const ItemSink* sink) {
+// Reads the value at byte `used`, and moves that past it.
+Result<Json> read_next(std::string_view text, size_t& used, const JsonOptions& options,
+                       const ItemFilter* sink) {
   TreeBuilder tree(options, sink);
   json::parse_options limits;
   limits.max_depth = kMaxDepth + 1;  // The tree's own limit comes first.
   json::basic_parser<Events> parser(limits, &tree);
   Code code;
-  const size_t used = parser.write_some(false, text.data(), text.size(), code);
+  used += parser.write_some(false, text.data() + used, text.size() - used, code);
   if (!tree.error().message.empty()) return tree.take();
   if (code == json::error::string_too_large || code == json::error::key_too_large)
     return fail("the JSON has a string longer than 3 MiB");
   if (code == json::error::incomplete)
     return fail("invalid JSON: it ends early, after {} bytes", text.size());
+  if (!code) return tree.take();
   // The text is not quoted, since it can hold a credential.
-  if (code) return fail("invalid JSON: {} at byte {}", code.message(), used + 1);
-  if (used < text.size()) return fail("invalid JSON: more follows the value, at byte {}", used + 1);
-  return tree.take();
+  return std::unexpected(Error{fmt::format("invalid JSON: {} at byte {}", code.message(), used + 1),
+                               static_cast<int>(std::ranges::count(text.substr(0, used), '\n')) + 1});
+}
+
+Result<Json> read(std::string_view text, const JsonOptions& options, const ItemFilter* sink) {
+  size_t used = 0;
+  Result<Json> value = read_next(text, used, options, sink);
+  if (value && used < text.size()) return fail("invalid JSON: more follows the value, at byte {}", used + 1);
+  return value;
 }
 
 }  // namespace
@@ -86,8 +96,23 @@ Result<Json> parse_json(std::string_view text, const JsonOptions& options) {
   return read(text, options, nullptr);
 }
 
+Result<std::vector<Json>> parse_json_dump(std::string_view text, const JsonOptions& options,
+                                          const ItemFilter& take) {
+  std::vector<Json> documents;
+  for (size_t used = 0; used < text.size();) {
+    Result<Json> document = read_next(text, used, options, &take);
+    if (!document) return failure(document);
+    documents.push_back(std::move(*document));
+  }
+  return documents;
+}
+
 Result<Json> parse_json_list(std::string_view text, const JsonOptions& options, const ItemSink& take) {
-  Result<Json> page = read(text, options, &take);
+  const ItemFilter take_all = [&](const Json& item) {
+    take(item);
+    return true;
+  };
+  Result<Json> page = read(text, options, &take_all);
   if (!page) return page;
   const Result<> is_list = decode(*page, [](const Json& rest) { std::ignore = rest["items"].items(); });
   if (!is_list) return failure(is_list);

@@ -1,4 +1,4 @@
-// JSON in users' files. nlohmann's parser is the slower one, but says what it expected at a mistake.
+// JSON that people write. nlohmann's parser is the slower one, but says what it expected at a mistake.
 
 #include <nlohmann/json.hpp>
 

@@ -27,10 +27,13 @@ Result<std::string> from_utf16(std::string_view bytes) {
 // UTF-8 with no byte order marks and with \n for every line end.
 Result<std::string> normalise(std::string_view bytes) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  const auto is_ordinary = [](unsigned char c) { return c > 0 && c < 0x80 && c != '\r'; };
   std::string text;
   text.reserve(bytes.size());
   for (const char* next = bytes.begin(); next != bytes.end();) {
-    const char* start = next;
+    const char* start = std::find_if_not(next, bytes.end(), is_ordinary);
+    text.append(std::exchange(next, start), start);
+    if (next == bytes.end()) break;
     const utf::code_point code = utf::utf_traits<char>::decode(next, bytes.end());
     if (code == utf::illegal || code == utf::incomplete || code == 0) {
       return std::unexpected(Error{"this is not UTF-8 text; save the file as UTF-8",
@@ -48,6 +51,17 @@ Result<std::string> normalise(std::string_view bytes) {
   return text;
 }
 
+Result<std::vector<Json>> as_json_or_yaml(std::string_view text, const auto& read_json) {
+  if (!trim(text).starts_with('{') && !trim(text).starts_with('[')) return parse_yaml_stream(text);
+  Result<std::vector<Json>> as_json = read_json();
+  // An error with no line is a limit or an early end.
+  if (as_json || as_json.error().line == 0) return as_json;
+  // JSON with comments or document markers is YAML. Where neither reads it, it was meant as JSON.
+  if (auto as_yaml = parse_yaml_stream(text)) return as_yaml;
+  as_json.error().message += odd_space_hint(text, as_json.error().line);
+  return as_json;
+}
+
 }  // namespace
 
 Result<std::string> to_plain_text(std::string_view bytes) {
@@ -59,15 +73,12 @@ Result<std::string> to_plain_text(std::string_view bytes) {
 Result<std::vector<Json>> parse_documents(std::string_view bytes) {
   const auto text = to_plain_text(bytes);
   if (!text) return failure(text);
-  if (!trim(*text).starts_with('{') && !trim(*text).starts_with('[')) return parse_yaml_stream(*text);
+  return as_json_or_yaml(*text, [&] { return parse_json_stream(*text); });
+}
 
-  // JSON with comments or document markers is YAML. Where neither reads it, it was meant as JSON.
-  auto as_json = parse_json_stream(*text);
-  if (as_json) return as_json;
-  auto as_yaml = parse_yaml_stream(*text);
-  if (as_yaml) return as_yaml;
-  as_json.error().message += odd_space_hint(*text, as_json.error().line);
-  return as_json;
+Result<std::vector<Json>> parse_dump(std::string_view text, const JsonOptions& options,
+                                     const ItemFilter& take) {
+  return as_json_or_yaml(text, [&] { return parse_json_dump(text, options, take); });
 }
 
 Result<Json> parse_document(std::string_view bytes) {

@@ -2,7 +2,8 @@
 
 namespace rayberth {
 
-TreeBuilder::TreeBuilder(const JsonOptions& options, const ItemSink* sink) : options_(&options), sink_(sink) {
+TreeBuilder::TreeBuilder(const JsonOptions& options, const ItemFilter* sink)
+    : options_(&options), sink_(sink) {
   open_.reserve(16);
   members_.reserve(64);
   open_.emplace_back(Kind::kArray);
@@ -21,7 +22,7 @@ bool TreeBuilder::start(bool is_object) {
   }
   Kind kind = is_object ? Kind::kObject : Kind::kArray;
   if (!is_object && sink_ != nullptr && is_member && open_.size() == 2 && members_.back().key == "items")
-    kind = Kind::kHandedOver;
+    kind = Kind::kOffered;
   open_.emplace_back(kind, line_, members_.size());
   return ++values_ <= options_->max_values || too_many();
 }

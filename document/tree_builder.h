@@ -12,8 +12,8 @@ inline constexpr size_t kLongestToken = size_t{3} << 20;
 // Builds a tree from a JSON parser's events. A call that returns false has met a limit, which error() names.
 class TreeBuilder {
  public:
-  // With a sink, the root's `items` go there one by one. Both arguments must outlive the builder.
-  explicit TreeBuilder(const JsonOptions& options, const ItemSink* sink = nullptr);
+  // With a sink, the root's `items` are offered to it one by one. Both arguments must outlive the builder.
+  explicit TreeBuilder(const JsonOptions& options, const ItemFilter* sink = nullptr);
 
   void set_line(int line) { line_ = line; }  // Of the values that follow.
 
@@ -50,7 +50,7 @@ class TreeBuilder {
   Result<Json> take();
 
  private:
-  enum class Kind : uint8_t { kObject, kArray, kHandedOver };
+  enum class Kind : uint8_t { kObject, kArray, kOffered };
 
   struct Container {
     Kind kind;
@@ -65,11 +65,10 @@ class TreeBuilder {
     if (parent.kind == Kind::kObject) {
       // Over the null that came with the key. An assignment would move the value twice.
       std::construct_at(&members_.back().value, std::forward<Value>(value))->set_line(line);
-    } else if (parent.kind == Kind::kArray) {
-      parent.items.emplace_back(std::forward<Value>(value)).set_line(line);
-    } else {
-      (*sink_)(Json(std::forward<Value>(value)));
+      return;
     }
+    parent.items.emplace_back(std::forward<Value>(value)).set_line(line);
+    if (parent.kind == Kind::kOffered && (*sink_)(parent.items.back())) parent.items.pop_back();
   }
 
   void start_member(std::string_view key);
@@ -79,7 +78,7 @@ class TreeBuilder {
   bool too_many();
 
   const JsonOptions* options_;
-  const ItemSink* sink_;
+  const ItemFilter* sink_;
   std::vector<Container> open_;  // The first is a list that holds the root.
   Json::Object members_;         // Of all open maps, so that each is allocated once, at its full size.
   size_t skipping_ = 0;          // Levels within a field that is left out.

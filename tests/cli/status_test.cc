@@ -157,6 +157,48 @@ TEST(Status, ASlipInADumpIsReadRightOrNamed) {
   }
 }
 
+TEST(Status, ADumpInJsonReadsTheSameInEveryForm) {
+  const Json::Array objects = load(example())["items"].items();
+  const auto status = [](const std::string& dump) {
+    return json_of(run_rayberth({"status", "-f", "-", "-o", "json"}, dump));
+  };
+  const std::string list = to_pretty_json(list_of(objects));
+  std::string one_by_one;
+  std::string with_markers;
+  std::map<std::string, Json> by_kind;  // As the API server sends them.
+  for (Json object : objects) {
+    one_by_one += to_json(object) + "\n";
+    with_markers += to_json(object) + "\n---\n";
+    const std::string kind = object["kind"].str() + "List";
+    object.erase("kind");
+    by_kind[kind].edit("items").edit_items().push_back(object);
+    by_kind[kind].edit("kind") = kind;
+  }
+  std::string typed_lists;
+  for (const auto& [kind, typed] : by_kind) typed_lists += to_json(typed);
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : list) utf16 += {c, '\0'};
+
+  const Json clean = status(content_of(example()));
+  for (const std::string& dump :
+       {list, one_by_one, with_markers, typed_lists, utf16, "\xEF\xBB\xBF" + list, list + "# the end\n",
+        to_json(objects), to_json(list_of(Json::Array(1, list_of(objects))))}) {
+    EXPECT_EQ(status(dump), clean) << dump.substr(0, 80);
+  }
+}
+
+TEST(Status, AMistakeInAJsonDumpIsGivenItsPlace) {
+  const Json bad = merged(gpu_pod("p", 1), yaml("spec: {priority: '0'}"));
+  const std::string list = to_pretty_json(list_of({gpu_node("a", 8), gpu_pod("q", 1)}));
+  for (const auto& [dump, message] : std::vector<std::pair<std::string, std::string>>{
+           {to_json(list_of({gpu_node("a", 8), bad})), R"(Pod "default/p": spec.priority: expected)"},
+           {to_json(bad), R"(Pod "default/p": spec.priority: expected)"},
+           {list.substr(0, list.size() / 2), "it ends early"},
+           {"{\n\"kind\": \"List\"\n\"items\": []}", "standard input:3: invalid JSON"}}) {
+    EXPECT_THAT(run_rayberth({"status", "-f", "-"}, dump), FieldsAre(2, "", HasSubstr(message)));
+  }
+}
+
 TEST(Status, NamesCannotSteerATerminal) {
   Json pod = gpu_pod("p", 16);
   pod.edit("metadata").edit("name") = "a\x1b[2Jb\xc2\x9b";

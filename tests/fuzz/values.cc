@@ -67,6 +67,8 @@ void fuzz_document(std::string_view input) {
     const auto file = parse_json_stream(input);
     promise(file ? file->size() == 1 && file->front() == *sent : file.error().message.contains("overflow"),
             "the two JSON parsers agree");
+    promise(parse_json_dump(input, {}, [](const Json&) { return false; }) == std::vector<Json>(1, *sent),
+            "a dump keeps the items that are not taken");
   }
   Json::Array items;
   if (const auto rest = parse_json_list(input, {}, [&](const Json& item) { items.push_back(item); })) {
