@@ -184,7 +184,7 @@ data:
             args: {defaultingType: List}
           - name: DefaultPreemption
             args: {minCandidateNodesPercentage: 100}
-      # Keeps kube-scheduler's sampling, which is several times cheaper on a large cluster.
+      # Looks at only a sample of the nodes, which is several times cheaper on a large cluster.
       - schedulerName: rayberth-sampled
         percentageOfNodesToScore: 3
         plugins: *plugins

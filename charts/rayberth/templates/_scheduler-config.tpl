@@ -33,7 +33,7 @@ profiles:
         args: {defaultingType: List}
       - name: DefaultPreemption
         args: {minCandidateNodesPercentage: 100}
-  # Keeps kube-scheduler's sampling, which is several times cheaper on a large cluster.
+  # Looks at only a sample of the nodes, which is several times cheaper on a large cluster.
   - schedulerName: {{ include "rayberth.schedulerName" . }}-sampled
     {{- with .Values.scheduler.sampledPercentage }}
     percentageOfNodesToScore: {{ . }}
