@@ -26,6 +26,10 @@ struct QueueSettings {
   std::chrono::seconds default_runtime = std::chrono::hours(48);
   // In the order, a shorter limit counts as this.
   std::chrono::seconds min_runtime = std::chrono::minutes(10);
+
+  // Whether that many pods, which kube-scheduler has tried in vain, are a backlog. About `visible_pods` are
+  // kept in view, and some of those are always being replaced.
+  bool is_backlog(int64_t refused) const { return refused > visible_pods / 2; }
 };
 
 struct PlacementSettings {

@@ -284,9 +284,7 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
   if (lookups.pending()) return verdict;
   if (!owner) owner = assumed_owner_rules(*pod, settings_);
 
-  // The extender keeps about visiblePods in view, so that many are a backlog even while some are being
-  // replaced.
-  owner->behind_backlog = std::cmp_greater(pods_.refused(), settings_.placement.queue.visible_pods / 2);
+  owner->behind_backlog = settings_.placement.queue.is_backlog(static_cast<int64_t>(pods_.refused()));
   Editor editor(request.object);
   const auto notices = mutate_pod(editor, std::move(*pod), node, *owner, settings_);
   if (notices) {

@@ -5,6 +5,7 @@
 #include "placement/schedule/holds.h"
 #include "placement/schedule/proposal.h"
 #include "placement/schedule/scatter.h"
+#include "placement/schedule/window.h"
 
 namespace rayberth {
 namespace {
@@ -51,7 +52,8 @@ Decision decide_in_turn(const Books& books, const Gang& gang, const Nodes& offer
 }
 
 // A node outside kube-scheduler's sample that is worth a second cycle, or null. A pod is redirected once at
-// most, since kube-scheduler may have a reason of its own against that node.
+// most, since kube-scheduler may have a reason of its own against that node. None is during a backlog:
+// kube-scheduler takes a nomination that is withdrawn for a deletion, and then tries every waiting pod again.
 const NodeState* better_node(Books& books, const FilterCall& call, const NodeState& chosen, Time now) {
   // kube-scheduler searches until it has found at least this many, so a smaller offer leaves no node out.
   constexpr size_t kLeastSample = 100;
@@ -60,7 +62,7 @@ const NodeState* better_node(Books& books, const FilterCall& call, const NodeSta
   if (call.offered.size() < kLeastSample ||
       pod.scheduler_name != books.config.placement.sampled_scheduler_name() || member.setbacks.count > 0 ||
       !member.setbacks.refused.empty() || leaves_choice_open(books, pod) ||
-      !books.scout.may_beat(pod, chosen)) {
+      !books.scout.may_beat(pod, chosen) || has_backlog(books)) {
     return nullptr;
   }
   Draft draft = draft_for(books, pod, {});

@@ -54,4 +54,15 @@ void open_window(Books& books, Time now) {
     show(books, pane, books.config.placement.queue.visible_pods / std::ssize(panes), now);
 }
 
+bool has_backlog(const Books& books) {
+  int64_t refused = 0;
+  for (const Gang* gang : books.roster.line()) {
+    refused += std::ranges::count_if(gang->members, [&](const std::string& uid) {
+      return !books.is_gated(uid) && !books.pending(uid).progress.refusal.empty();
+    });
+    if (books.config.placement.queue.is_backlog(refused)) return true;
+  }
+  return false;
+}
+
 }  // namespace rayberth

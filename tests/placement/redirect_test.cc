@@ -65,6 +65,17 @@ TEST_F(Redirect, RoomThatIsNominatedForAnotherPodIsNotBetter) {
   EXPECT_EQ(answer(pod_, sample_), "t00");
 }
 
+TEST_F(Redirect, DuringABacklogThePodTakesItsSample) {
+  const auto refuse = [&](int i) {
+    put(gpu_pod(fmt::format("huge{}", i), 16, "",
+                "status: {conditions: [{type: PodScheduled, status: 'False', message: Insufficient gpu}]}"));
+  };
+  for (int i = 0; i < 32; ++i) refuse(i);
+  EXPECT_EQ(answer(gpu_pod("before", 1, "", kSampled), sample_), "better_node");
+  refuse(32);
+  EXPECT_EQ(answer(pod_, sample_), "t00");
+}
+
 TEST_F(Redirect, ATighterFitAloneIsNotWorthASecondCycle) {
   apply(Gone{Kind::kNode, "plain"});
   add_node("tight", 1, "nvidia.com/gpu.product=Tesla-T4");
