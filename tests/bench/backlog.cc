@@ -22,6 +22,7 @@ struct Phase {
   double stream_seconds = 0;
   double stream_cpu = 0;
   std::vector<double> starts;
+  double late_stream_seconds = 0;  // Of the streams that follow the deletions for a start.
 };
 
 Json sized(Json pod, int gpus, int gib) {
@@ -63,11 +64,13 @@ class FullCluster {
     if (extender_.metric("rayberth_waiting_groups") != gangs)
       throw std::runtime_error("the gangs do not all wait");
     phase.idle_share = share_over(std::chrono::seconds(10));
+    const double used = cpu();
+    for (int round = 0; round < kRounds; ++round) phase.stream_seconds += stream();
+    phase.stream_cpu = cpu() - used;
+    // A deletion makes kube-scheduler try the pods in its view again, at once or after their backoff.
     for (int round = 0; round < kRounds; ++round) {
-      const double used = cpu();
-      phase.stream_seconds += stream();
-      phase.stream_cpu += cpu() - used;
       phase.starts.push_back(start_of_a_gang());
+      phase.late_stream_seconds += stream();
     }
     for (int part = 0; part < gangs / 100; ++part) remove_pods(fmt::format("part%3Dbacklog-{}", part));
     await_quiet();
@@ -162,6 +165,8 @@ void bench_backlog() {
       "{:.2f}% of a core\n",
       idle_seconds / large.stream_seconds, median(large.starts) / median(idle.starts),
       100 * large.idle_share);
+  fmt::print("  just after pods are deleted and a gang starts: {:.2f} times the rate with no backlog\n",
+             (idle.late_stream_seconds + last.late_stream_seconds) / 2 / large.late_stream_seconds);
   fmt::print(
       "  the extender's CPU, times that for 100 gangs: {:.1f} to take them in, {:.1f} for the unrelated "
       "pods, {:.1f} at rest\n",
