@@ -267,7 +267,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 04ac230fbf0f548f2a4494f973b1b33450e4416211528a4de27d6fafaaf1fe53
+        checksum/config: 2d3b5a59b8c6bff3a374f3dee3f8b9f6790a24f964ad594a3276c8de42192be9
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:
@@ -353,7 +353,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 04ac230fbf0f548f2a4494f973b1b33450e4416211528a4de27d6fafaaf1fe53
+        checksum/config: 2d3b5a59b8c6bff3a374f3dee3f8b9f6790a24f964ad594a3276c8de42192be9
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:
