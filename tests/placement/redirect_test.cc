@@ -66,9 +66,10 @@ TEST_F(Redirect, RoomThatIsNominatedForAnotherPodIsNotBetter) {
 }
 
 TEST_F(Redirect, DuringABacklogThePodTakesItsSample) {
+  // They fit nowhere, and want no GPU, which would change the nodes' costs.
   const auto refuse = [&](int i) {
-    put(gpu_pod(fmt::format("huge{}", i), 16, "",
-                "status: {conditions: [{type: PodScheduled, status: 'False', message: Insufficient gpu}]}"));
+    put(gpu_pod(fmt::format("refused{}", i), 0, "zone=nowhere",
+                "status: {conditions: [{type: PodScheduled, status: 'False', message: No such zone}]}"));
   };
   for (int i = 0; i < 32; ++i) refuse(i);
   EXPECT_EQ(answer(gpu_pod("before", 1, "", kSampled), sample_), "better_node");
