@@ -25,8 +25,11 @@ target_link_libraries(unit_tests PRIVATE fuzz_targets)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -FullSimulation.*:ModelCluster.*:WrongTypes.*
                      PROPERTIES LABELS unit TIMEOUT 300)
 # These take minutes each under ThreadSanitizer, and have no threads that it does not see in smaller tests.
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulation.*:ModelCluster.*:WrongTypes.*
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER ModelCluster.*:WrongTypes.*
                      PROPERTIES LABELS address TIMEOUT 900 COST 100)
+# These do so under any sanitizer, which sees the same code in the small simulations.
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulation.*
+                     PROPERTIES LABELS simulation TIMEOUT 900 COST 100)
 
 # These run against the real kube-apiserver, kube-scheduler and Ray. A suite shares one control plane, so
 # CTest runs each suite as one test. A new suite goes in a new file, which makes CMake look again.
