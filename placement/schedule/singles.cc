@@ -144,6 +144,8 @@ Decision answer_single(Books& books, const FilterCall& call, Time now) {
   }
   const bool was_counted = books.ledger.find(pod.uid) != nullptr;
   begin_again(books, pod.uid, now);
+  // Its rules changed while it was held, and it now belongs to a gang that has yet to be formed.
+  if (member.gang == nullptr) return refused(Refusal::kNotPlannedYet);
   books.scorer.refresh(now);
   Decision decision;
   // Another node is tried first where a Binding was refused.

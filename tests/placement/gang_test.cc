@@ -11,6 +11,17 @@ TEST_F(Gangs, TakeTheSmallestDomainThatHoldsThem) {
   expect_nothing_held();
 }
 
+TEST_F(Gangs, APodThatBecomesAMemberWhileItIsHeldAloneIsPlannedWithItsGang) {
+  const Json alone = group("x", 2, "")[0];
+  ASSERT_THAT(filter(alone).nodes, testing::SizeIs(1));
+  const Pods pods = group("x", 2, kOneRack);
+  EXPECT_EQ(answer(pods[0], "c3"), "not_planned_yet");
+  EXPECT_EQ(promised("x0"), "none");
+  EXPECT_THAT(pass(0), Contains("x0"));
+  EXPECT_EQ(place(pods), "a1 a2");
+  expect_nothing_held();
+}
+
 TEST_F(Gangs, TwoRacksOfOneNameAreTwoDomains) {
   const FilterAnswer decision = filter(group("x", 5, kOneRack)[0]);
   EXPECT_EQ(decision.message(), "rayberth: the gang would not fit even on empty nodes: 5 pods in one rack");
