@@ -2,6 +2,7 @@
 
 #include "advisor/group_labels.h"
 #include "advisor/rule.h"
+#include "labels/drain_handler.h"
 #include "placement/plan/spread.h"
 
 namespace rayberth {
@@ -64,6 +65,19 @@ void check_spread(const Inspection& inspection, const std::string& key) {
   }
 }
 
+void check_own_hook(const Inspection& inspection) {
+  const RayGroup& group = inspection.group;
+  const Json& hook = group.container()["lifecycle"]["preStop"];
+  const Result<Strings> command = command_of_handler(hook, group.container());
+  if (command) return;
+  inspection.report(
+      hook,
+      fmt::format("the pod's own preStop hook cannot follow a drain, because {}", command.error().message),
+      "Ray is not drained when the pod stops",
+      fix_by(Edit::set(group.annotations_path() / "rayberth.io/drain-seconds", "0"),
+             "or make it an exec hook"));
+}
+
 bool requires_domain(const RayGroup& group) {
   return !group.is_head && !directives_of(group).group.required_topology.empty();
 }
@@ -94,6 +108,8 @@ void check_no_effect(const Inspection& inspection) {
   const Directives directives = directives_of(group);
   if (!directives.inject) return;
   if (!directives.spread_key.empty()) check_spread(inspection, directives.spread_key);
+  const auto by_default = group.is_head ? std::chrono::seconds(0) : inspection.config.drain.default_time;
+  if (directives.drain.value_or(by_default).count() > 0) check_own_hook(inspection);
   if (directives.move_after.count() > 0 && !requires_domain(group))
     report_move(inspection, group.annotations(), group.annotations_path(), "the group");
 }

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "document/read.h"
-#include "webhook/drain_handler.h"
+#include "labels/drain_handler.h"
 
 namespace rayberth {
 namespace {

@@ -478,6 +478,20 @@ move with a preferred domain:
   finds: [no-effect the cluster has]
 move in the cluster's domain: {worker: {template: *moves}, cluster: *in-one-rack}
 move in a group's domain: {worker: {template: *in-one-rack}, cluster: *moves}
+drain before an exec hook:
+  worker: &drains {template: {metadata: {annotations: {rayberth.io/drain-seconds: '60'}}}}
+  container: {lifecycle: {preStop: {exec: {command: [ray, stop]}}}}
+drain before an HTTPS hook:
+  worker: *drains
+  container: &https-hook {lifecycle: {preStop: {httpGet: {port: 8443, scheme: HTTPS}}}}
+  finds: [no-effect its httpGet uses HTTPS]
+HTTPS hook with no drain: {container: *https-hook}
+HTTPS hooks and a drain by default:
+  container: *https-hook
+  head: *idle-head
+  head-container: *https-hook
+  config: {drain: {defaultSeconds: 60}}
+  finds: [no-effect its httpGet uses HTTPS]
 annotations as labels:
   worker: {template: {metadata: {labels: {rayberth.io/market-type: spot, rayberth.io/team: a}}}}
   cluster: {metadata: {labels: {rayberth.io/gang: 'true'}}}

@@ -1,4 +1,4 @@
-#include "webhook/drain_handler.h"
+#include "labels/drain_handler.h"
 
 namespace rayberth {
 namespace {
