@@ -49,6 +49,14 @@ bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
   return part(a) == part(b);
 }
 
+// A pod's labels and owner can be edited, and the pods that wait count on those that are placed.
+void note_regrouping(Books& books, const Kin& before, const PodNeeds& pod) {
+  if (before.group_key == pod.group_key() && before.replica == pod.replica) return;
+  books.roster.unsettle_family(before.cluster_uid);
+  books.roster.unsettle_family(pod.cluster_uid);
+  books.reservations_in_doubt = true;
+}
+
 void note_progress(Books& books, const PodNeeds& pod, const Progress& before, Time now) {
   Member* member = books.roster.find(pod.uid);
   if (member == nullptr || member->gang == nullptr) return;
@@ -104,6 +112,7 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
     books.cluster.put_pod(std::move(pod));
     return;
   }
+  if (known != nullptr) note_regrouping(books, *known->kin, pod);
   const PodNeeds* before = known == nullptr ? nullptr : known->pending.get();
   if (pod.node_name.empty() && !pod.deleting) {
     const bool changed =

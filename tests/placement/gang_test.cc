@@ -22,6 +22,14 @@ TEST_F(Gangs, APodThatBecomesAMemberWhileItIsHeldAloneIsPlannedWithItsGang) {
   expect_nothing_held();
 }
 
+TEST_F(Gangs, ARunningPodThatIsRelabelledIntoTheGroupCompletesIt) {
+  const Pods pods = group("x", 3, kOneRack);
+  put_on("b1", merged(pods[0], yaml("metadata: {labels: {ray.io/group: another}}")));
+  EXPECT_EQ(plan_of({pods[1], pods[2]}), "none none");
+  put_on("b1", pods[0]);
+  EXPECT_EQ(plan_of({pods[1], pods[2]}), "b2 b3");
+}
+
 TEST_F(Gangs, TwoRacksOfOneNameAreTwoDomains) {
   const FilterAnswer decision = filter(group("x", 5, kOneRack)[0]);
   EXPECT_EQ(decision.message(), "rayberth: the gang would not fit even on empty nodes: 5 pods in one rack");

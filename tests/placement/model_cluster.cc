@@ -61,6 +61,14 @@ void ModelCluster::put_pod(Tenant tenant) {
   to_try_[uid] = now_;
 }
 
+void ModelCluster::edit_pod(const std::string& uid, const std::function<void(PodNeeds&)>& change) {
+  const auto tenant = pods_.find(uid);
+  if (tenant == pods_.end()) return;
+  change(tenant->second.pod);
+  update(tenant->second);
+  to_try_.emplace(uid, now_);
+}
+
 void ModelCluster::erase_pod(const std::string& uid) {
   const auto entry = pods_.extract(uid);
   if (!entry) return;

@@ -29,6 +29,7 @@ class ModelCluster {
   void put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs);
   void erase_ray_cluster(const std::string& uid);
   void put_pod(Tenant tenant);
+  void edit_pod(const std::string& uid, const std::function<void(PodNeeds&)>& change);
   void erase_pod(const std::string& uid);
 
   // Whether patches and Bindings, or their replies, get lost, and Bindings are refused.

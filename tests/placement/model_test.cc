@@ -3,6 +3,7 @@
 #include "runtime/files.h"
 #include "simulate/workload.h"
 #include "tests/placement/model_cluster.h"
+#include "tests/placement/model_edits.h"
 #include "tests/support/testing.h"
 
 namespace rayberth {
@@ -48,6 +49,36 @@ class Trial {
     cluster_.pass(milliseconds(dice_.one_in(8) ? dice_.below(10'000) : dice_.below(100)));
   }
 
+  // A user edits a RayCluster or a pod, most often one that has just been given room.
+  void edit() {
+    rough_ = true;
+    Strings uids;
+    for (const auto& [uid, promise] : cluster_.scheduler().books().ledger.promises()) uids.push_back(uid);
+    if (uids.empty() && dice_.one_in(4)) {
+      for (const auto& [uid, tenant] : cluster_.pods()) uids.push_back(uid);
+    }
+    const auto tenant = uids.empty() ? cluster_.pods().end() : cluster_.pods().find(dice_.one_of(uids));
+    if (tenant == cluster_.pods().end()) return;
+    const PodNeeds& pod = tenant->second.pod;
+    if (const auto job = jobs_.find(pod.cluster_uid); job != jobs_.end() && dice_.one_in(3)) {
+      cluster_.put_ray_cluster(job->first, edited(job->second.needs, dice_));
+    } else {
+      unedited_.try_emplace(pod.uid, pod);
+      cluster_.edit_pod(pod.uid, [&](PodNeeds& own) { edit_at_random(own, dice_); });
+    }
+    ++cluster_.tally["edits"];
+    cluster_.pass(milliseconds(dice_.below(30)));
+  }
+
+  void take_back_edits() {
+    for (const auto& [uid, job] : jobs_) cluster_.put_ray_cluster(uid, job.needs);
+    for (const auto& [uid, original] : unedited_) {
+      cluster_.edit_pod(uid, [&original](PodNeeds& pod) { take_back(pod, original); });
+      // It has outlived its cluster only because it had no owner.
+      if (!original.cluster_uid.empty() && !jobs_.contains(original.cluster_uid)) cluster_.erase_pod(uid);
+    }
+  }
+
   // With no more faults, and nobody but KubeRay to do anything.
   void settle() {
     cluster_.set_faulty(false);
@@ -66,8 +97,11 @@ class Trial {
     const Books& books = cluster_.scheduler().books();
     for (const NodeState* node : books.cluster.nodes()) {
       Amounts free = node->allocatable;
-      for (const auto& [uid, pod] : books.cluster.pods())
-        free.add(pod.request(), books.ledger.place_of(uid, pod) == node ? -1 : 0);
+      for (const auto& [uid, pod] : books.cluster.pods()) {
+        if (books.ledger.place_of(uid, pod) != node) continue;
+        // A promise keeps its amounts when the pod is resized.
+        free.add(pod.pending ? books.ledger.find(uid)->amounts : pod.request(), -1);
+      }
       ASSERT_TRUE(free == node->free && free.of(kNvidiaGpu) >= 0) << node->node.name;
     }
     for (const auto& [uid, promise] : books.ledger.promises())
@@ -93,7 +127,7 @@ class Trial {
       cluster_.pass(std::chrono::seconds(20));
       for (const auto& [uid, job] : std::map(jobs_)) {
         // The rest of a gang that has lost a member is tied to a domain that may have shrunk.
-        if (!members(uid, job.needs.groups.begin()->first).second.empty() || !is_owed_a_start(job))
+        if (!members(uid, job.needs.groups.begin()->first).second.empty() || !is_owed_a_start(uid, job))
           finish(uid);
       }
     }
@@ -145,7 +179,7 @@ class Trial {
   };
 
   // Each of its gangs needs a node's worth, and it fits on the empty cluster wherever rayberth starts it.
-  bool is_owed_a_start(const Job& job) const {
+  bool is_owed_a_start(const std::string& uid, const Job& job) const {
     int64_t gpus = 0;
     Tenants all;
     for (const Tenant& tenant : job.pods) {
@@ -153,7 +187,9 @@ class Trial {
       gpus += tenant.pod.request.of(kNvidiaGpu);
       all.push_back(&tenant);
     }
+    // An edit can let the head start alone, which ties the rest to its domain.
     Places places;
+    for (const Tenant* head : members(uid, "head").second) places.emplace_back(head, head->pod.node_name);
     return gpus >= 2 && job.needs.groups.size() == 1 && search(all, places, true);
   }
 
@@ -296,6 +332,7 @@ class Trial {
   bool rough_;
   ModelCluster cluster_;
   std::map<std::string, Job> jobs_;
+  std::map<std::string, PodNeeds> unedited_;
   int serial_ = 0;
 };
 
@@ -327,6 +364,33 @@ TEST(ModelCluster, NoRoomIsPromisedTwiceAndAllThatFitsIsPlacedUnprompted) {
                            "lost replies", "refused Bindings", "GroupWaiting", "HoldReleased"}) {
     EXPECT_GT(total[what], 20) << what;
   }
+}
+
+// Meanwhile the edits of users reach a pod in every phase, and filter can show one before the watch does.
+void edit_and_take_back(Trial& trial) {
+  for (int step = 0; step < 300 && !testing::Test::HasFatalFailure(); ++step) {
+    trial.step();
+    trial.edit();
+    trial.expect_no_room_promised_twice();
+  }
+  trial.take_back_edits();
+  trial.settle();
+}
+
+TEST(ModelCluster, AllThatFitsIsPlacedOnceEditsAreTakenBack) {
+  auto total = run_trials(false, [](Trial& trial) {
+    edit_and_take_back(trial);
+    trial.expect_all_that_fits_is_placed();
+  });
+  EXPECT_GT(total["edits"], 20);
+}
+
+TEST(ModelCluster, NoGangWaitsForEverOnceEditsAreTakenBack) {
+  auto total = run_trials(true, [](Trial& trial) {
+    edit_and_take_back(trial);
+    trial.expect_no_job_to_starve();
+  });
+  EXPECT_GT(total["edits"], 20);
 }
 
 TEST(ModelCluster, NoGangThatCanFitWaitsForEver) {

@@ -1,0 +1,75 @@
+#pragma once
+
+// What users can change in objects that already exist.
+
+#include "placement/cluster/ray_cluster_needs.h"
+#include "tests/placement/dice.h"
+
+namespace rayberth {
+
+// One annotation, label or owner, or the size.
+inline void edit_at_random(PodNeeds& pod, Dice& dice) {
+  switch (dice.below(9)) {
+    case 0:
+      pod.group = pod.group.gang ? GroupRules() : GroupRules{.gang = true};
+      break;
+    case 1:
+      pod.group = {.required_topology = dice.one_of({"rack", "zone", "no-such-label"}), .gang = true};
+      break;
+    case 2:
+      pod.bad_rule = pod.bad_rule.empty() ? "a mistyped key" : "";
+      break;
+    case 3:
+      pod.opted_out = !pod.opted_out;
+      break;
+    case 4:
+      pod.group_name = dice.one_of({"g0", "g1", "no-such-group"});
+      break;
+    case 5:
+      pod.is_head = !pod.is_head;
+      break;
+    case 6:
+      pod.cluster_uid.clear();
+      break;
+    case 7:
+      pod.tenure.max_runtime = 30 * dice.below(3);
+      break;
+    default:
+      pod.request.cpu = 500 * (1 + dice.below(4));
+  }
+}
+
+inline void take_back(PodNeeds& pod, const PodNeeds& original) {
+  const auto editable = [](auto& one) {
+    return std::tie(one.group, one.bad_rule, one.opted_out, one.group_name, one.is_head, one.cluster_uid,
+                    one.tenure, one.request);
+  };
+  editable(pod) = editable(original);
+}
+
+// A copy with one change, which can be none.
+inline RayClusterNeeds edited(RayClusterNeeds needs, Dice& dice) {
+  const auto group = std::next(needs.groups.begin(), dice.below(needs.groups.size()));
+  switch (dice.below(6)) {
+    case 0:
+      needs.rules = needs.rules.gang ? GroupRules() : GroupRules{.required_topology = "zone", .gang = true};
+      break;
+    case 1:
+      needs.bad_rule = "a mistyped key";
+      break;
+    case 2:
+      group->second.size.replicas = dice.below(5);
+      break;
+    case 3:
+      group->second.size.hosts = 2;
+      break;
+    case 4:
+      needs.groups.erase(group);
+      break;
+    default:
+      break;
+  }
+  return needs;
+}
+
+}  // namespace rayberth
