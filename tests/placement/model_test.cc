@@ -190,7 +190,10 @@ class Trial {
     // An edit can let the head start alone, which ties the rest to its domain.
     Places places;
     for (const Tenant* head : members(uid, "head").second) places.emplace_back(head, head->pod.node_name);
-    return gpus >= 2 && job.needs.groups.size() == 1 && search(all, places, true);
+    const bool is_large = std::ranges::any_of(cluster_.nodes(), [&](const auto& entry) {
+      return !entry.second.node.unschedulable && gpus >= entry.second.gpus;
+    });
+    return is_large && job.needs.groups.size() == 1 && search(all, places, true);
   }
 
   void add_node(int index, bool cordoned) {
