@@ -6,6 +6,7 @@
 
 #include <numeric>
 #include <ranges>
+#include <set>
 
 namespace rayberth {
 namespace {
@@ -36,6 +37,7 @@ class Search {
   // Set by set, the head last. Leaves the members in the draft, and the pods that go out of it.
   std::optional<Clearing> clear(const GangNeeds& gang, const Nodes& nodes) {
     leaving_.clear();
+    taken_.clear();
     std::vector<size_t> order(gang.sets.size());
     std::iota(order.begin(), order.end(), 0);
     if (order.size() > 1) {
@@ -54,6 +56,7 @@ class Search {
       for (size_t k = 0; k < set.members.size(); ++k)
         draft_->add_pod(*own->plan[k], set.members[k].pod->request);
       leaving_.insert(leaving_.end(), own->leaving.begin(), own->leaving.end());
+      taken_.insert(own->plan.begin(), own->plan.end());
       plans[i] = std::move(own->plan);
     }
     Clearing all{.leaving = leaving_};
@@ -107,6 +110,16 @@ class Search {
     }
   }
 
+  // Where the harm is the same, pods that want no GPU keep off GPU nodes, or else to the gang's own.
+  void sort(Steps& steps, bool wants_gpus) const {
+    if (!wants_gpus) {
+      std::ranges::stable_sort(steps, {}, [&](const Step& step) {
+        return std::pair(!step.node->gpus.empty(), !taken_.contains(step.node));
+      });
+    }
+    std::ranges::stable_sort(steps, {}, &Step::order);
+  }
+
   std::optional<Clearing> clear(const PodSet& set, const Nodes& nodes) {
     const Amounts request = set.request();
     const int64_t needed = std::ssize(set.members);
@@ -115,7 +128,7 @@ class Search {
       Steps steps;
       for (const Opening& opening : usable(set, domain))
         add_steps(*opening.node, request, std::min(opening.room, needed), steps);
-      std::ranges::stable_sort(steps, {}, &Step::order);
+      sort(steps, draft_->cluster().gpus_in(request) > 0);
       Harm estimate;
       int64_t room = 0;
       for (auto step = steps.begin(); step != steps.end() && room < needed; ++step) {
@@ -182,7 +195,8 @@ class Search {
 
   Draft* draft_;
   const Appraiser* appraiser_;
-  Tenants leaving_;  // For the sets so far.
+  Tenants leaving_;  // These two are for the sets so far.
+  std::set<const NodeState*> taken_;
 };
 
 }  // namespace

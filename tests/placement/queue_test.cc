@@ -39,6 +39,18 @@ TEST_F(Queueing, TheLimitIsTheFirstThatIsGivenOfFour) {
   EXPECT_EQ(limit("max-runtime=1s", "max-runtime=2s", 3), 1);
 }
 
+TEST_F(Queueing, AHeadReservesNoGpuNodeOfItsOwnWhileThereIsAChoice) {
+  add_node("h", 8, "nvidia.com/gpu.product=NVIDIA-H100-80GB-HBM3");
+  run_on("h", "busy", 4, 5);
+  const Json owner = whole_cluster("c", "gang=true", {worker_group("big", 1, 8, "gpu-model=H100")});
+  put(owner);
+  for (const Json& pod : pods_of(owner, waited(2, "spec: {schedulerName: rayberth}"))) put(pod);
+  EXPECT_EQ(reserved(), "h");
+  put(gpu_node("no-gpus", 0));
+  pass(60);
+  EXPECT_EQ(reserved(), "h no-gpus");
+}
+
 TEST_F(Queueing, AfterAMinuteAGangReservesWhatWillBeFreeSoonestAndMovesToBetter) {
   run_on("a1", "old", 4, 600);
   run_on("b1", "young", 4, 5);
