@@ -35,7 +35,7 @@ inline void edit_at_random(PodNeeds& pod, Dice& dice) {
       pod.tenure.max_runtime = 30 * dice.below(3);
       break;
     default:
-      pod.request.cpu = 500 * (1 + dice.below(4));
+      pod.request.cpu = int64_t{500} * (1 + dice.below(4));
   }
 }
 
