@@ -108,8 +108,8 @@ void check_no_effect(const Inspection& inspection) {
   const Directives directives = directives_of(group);
   if (!directives.inject) return;
   if (!directives.spread_key.empty()) check_spread(inspection, directives.spread_key);
-  const auto by_default = group.is_head ? std::chrono::seconds(0) : inspection.config.drain.default_time;
-  if (directives.drain.value_or(by_default).count() > 0) check_own_hook(inspection);
+  if (drain_time(directives, !group.is_head, inspection.config.drain.default_time).count() > 0)
+    check_own_hook(inspection);
   if (directives.move_after.count() > 0 && !requires_domain(group))
     report_move(inspection, group.annotations(), group.annotations_path(), "the group");
 }

@@ -58,6 +58,11 @@ Result<Strings> command_of_http_get(const Json& get, const Json& container) {
 
 }  // namespace
 
+std::chrono::seconds drain_time(const Directives& directives, bool is_worker,
+                                std::chrono::seconds for_workers) {
+  return directives.drain.value_or(is_worker ? for_workers : std::chrono::seconds(0));
+}
+
 Result<Strings> command_of_handler(const Json& handler, const Json& container) {
   Strings actions;
   for (const auto& [key, value] : handler.members()) {

@@ -149,11 +149,6 @@ StringMap edit_pod(Editor& editor, const Path& at, std::chrono::seconds time) {
 
 }  // namespace
 
-std::chrono::seconds drain_time(const Pod& pod, const Directives& directives, const DrainSettings& settings) {
-  const bool is_worker = value_of(pod.meta.labels, kNodeTypeLabel) == "worker";
-  return directives.drain.value_or(is_worker ? settings.default_time : std::chrono::seconds(0));
-}
-
 Result<StringMap> mutate_drain(Editor& editor, const Path& at, std::chrono::seconds time) {
   return decode(editor.document(), [&](const Json&) { return edit_pod(editor, at, time); });
 }

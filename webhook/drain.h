@@ -6,9 +6,6 @@
 
 namespace rayberth {
 
-// How long Ray may drain before a head or worker stops; 0 for not at all.
-std::chrono::seconds drain_time(const Pod& pod, const Directives& directives, const DrainSettings& settings);
-
 // Gives the container at `at` a preStop hook that drains for `time` and then does what its own hook did, and
 // adds `time` to the pod's grace period. What an earlier pass did is taken back first, so 0 restores the pod.
 // Returns the status annotations, which it leaves to the caller to write.

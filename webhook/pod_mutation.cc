@@ -1,5 +1,6 @@
 #include "webhook/pod_mutation.h"
 
+#include "labels/drain_handler.h"
 #include "labels/node_facts.h"
 #include "labels/ray_version.h"
 #include "webhook/drain.h"
@@ -139,7 +140,8 @@ Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node
     ensure_variable(editor, env, field.variable, field.annotation);
   ensure_variable(editor, env, kOverrideVariable, kLabelsStatus);
 
-  auto drain = mutate_drain(editor, at, drain_time(pod, *directives, settings.drain));
+  const bool is_worker = value_of(pod.meta.labels, kNodeTypeLabel) == "worker";
+  auto drain = mutate_drain(editor, at, drain_time(*directives, is_worker, settings.drain.default_time));
   if (!drain) return failure(drain);
   status.merge(*drain);
 
