@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rayberth VERSION 0.1.0 LANGUAGES CXX
+project(rayberth VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Admission webhook and kube-scheduler extender for Ray on Kubernetes")
 
 option(RAYBERTH_TESTS "Build the tests" ON)

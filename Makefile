@@ -8,7 +8,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 2
 TESTS ?= *
 NEED_NEWER_KUBERNETES = Devices*:*.Devices*
 IMAGE_BUILDER ?= docker build
-export IMAGE ?= rayberth:0.1.0
+export IMAGE ?= rayberth:0.2.0
 export RAYBERTH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayberth
 export PATH := $(PATH):$(RAYBERTH_TOOLS)/bin
 
@@ -28,14 +28,14 @@ demo:
 	@scripts/demo $(BUILD)/rayberth
 
 test:
-	@scripts/install kubernetes ray helm prometheus browser
+	@scripts/install kubernetes ray helm prometheus browser faketime
 	@$(MAKE) --no-print-directory configure
 	cmake --build $(BUILD) --parallel $$(nproc)
 	$(CTEST) --test-dir $(BUILD)
 
 # The cluster tests on the oldest Kubernetes that the chart takes.
 test-oldest:
-	@scripts/install kubernetes ray helm prometheus browser oldest-kubernetes
+	@scripts/install kubernetes ray helm prometheus browser faketime oldest-kubernetes
 	@$(MAKE) --no-print-directory configure
 	cmake --build $(BUILD) --target cluster_tests --parallel $$(nproc)
 	PATH="$(RAYBERTH_TOOLS)/oldest-kubernetes:$$PATH"; kube-apiserver --version && \

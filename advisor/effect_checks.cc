@@ -1,8 +1,9 @@
-// The rule about valid `rayberth.io/` annotations that do nothing where they stand.
+// The rules about valid `rayberth.io/` annotations that do nothing where they stand.
 
 #include "advisor/group_labels.h"
 #include "advisor/rule.h"
 #include "labels/drain_handler.h"
+#include "placement/cluster/ray_job_needs.h"
 #include "placement/plan/spread.h"
 
 namespace rayberth {
@@ -92,6 +93,26 @@ void report_move(const Inspection& inspection, const Json& annotations, const Pa
 }
 
 }  // namespace
+
+void check_move_fails_job(const Inspection& inspection) {
+  const RayManifest& manifest = inspection.manifest;
+  const auto report = [&](const Inspection& where, const Json& annotations, const Path& path) {
+    if (annotations[kMoveAfterKey].is_null() || manifest.kind != "RayJob" ||
+        cluster_rules(inspection).required_topology.empty() || !directives_of(manifest.groups.front()).inject)
+      return;
+    const auto job = decode(*manifest.root, decode_ray_job_needs);
+    if (!job || job->retries_without_head) return;
+    where.report(annotations[kMoveAfterKey],
+                 "a move of the whole cluster would stop the head, and so fail this RayJob",
+                 "rayberth does not make that move, so a lost member waits for room in its domain",
+                 fix_by(Edit::remove(path / kMoveAfterKey), "or use K8sJobMode with a backoffLimit"));
+  };
+  if (inspection.is_first())
+    report(inspection.of_object(), (*manifest.root)["metadata"]["annotations"], {"metadata", "annotations"});
+  // A group with a domain of its own can move alone.
+  if (!requires_domain(inspection.group))
+    report(inspection, inspection.group.annotations(), inspection.group.annotations_path());
+}
 
 void check_no_effect(const Inspection& inspection) {
   const RayManifest& manifest = inspection.manifest;

@@ -104,6 +104,7 @@ void check_cluster_annotations(const RayManifest& manifest, std::vector<Finding>
 void check_template_annotations(const Inspection& inspection);
 
 // effect_checks.cc
+void check_move_fails_job(const Inspection& inspection);
 void check_no_effect(const Inspection& inspection);
 
 }  // namespace rayberth

@@ -61,6 +61,7 @@ Result<int> run_explain(const ExplainOptions& options);
 struct UngateOptions {
   std::string kubeconfig;
   std::string context;
+  bool revoke = false;
 };
 Result<int> run_ungate(const UngateOptions& options);
 

@@ -145,6 +145,16 @@ void read_queue(const Json& section, QueueSettings& settings) {
   settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
 }
 
+void read_eviction(const Json& section, EvictionSettings& settings) {
+  section.allow_only({"overrunGrace"});
+  const Json& grace = section["overrunGrace"];
+  if (!grace.is_null() && has(Strings{"0", "0s", "0m", "0h", "0d"}, lower(grace.scalar()))) {
+    settings.overrun_grace = {};
+  } else {
+    read_runtime(grace, settings.overrun_grace);
+  }
+}
+
 LeavingSign leaving_sign(const Json& entry) {
   entry.allow_only({"taint", "condition", "message", "label", "value", "evict"});
   LeavingSign sign;
@@ -174,8 +184,8 @@ void read_drain(const Json& section, DrainSettings& settings) {
 }  // namespace
 
 Config decode_config(const Json& root) {
-  root.allow_only(
-      {"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "drain", "check"});
+  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "eviction",
+                   "drain", "check"});
   Config config;
   config.labels.provider = provider(root["provider"]);
   read_labels(root["labels"], config.labels);
@@ -184,6 +194,7 @@ Config decode_config(const Json& root) {
   read_placement(root["placement"], config.placement);
   read_groups(root["groups"], config.placement.groups);
   read_queue(root["queue"], config.placement.queue);
+  read_eviction(root["eviction"], config.placement.eviction);
   read_drain(root["drain"], config.drain);
   config.autoscaler_labels_by_default = root["labels"]["autoscalerLabelsByDefault"].boolean();
   root["check"].allow_only({"ignore"});

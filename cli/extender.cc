@@ -31,9 +31,10 @@ Result<int> run_extender(const ExtenderOptions& options) {
                                                 {server.tls_cert, server.tls_key, options.client_ca});
     if (!served) return failure(served);
   }
-  Lease lease(client, lease_name.size() == 2 ? lease_name.front() : access->default_namespace,
+  Lease lease(daemon.io(), *access, lease_name.size() == 2 ? lease_name.front() : access->default_namespace,
               lease_name.back());
   Extender extender(client, daemon.server(), daemon.metrics(), lease, *config);
+  daemon.on_stop([&extender] { return extender.stop(); });
   return serve(daemon, extender.watches(), {client, Extender::rights()}, server);
 }
 

@@ -1,6 +1,7 @@
 #include "extender/courier.h"
 
 #include "extender/protocol/bindings.h"
+#include "extender/vetting.h"
 #include "runtime/log.h"
 
 namespace rayberth {
@@ -11,9 +12,11 @@ constexpr int kWorkers = 8;
 
 }  // namespace
 
-Courier::Courier(ApiClient& client, Metrics& metrics, FactSink report)
+Courier::Courier(ApiClient& client, Lease& lease, Metrics& metrics, FactSink report)
     : client_(&client),
+      lease_(&lease),
       report_(std::move(report)),
+      closer_(client, lease, report_),
       events_(client, "rayberth-extender"),
       wakes_(
           &metrics.counter("rayberth_wakes_total", "Pods patched so that kube-scheduler tries them again.")),
@@ -29,12 +32,13 @@ void Courier::send(const LiftGate& lift) {
   hire();
 }
 
-void Courier::send(Bind bind, const Json& binding) {
+void Courier::send(Bind bind, const Json& binding, bool of_gang) {
   const PodRef& pod = bind.call.pod;
   ApiRequest request =
       post(pod_path(pod.namespace_name, pod.name) + (bind.rehearsal ? "/binding?dryRun=All" : "/binding"),
            binding);
-  spawn(client_->io(), this->bind(std::move(bind), std::move(request)));
+  // A single pod's bind call has only just come, while a gang's may have waited at the barrier.
+  spawn(client_->io(), this->bind(std::move(bind), std::move(request), lease_->permit(of_gang)));
 }
 
 void Courier::hire() {
@@ -56,10 +60,16 @@ Task<> Courier::patch_pods() {
     const PodPatches due = patches_.take();
     bool woken = true;
     bool lifted = true;
+    if (due.wake && due.wake->tolerate) {
+      const Result<> tolerated = co_await tolerate_closed_nodes(*client_, due.pod);
+      if (!tolerated) log::warn("cannot patch pods", {{"error", tolerated.error().message}});
+      woken = tolerated.has_value();
+    }
     if (due.wake) {
       const ApiRequest request = merge_patch(pod_path(due.pod.namespace_name, due.pod.name) + "/status",
                                              status_patch(*due.wake, steady_date()));
-      woken = co_await patch(request, wakes_);
+      const bool is_done = co_await patch(request, wakes_);
+      woken &= is_done;
     }
     if (due.pin) co_await pin_zone(due.pod, *due.pin);
     if (due.lift_gate) {
@@ -74,26 +84,30 @@ Task<> Courier::patch_pods() {
 
 Task<> Courier::pin_zone(PodRef pod, ZonePin pin) {
   const std::string path = pod_path(pod.namespace_name, pod.name);
-  const Result<Json> object = co_await client_->get(path);
-  if (object && object->is_null()) co_return;
-  const auto make_patch = [&](const Json& read) { return zone_patch(read, pod, pin); };
-  const Result<Json> patch = object ? decode(*object, make_patch) : failure(object);
-  Result<ApiReply> reply = patch ? Result<ApiReply>() : failure(patch);
-  if (patch) {
-    const ApiRequest request = merge_patch(path, *patch);
-    reply = co_await client_->send_patiently(request);
-  }
-  if (!reply || !reply->ok())
-    log::warn("cannot give a pod its zone", {{"path", path}, {"error", describe(reply)}});
+  const ApiClient::PatchMaker make_patch = [&](const Json& read) { return zone_patch(read, pod, pin); };
+  const std::function<bool()> always;
+  const Result<> done = co_await client_->edit(path, make_patch, always);
+  if (!done) log::warn("cannot give a pod its zone", {{"path", path}, {"error", done.error().message}});
 }
 
-Task<> Courier::evict(Evict eviction) {
+Task<> Courier::vet_and_report(Vet request) {
+  VetResult result = co_await vet(*client_, std::move(request));
+  report_(std::move(result));
+}
+
+Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
   const PodRef& pod = eviction.pod;
-  const ApiRequest request =
-      post(pod_path(pod.namespace_name, pod.name) + "/eviction", eviction_of(eviction));
-  Result<ApiReply> reply = co_await client_->send(request);
+  ApiRequest request = post(pod_path(pod.namespace_name, pod.name) + "/eviction", eviction_of(eviction));
+  Result<> allowed;
+  if (!eviction.rehearsal) {
+    request.may_be_sent = lease_->guard(permit);
+    allowed = co_await lease_->confirm(permit);
+  }
+  Result<ApiReply> reply = allowed ? Result<ApiReply>() : failure(allowed);
+  if (allowed) reply = co_await client_->send(request);
   // A budget's refusal is a 429 too, and would only be repeated.
-  if (!reply || reply->status >= 500 || (reply->status == 429 && !reply->body.contains("isruption")))
+  if (allowed &&
+      (!reply || reply->status >= 500 || (reply->status == 429 && !reply->body.contains("isruption"))))
     reply = co_await client_->send_patiently(request);
   const bool is_gone = reply && (reply->ok() || reply->status == 404 ||
                                  (reply->status == 409 && reply->body.contains("UID in")));
@@ -103,9 +117,17 @@ Task<> Courier::evict(Evict eviction) {
   report_(std::move(result));
 }
 
-Task<> Courier::bind(Bind bind, ApiRequest request) {
+Task<> Courier::bind(Bind bind, ApiRequest request, Lease::Permit permit) {
+  constexpr int kForbidden = 403;
   BindingAttempts attempts;
+  if (!bind.rehearsal) request.may_be_sent = lease_->guard(permit);
   for (Backoff backoff;;) {
+    Result<> allowed;
+    if (!bind.rehearsal) allowed = co_await lease_->confirm(permit);
+    if (!allowed) {
+      attempts.note(kForbidden, allowed.error().message);
+      break;
+    }
     const Result<ApiReply> reply = co_await client_->send(request);
     if (!attempts.note(reply ? reply->status : 0, reply && reply->ok() ? "" : describe(reply))) break;
     const Clock::duration delay = backoff.next(reply ? reply->retry_after : Clock::duration());

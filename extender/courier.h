@@ -1,6 +1,6 @@
 #pragma once
 
-#include "extender/feeds.h"
+#include "extender/node_closer.h"
 #include "extender/protocol/patches.h"
 #include "kube/client/events.h"
 #include "server/metrics.h"
@@ -10,16 +10,20 @@ namespace rayberth {
 // Makes the API calls that the Scheduler asks for, in the background, and reports what came of them.
 class Courier {
  public:
-  // `client` and `metrics` must outlive it.
-  Courier(ApiClient& client, Metrics& metrics, FactSink report);
+  // All but `report` must outlive it.
+  Courier(ApiClient& client, Lease& lease, Metrics& metrics, FactSink report);
 
   void send(Wake wake);
   void send(const LiftGate& lift);
-  void send(Bind bind, const Json& binding);
-  void send(Evict eviction) { spawn(client_->io(), evict(std::move(eviction))); }
+  void send(Bind bind, const Json& binding, bool of_gang);
+  void send(Evict eviction) { spawn(client_->io(), evict(std::move(eviction), lease_->permit(true))); }
+  void send(Vet request) { spawn(client_->io(), vet_and_report(std::move(request))); }
+  void send(const CloseNode& close) { closer_.send(close); }
+  void send(const OpenNode& open) { closer_.send(open); }
   void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
 
   bool is_patching() const { return workers_ > 0; }
+  NodeCloser& closer() { return closer_; }
 
  private:
   void hire();
@@ -28,11 +32,14 @@ class Courier {
   Task<bool> patch(ApiRequest request, prometheus::Counter* sent);
   // The gate is lifted whatever comes of it.
   Task<> pin_zone(PodRef pod, ZonePin pin);
-  Task<> evict(Evict eviction);
-  Task<> bind(Bind bind, ApiRequest request);
+  Task<> vet_and_report(Vet request);
+  Task<> evict(Evict eviction, Lease::Permit permit);
+  Task<> bind(Bind bind, ApiRequest request, Lease::Permit permit);
 
   ApiClient* client_;
+  Lease* lease_;
   FactSink report_;
+  NodeCloser closer_;
   EventRecorder events_;
   prometheus::Counter* wakes_;
   prometheus::Counter* lifts_;

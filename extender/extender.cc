@@ -10,6 +10,7 @@ using std::chrono::milliseconds;
 
 // The longest that an answer is kept from kube-scheduler to make a gang start sooner.
 constexpr std::chrono::seconds kPatience(1);
+constexpr std::chrono::seconds kClosingTime(3);
 
 HttpResponse json(std::string body) {
   return {200, std::move(body)};
@@ -35,12 +36,12 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
       lease_(&lease),
       scheduler_(std::move(config)),
       feeds_(client, scheduler_.books().config, [this](Fact fact) { apply(std::move(fact)); }),
-      courier_(client, metrics, [this](Fact fact) { apply(std::move(fact)); }),
+      courier_(client, lease, metrics, [this](Fact fact) { apply(std::move(fact)); }),
       alarm_(client.io()),
       all_landed_(client.io()) {
   server.route("POST", "/filter", [this](std::string_view body) { return filter(body); });
   server.route_now("POST", "/prioritize", [this](std::string_view body) { return prioritize(body); });
-  server.route_now("POST", "/preempt", [this](std::string_view body) { return preempt(body); });
+  server.route("POST", "/preempt", [this](std::string_view body) { return preempt(body); });
   server.route("POST", "/bind", [this](std::string_view body) { return bind(body); });
 
   answers_[0] = &metrics.counter("rayberth_placements_total", "Filter calls answered with a node.");
@@ -70,9 +71,17 @@ void Extender::apply(Fact fact) {
 }
 
 void Extender::update_leading() {
-  const bool leading = lease_->is_ours() && feeds_.problem().empty();
+  const Leadership& leadership = lease_->leadership();
+  if (std::exchange(term_, leadership.term()) != leadership.term()) apply(Leading{false});
+  const bool leading = leadership.leads() && feeds_.problem().empty() && !stopped_;
   if (std::exchange(led_, leading) != leading) log::info(leading ? "leading" : "standing by");
   apply(Leading{leading});
+}
+
+Task<> Extender::stop() {
+  stopped_ = true;
+  update_leading();
+  co_await courier_.closer().hand_over();
 }
 
 void Extender::advance_alarm() {
@@ -100,11 +109,10 @@ void Extender::run_once() {
 }
 
 void Extender::send(const Bind& bind) {
-  if (const auto open = open_binds_.find(bind.call.ticket); open != open_binds_.end()) {
-    open->second.of_gang |= bind.rehearsal;
-    if (open->second.of_gang && !bind.rehearsal) landing_.insert(bind.call.ticket);
-  }
-  courier_.send(bind, verbs_.binding_for(bind.call));
+  const auto open = open_binds_.find(bind.call.ticket);
+  const bool of_gang = open != open_binds_.end() && (open->second.of_gang |= bind.rehearsal);
+  if (of_gang && !bind.rehearsal) landing_.insert(bind.call.ticket);
+  courier_.send(bind, verbs_.binding_for(bind.call), of_gang);
 }
 
 void Extender::answer(const AnswerBind& answer) {
@@ -147,15 +155,26 @@ HttpResponse Extender::prioritize(std::string_view body) {
   return json(verbs_.prioritize(*request, steady_date()));
 }
 
-HttpResponse Extender::preempt(std::string_view body) {
+Task<HttpResponse> Extender::preempt(std::string_view body) {
   const auto request = parse_preempt_request(body);
-  if (!request) return text_response(400, request.error().message);
-  if (const std::string problem = feeds_.problem(); !problem.empty()) return text_response(503, problem);
+  if (!request) co_return text_response(400, request.error().message);
+  if (const std::string problem = feeds_.problem(); !problem.empty()) co_return text_response(503, problem);
   lease_->note_call();
-  auto [reply, allowed] = verbs_.preempt(*request, steady_date());
+  const Lease::Permit permit = lease_->permit(false);
+  Result<> leads = co_await lease_->confirm(permit);
+  std::pair<std::string, bool> answer(encode_preemption(nullptr), false);
+  if (leads) answer = verbs_.preempt(*request, steady_date());
+  if (answer.second) {
+    // kube-scheduler deletes the victims as soon as it has the answer, so the node must be closed first.
+    run_once();
+    const auto deadline = Clock::now() + kClosingTime;
+    while ((courier_.is_patching() || courier_.closer().is_busy()) && Clock::now() < deadline)
+      co_await sleep_for(milliseconds(2));
+    leads = co_await lease_->confirm(permit);
+  }
   advance_alarm();
-  preemptions_.at(allowed ? "allowed" : "vetoed")->Increment();
-  return json(std::move(reply));
+  preemptions_.at(leads && answer.second ? "allowed" : "vetoed")->Increment();
+  co_return json(leads ? std::move(answer.first) : encode_preemption(nullptr));
 }
 
 Task<HttpResponse> Extender::bind(std::string_view body) {

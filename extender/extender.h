@@ -21,6 +21,8 @@ class Extender {
 
   // For the caller to run and to monitor.
   std::vector<Watch*> watches() { return feeds_.watches(); }
+  // Once no more calls are served: gives up the lead, and leaves no node closed that nobody would open.
+  Task<> stop();
 
  private:
   struct OpenBind {
@@ -33,7 +35,7 @@ class Extender {
 
   Task<HttpResponse> filter(std::string_view body);
   HttpResponse prioritize(std::string_view body);
-  HttpResponse preempt(std::string_view body);
+  Task<HttpResponse> preempt(std::string_view body);
   Task<HttpResponse> bind(std::string_view body);
 
   void apply(Fact fact);
@@ -57,7 +59,9 @@ class Extender {
   uint64_t last_ticket_ = 0;
   std::set<uint64_t> landing_;  // The tickets of gangs' members whose Bindings are on their way.
   Signal all_landed_;
-  bool led_ = false;  // As the log has it.
+  bool led_ = false;   // As the log has it.
+  uint64_t term_ = 0;  // In which the Scheduler's plans were made.
+  bool stopped_ = false;
 
   std::array<prometheus::Counter*, kRefusalCount> answers_{};  // By refusal.
   std::vector<prometheus::Counter*> binds_;                    // By AnswerBind::Result.

@@ -1,6 +1,7 @@
 #include "extender/feeds.h"
 
 #include "extender/protocol/objects.h"
+#include "placement/cluster/leaving.h"
 
 namespace rayberth {
 namespace {
@@ -14,10 +15,26 @@ WatchHandlers handlers(Kind kind, const Config& config, const FactSink& sink) {
   };
 }
 
+// Events about nodes are in the default namespace.
+WatchOptions spot_interruptions() {
+  return {.resource = "events",
+          .path = "/api/v1/namespaces/default/events",
+          .selectors = "fieldSelector=" + url_escape("reason=SpotInterrupted,involvedObject.kind=Node"),
+          .dispensable = true};
+}
+
 }  // namespace
 
 Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
-    : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"}, handlers(Kind::kNode, config, sink)),
+    : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"},
+             handlers(Kind::kNode, config,
+                      [this, sink, &client](Fact fact) {
+                        const auto* seen = std::get_if<NodeSeen>(&fact);
+                        if (seen != nullptr && is_disrupted_by_karpenter(seen->node) &&
+                            !std::exchange(watches_interruptions_, true))
+                          spawn(client.io(), interruptions_.run());
+                        sink(std::move(fact));
+                      })),
       pods_(client, {.resource = "pods", .path = "/api/v1/pods", .selectors = unfinished_pods()},
             handlers(Kind::kPod, config, sink)),
       ray_clusters_(client, all_ray_clusters(), handlers(Kind::kRayCluster, config, sink)),
@@ -25,7 +42,10 @@ Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
                 {.resource = "rayjobs", .path = "/apis/ray.io/v1/rayjobs", .optional = true, .page_size = 50},
                 handlers(Kind::kRayJob, config, sink)),
       budgets_(client, {.resource = "poddisruptionbudgets", .path = "/apis/policy/v1/poddisruptionbudgets"},
-               handlers(Kind::kBudget, config, sink)) {
+               handlers(Kind::kBudget, config, sink)),
+      interruptions_(
+          client, spot_interruptions(),
+          {[] {}, [sink](const Json& event) { sink(interruption_in(event)); }, [](const Json&) {}, [] {}}) {
   for (const auto& [kind, resource] : {std::pair(Kind::kDeviceClass, "deviceclasses"),
                                        {Kind::kDeviceSlice, "resourceslices"},
                                        {Kind::kClaimTemplate, "resourceclaimtemplates"},

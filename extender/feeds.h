@@ -30,6 +30,8 @@ class Feeds {
   Watch ray_jobs_;
   Watch budgets_;
   std::list<Watch> devices_;
+  Watch interruptions_;  // Events are dear to watch, so this one runs only once Karpenter has shown itself.
+  bool watches_interruptions_ = false;
 };
 
 }  // namespace rayberth

@@ -21,6 +21,15 @@ bool is_placed_by_kueue(const Pod& pod) {
          });
 }
 
+bool is_managed_by_kueue(const ObjectMeta& meta) {
+  static constexpr auto kKeys = std::to_array<std::string_view>(
+      {"kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/managed", "kueue.x-k8s.io/podset",
+       "kueue.x-k8s.io/local-queue-name", "kueue.x-k8s.io/cluster-queue-name", "kueue.x-k8s.io/workload"});
+  return std::ranges::any_of(kKeys, [&](std::string_view key) {
+    return meta.labels.contains(key) || meta.annotations.contains(key);
+  });
+}
+
 std::string_view gang_key_of(const Pod& pod) {
   for (const std::string_view key : kGangKeys) {
     if (!value_of(pod.meta.labels, key).empty() || !value_of(pod.meta.annotations, key).empty()) return key;

@@ -9,6 +9,9 @@ namespace rayberth {
 // once Kueue has admitted it.
 bool is_placed_by_kueue(const Pod& pod);
 
+// Of a pod, a RayCluster or a RayJob: whether Kueue admits it, and so decides whom it may preempt.
+bool is_managed_by_kueue(const ObjectMeta& meta);
+
 // The label or annotation that puts the pod in another scheduler's gang; empty if there is none.
 std::string_view gang_key_of(const Pod& pod);
 

@@ -78,7 +78,7 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
     verbs: [list, watch]
-  # To lift its scheduling gate.
+  # To lift its scheduling gate, and to have a pod tolerate a node that is closed for it.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 ---
@@ -106,6 +106,13 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:
 subjects:
   - {kind: ServiceAccount, name: rayberth-scheduler, namespace: "rayberth"}
 ---
+# Only an Event tells Karpenter's spot interruptions from its routine work, and Events on nodes are kept here.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: rayberth-node-events, namespace: default}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -119,6 +126,13 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
+metadata: {name: rayberth-node-events, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: rayberth-node-events}
+subjects:
+  - {kind: ServiceAccount, name: rayberth-scheduler, namespace: "rayberth"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
 metadata:
   name: rayberth-scheduler
   namespace: rayberth
@@ -128,6 +142,75 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: rayberth-scheduler}
 subjects:
   - {kind: ServiceAccount, name: rayberth-scheduler, namespace: "rayberth"}
+---
+# The right to close a node to other schedulers while it is being cleared, and the policy that confines it to
+# that one taint. A rollback takes rights away before it stops the extender, which could then not open its nodes
+# again. So Helm keeps these, and the Job rayberth-ungate deletes them after an uninstall.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rayberth-close-nodes
+  annotations:
+    helm.sh/resource-policy: keep
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rayberth-close-nodes
+  annotations:
+    helm.sh/resource-policy: keep
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: rayberth-close-nodes}
+subjects:
+  - {kind: ServiceAccount, name: rayberth-scheduler, namespace: "rayberth"}
+  - {kind: ServiceAccount, name: rayberth-ungate, namespace: "rayberth"}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: rayberth-close-nodes
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
+  matchConditions:
+    - name: by-rayberth
+      expression: >-
+        request.userInfo.username in [
+        'system:serviceaccount:rayberth:rayberth-scheduler',
+        'system:serviceaccount:rayberth:rayberth-ungate']
+  variables:
+    - {name: specs, expression: "[dyn(oldObject.spec), dyn(object.spec)]"}
+    - {name: metas, expression: "[dyn(oldObject.metadata), dyn(object.metadata)]"}
+    - {name: taints, expression: "variables.specs.map(s, has(s.taints) ? s.taints : [])"}
+  validations:
+    - message: rayberth may change no taint but rayberth.io/clearing
+      expression: >-
+        variables.taints[0].filter(t, t.key != 'rayberth.io/clearing') ==
+        variables.taints[1].filter(t, t.key != 'rayberth.io/clearing')
+    - message: the effect of rayberth.io/clearing must be NoSchedule
+      expression: variables.taints[1].all(t, t.key != 'rayberth.io/clearing' || t.effect == 'NoSchedule')
+    - message: rayberth may change nothing in a node's spec but its taint
+      expression: >-
+        variables.specs.all(a, variables.specs.all(b, a.all(k, k == 'taints' || (k in b && a[k] == b[k]))))
+    - message: rayberth may not change a node's metadata
+      expression: >-
+        variables.metas.all(a, variables.metas.all(b,
+        ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(k, !(k in a) || (k in b && a[k] == b[k]))))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: rayberth-close-nodes
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: rayberth-close-nodes
+  validationActions: [Deny]
 ---
 # The highest priority that is not the system's, whose classes GKE allows outside kube-system only with a quota.
 apiVersion: scheduling.k8s.io/v1
@@ -285,7 +368,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: webhook
-          image: "rayberth:0.1.0"
+          image: "rayberth:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -373,7 +456,7 @@ spec:
       initContainers:
         - name: extender
           restartPolicy: Always
-          image: "rayberth:0.1.0"
+          image: "rayberth:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

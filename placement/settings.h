@@ -32,6 +32,11 @@ struct QueueSettings {
   bool is_backlog(int64_t refused) const { return refused > visible_pods / 2; }
 };
 
+struct EvictionSettings {
+  // A job overruns only this long after its limit, since many end just after it.
+  std::chrono::seconds overrun_grace = std::chrono::minutes(5);
+};
+
 struct PlacementSettings {
   enum class Mode : uint8_t { kDecide, kAdvise };
 
@@ -46,7 +51,9 @@ struct PlacementSettings {
   std::chrono::seconds charge_time{30};
   GroupLimits groups;
   QueueSettings queue;
+  EvictionSettings eviction;
 
+  bool may_evict() const { return mode == Mode::kDecide; }
   std::string sampled_scheduler_name() const { return scheduler_name + "-sampled"; }
   bool is_our_scheduler(const std::string& name) const {
     return name == scheduler_name || name == sampled_scheduler_name();

@@ -27,12 +27,21 @@ Task<> call(std::function<void()> work) {
   co_return;
 }
 
+// The date at which Clock stood at zero.
+std::chrono::system_clock::time_point& date_at_zero() {
+  static std::chrono::system_clock::time_point date =
+      std::chrono::system_clock::now() - Clock::now().time_since_epoch();
+  return date;
+}
+
 }  // namespace
 
 std::chrono::system_clock::time_point steady_date() {
-  static const auto date = std::chrono::system_clock::now();
-  static const auto start = Clock::now();
-  return date + std::chrono::duration_cast<std::chrono::system_clock::duration>(Clock::now() - start);
+  return date_at_zero() + Clock::now().time_since_epoch();
+}
+
+void set_date(std::chrono::system_clock::time_point date) {
+  date_at_zero() = date - Clock::now().time_since_epoch();
 }
 
 void spawn(asio::io_context& io, Task<> task) {

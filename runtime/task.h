@@ -26,8 +26,9 @@ using Task = asio::awaitable<T>;
 
 using Clock = std::chrono::steady_clock;
 
-// The date, counted from the start of the process on Clock, so that it never jumps.
+// The date, counted on Clock from the start of the process, so that it jumps only when it is set.
 std::chrono::system_clock::time_point steady_date();
+void set_date(std::chrono::system_clock::time_point date);
 
 // Runs `task` in the background. An exception that leaves it leaves io_context::run too.
 void spawn(asio::io_context& io, Task<> task);

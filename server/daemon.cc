@@ -71,6 +71,7 @@ Task<> Daemon::stop_after(Clock::duration delay) {
   server_.drain();
   co_await sleep_for(delay);
   co_await server_.stop(std::chrono::seconds(10));
+  if (on_stop_) co_await on_stop_();
   io_.stop();
 }
 

@@ -17,6 +17,9 @@ class Daemon {
   // /readyz fails for as long as `problem` returns text.
   void require(std::function<std::string()> problem) { checks_.push_back(std::move(problem)); }
 
+  // Has `task` run at the end, once no more requests are served.
+  void on_stop(std::function<Task<>()> task) { on_stop_ = std::move(task); }
+
   // Serves until SIGTERM or SIGINT. Then it fails readiness, goes on serving for `shutdown_delay` while
   // Kubernetes takes it out of its Service, and finishes the requests under way. A second signal ends it.
   Result<> run(const ListenAddress& address, const ListenAddress& metrics_address,
@@ -32,6 +35,7 @@ class Daemon {
   HttpServer server_;
   HttpServer monitoring_;
   std::vector<std::function<std::string()>> checks_;
+  std::function<Task<>()> on_stop_;
   bool stopping_ = false;
 };
 

@@ -162,13 +162,26 @@ class Replay {
     submit(job, 0);
   }
 
+  void set_closed(const std::string& name, std::optional<uint32_t> until) {
+    Node node = scheduler_.books().cluster.node(name)->node;
+    node.closed_until = until;
+    apply(NodeSeen{std::move(node)});
+  }
+
   void carry_out(const Effect& effect) {
-    std::visit(Overloaded{[&](const Wake& wake) {
-                            if (wake.nomination != "") schedule(wake.pod.uid, wake.nomination.value_or(""));
-                          },
-                          [&](const Bind& request) { bind(request); },
-                          [&](const Evict& request) { evict(request); }, [](const auto&) {}},
-               effect);
+    std::visit(
+        Overloaded{[&](const Wake& wake) {
+                     if (wake.nomination != "") schedule(wake.pod.uid, wake.nomination.value_or(""));
+                   },
+                   [&](const Bind& request) { bind(request); }, [&](const Evict& request) { evict(request); },
+                   [&](const Vet& request) { apply(VetResult{request.pod.uid}); },
+                   [&](const CloseNode& request) {
+                     set_closed(request.node_name, std::chrono::system_clock::to_time_t(request.until));
+                     apply(CloseResult{request.node_name});
+                   },
+                   [&](const OpenNode& request) { set_closed(request.node_name, std::nullopt); },
+                   [](const auto&) {}},
+        effect);
   }
 
   const Jobs* jobs_;

@@ -23,7 +23,7 @@ void encode_end(const End& end, Json& into) {
   constexpr std::array kWords = {"eviction", "limit", "overrun", "no_limit", "never"};
   const auto time = end.by == End::By::kLimit || end.by == End::By::kOverrun ? end.time() : std::nullopt;
   into.edit("ends") = kWords.at(static_cast<size_t>(end.by));
-  into.edit("endsBy") = time ? Json(format_timestamp(*time)) : Json();
+  into.edit("endsBy") = time ? Json(format_timestamp(*time - std::chrono::seconds(end.lingers))) : Json();
 }
 
 std::string_view state_of(const Books& books, const Gang& gang) {

@@ -32,11 +32,8 @@ void Inventory::apply(Fact fact) {
 
 void Inventory::take_notes(const Fact& fact, const Json& object) {
   if (const auto* cluster = std::get_if<RayClusterSeen>(&fact)) {
-    const ObjectMeta meta = decode_meta(object);
-    const Owner& owner = meta.controller;
-    const bool is_owned = owner.kind == "RayJob" || owner.kind == "RayService";
-    clusters_[cluster->uid] = {meta.namespace_name, meta.name,
-                               is_owned ? lower(owner.kind) + '/' + owner.name : "raycluster/" + meta.name};
+    clusters_[cluster->uid] = {object["metadata"]["namespace"].str(), cluster->needs.name,
+                               cluster->needs.job};
   } else if (const auto* seen = std::get_if<PodSeen>(&fact); seen != nullptr && seen->pod.has_other_gates) {
     std::erase(gates_[seen->pod.uid] = decode_pod(object).gates, kGate);
   }

@@ -16,9 +16,13 @@ int64_t second_of(Time time) {
 
 // Of a gang that starts then.
 End end_of(const Books& books, const Gang& gang, End start) {
-  if (gang.limit.count() > 0) return {std::max(start.by, By::kLimit), start.second + gang.limit.count()};
-  const bool endless = limit_of(*books.cluster.pod(gang.members.back()), books.cluster).endless;
-  return {std::max(start.by, endless ? By::kNever : By::kNoLimit),
+  const Limit& limit = gang.limit;
+  if (limit.is_declared()) {
+    const int64_t end = limit.deadline == Time::max() ? start.second + limit.declared.count()
+                                                      : std::max(start.second, second_of(limit.deadline));
+    return {std::max(start.by, By::kLimit), end + limit.lingers.count(), limit.lingers.count()};
+  }
+  return {std::max(start.by, limit.endless ? By::kNever : By::kNoLimit),
           start.second + books.config.placement.queue.default_runtime.count()};
 }
 
@@ -57,15 +61,6 @@ class Thaw {
   size_t base_;
 };
 
-std::map<const NodeState*, Amounts> needs_by_node(const GangNeeds& needs, const Nodes& plan) {
-  std::map<const NodeState*, Amounts> amounts;
-  auto node = plan.begin();
-  for (const PodSet& set : needs.sets) {
-    for (const Applicant& member : set.members) amounts[*node++].add(member.pod->request);
-  }
-  return amounts;
-}
-
 }  // namespace
 
 End end_of(const Books& books, const PodState& pod, Time now) {
@@ -73,8 +68,9 @@ End end_of(const Books& books, const PodState& pod, Time now) {
     return {is_leaving(pod, now) ? By::kLimit : By::kNever, std::max<int64_t>(pod.gone_by, second_of(now))};
   const Limit limit = limit_of(pod, books.cluster);
   const int64_t start = pod.started_at > 0 ? pod.started_at : second_of(now);
-  if (has_overrun(pod, books.cluster, now)) return {By::kOverrun, start + limit.declared.count()};
-  if (limit.is_declared()) return {By::kLimit, start + limit.declared.count()};
+  const int64_t end = second_of(limit.end(Time(std::chrono::seconds(start))));
+  if (has_overrun(pod, books.cluster, now)) return {By::kOverrun, end};
+  if (limit.is_declared()) return {By::kLimit, end + limit.lingers.count(), limit.lingers.count()};
   return {limit.endless ? By::kNever : By::kNoLimit,
           start + books.config.placement.queue.default_runtime.count()};
 }
@@ -108,7 +104,7 @@ Prospect Outlook::follow(const Reservation& reservation) const {
     const Tenant& tenant = *books.cluster.pods().find(uid);
     const PodState& pod = tenant.second;
     End end = end_of(books, pod, now_);
-    if (!pod.deleting && (is_victim || end_of(books, pod, reservation.evicts_below, now_) == Time()))
+    if (!pod.deleting && (is_victim || end_of(books, pod, reservation.licence, now_) == Time()))
       end = {By::kEviction};
     prospect.in_the_way.push_back({end, pod.node, &pod.request(), &tenant});
   };
@@ -126,6 +122,7 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   if (books.roster.gang_of(reservation.member)->evicts_as) {
     std::erase_if(decisive, [&](const Stay& stay) {
       return stay.end.by == By::kOverrun && stay.pod->second.priority <= -reservation.standing.lowness &&
+             !is_shielded(stay.pod->second, reservation.licence, books.cluster) &&
              books.cluster.budgets_of(*stay.pod->second.kin).empty();
     });
   }
@@ -190,7 +187,7 @@ Prospect Outlook::search(const Gang& gang) {
   }
   const size_t count = *std::ranges::partition_point(
       std::views::iota(low, high + 1), [&](size_t some) { return some < high && plan_after(some).empty(); });
-  const auto needs = needs_by_node(proposal.needs, plan_after(count));
+  const auto needs = requests_by_node(proposal.needs, plan_after(count));
 
   // Those that the plan leaves room for may stay, the last to end first.
   Prospect prospect;

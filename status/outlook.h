@@ -19,7 +19,8 @@ struct End {
   };
 
   By by = By::kLimit;
-  int64_t second = 0;  // Since the epoch. Only kLimit vouches for it.
+  int64_t second = 0;   // Since the epoch. Only kLimit vouches for it.
+  int64_t lingers = 0;  // So many of those seconds come after the limit itself.
 
   // Nothing beyond the clock's range, where a long line of long limits can lead.
   std::optional<Time> time() const {

@@ -69,7 +69,7 @@ class QueueWriter {
     Pods pods;
     for (const std::string& uid : gang.members) pods.push_back(&books_->pending(uid));
     Json job = describe(gang.lineup.key, position, pods);
-    job.edit("limitSeconds") = gang.limit.count() > 0 ? Json(gang.limit.count()) : Json();
+    job.edit("limitSeconds") = gang.limit.is_declared() ? Json(gang.limit.declared.count()) : Json();
     if (!can_be_judged(gang)) return conclude(std::move(job), "waiting", hearsay_on(pods));
     const std::string_view state = state_of(*books_, gang);
     job.edit("nodes") = nodes_of(gang);

@@ -45,7 +45,7 @@ inline constexpr auto kResources = std::to_array<Resource>({
     {"RayCluster", "rayclusters", "/apis/ray.io/v1", Resource::kNamespaced | Resource::kOptional,
      "gangs cannot be planned without theirs"},
     {"RayJob", "rayjobs", "/apis/ray.io/v1", Resource::kNamespaced | Resource::kOptional,
-     "their activeDeadlineSeconds may be missed as limits"},
+     "their limits may be missed, and jobs that have ended taken for live ones"},
     {"PodDisruptionBudget", "poddisruptionbudgets", "/apis/policy/v1", Resource::kNamespaced,
      "pods that they protect may be shown as victims"},
     {"ResourceClaim", "resourceclaims", kDevicesGroup,

@@ -10,7 +10,7 @@ RayClusterCache::RayClusterCache(ApiClient& client, const Config& config,
              {
                  .begin_list = [this] { ++list_; },
                  .put = [this](const Json& object) { put(object); },
-                 .erase = [this](const Json& object) { clusters_.erase(object["metadata"]["uid"].str()); },
+                 .erase = [this](const Json& object) { clusters_.erase(scoped_uid_of(object)); },
                  .end_list =
                      [this] {
                        std::erase_if(clusters_, [&](const auto& one) { return one.second.list != list_; });
@@ -19,7 +19,7 @@ RayClusterCache::RayClusterCache(ApiClient& client, const Config& config,
 
 void RayClusterCache::put(const Json& object) {
   OwnerRules rules = decode_owner_rules(object, *config_);
-  Entry& entry = clusters_[object["metadata"]["uid"].str()];
+  Entry& entry = clusters_[scoped_uid_of(object)];
   entry.rules = std::move(rules);
   entry.list = list_;
   on_seen_(object);

@@ -149,7 +149,8 @@ std::vector<Right> Webhook::rights() {
 }
 
 void Webhook::report_unenforced_rules(const Pod& pod) {
-  const OwnerRules owner = known_owner(pod).value_or(assumed_owner_rules(pod, settings_));
+  const OwnerRules owner =
+      known_owner(pod, pod.meta.namespace_name).value_or(assumed_owner_rules(pod, settings_));
   if (const auto notice = unenforced_rules(pod, owner, settings_))
     repairer_.report({pod.meta.namespace_name, pod.meta.name, pod.meta.uid}, *notice);
 }
@@ -227,7 +228,7 @@ Task<> Webhook::look_up(Lookups& lookups) {
       if (cluster["metadata"]["uid"].str() == owner.uid) {
         lookups.owner = decode_owner_rules(cluster, settings_);
       } else {
-        ray_clusters_.note_absent(owner.uid);
+        ray_clusters_.note_absent(scoped_uid(lookups.namespace_name, owner.uid));
       }
     };
     const std::string path =
@@ -257,11 +258,12 @@ const Node* Webhook::find_node(const std::string& name, Lookups& lookups) {
   return lookups.node ? &*lookups.node : nullptr;
 }
 
-std::optional<OwnerRules> Webhook::known_owner(const Pod& pod) const {
+std::optional<OwnerRules> Webhook::known_owner(const Pod& pod, const std::string& namespace_name) const {
   const Owner& owner = pod.meta.controller;
   if (owner.kind == "RayCluster" && is_object_name(owner.name) && wants_labels(pod)) {
-    if (const OwnerRules* cached = ray_clusters_.find(owner.uid)) return *cached;
-    if (!ray_clusters_.is_absent(owner.uid)) return std::nullopt;
+    const std::string uid = scoped_uid(namespace_name, owner.uid);
+    if (const OwnerRules* cached = ray_clusters_.find(uid)) return *cached;
+    if (!ray_clusters_.is_absent(uid)) return std::nullopt;
   }
   return assumed_owner_rules(pod, settings_);
 }
@@ -274,7 +276,7 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
   const auto bounded =
       decode(request.object, [&](const Json& object) { check_affinity(object, *pod, settings_.labels); });
   if (!bounded) return failure(bounded);
-  std::optional<OwnerRules> owner = lookups.owner ? lookups.owner : known_owner(*pod);
+  std::optional<OwnerRules> owner = lookups.owner ? lookups.owner : known_owner(*pod, request.namespace_name);
   if (!owner && is_object_name(request.namespace_name) && pod->meta.controller.uid.size() <= kLongestUid) {
     lookups.namespace_name = request.namespace_name;
     lookups.owner_wanted = pod->meta.controller;

@@ -66,7 +66,7 @@ class Webhook {
   // From the cache or from `lookups`; or else null, and wanted.
   const Node* find_node(const std::string& name, Lookups& lookups);
   // Nothing when the pod's RayCluster has yet to be asked for.
-  std::optional<OwnerRules> known_owner(const Pod& pod) const;
+  std::optional<OwnerRules> known_owner(const Pod& pod, const std::string& namespace_name) const;
 
   Task<> look_up(Lookups& lookups);
   // Gives `take` the object, or null when there is none. Without an answer by the deadline it is not called.

@@ -25,6 +25,11 @@ StringMap protection_for(const StringMap& annotations) {
 
 }  // namespace
 
+Json bare_binding(const PodRef& pod, const std::string& node_name) {
+  return Json::Object{{"metadata", Json::Object{{"name", pod.name}, {"uid", pod.uid}}},
+                      {"target", Json::Object{{"kind", "Node"}, {"name", node_name}}}};
+}
+
 void BindingWriter::remember(const Pod& pod, const std::string& uid) {
   const Gang* gang = books_->roster.gang_of(uid);
   const bool protects = gang != nullptr && !gang->is_single() && books_->config.drain.protect_gangs;
@@ -40,8 +45,7 @@ void BindingWriter::remember(const Pod& pod, const std::string& uid) {
 }
 
 Json BindingWriter::binding_for(const BindCall& call) const {
-  Json binding = Json::Object{{"metadata", Json::Object{{"name", call.pod.name}, {"uid", call.pod.uid}}},
-                              {"target", Json::Object{{"kind", "Node"}, {"name", call.node_name}}}};
+  Json binding = bare_binding(call.pod, call.node_name);
   const NodeState* node = books_->cluster.node(call.node_name);
   const auto entry = unstamped_.find(call.pod.uid);
   if (entry == unstamped_.end() || node == nullptr) return binding;

@@ -5,6 +5,8 @@
 
 namespace rayberth {
 
+Json bare_binding(const PodRef& pod, const std::string& node_name);
+
 // Writes Bindings with their stamp, so that pods placed here get their labels even while the webhook is down.
 class BindingWriter {
  public:

@@ -1,6 +1,15 @@
 #include "extender/protocol/objects.h"
 
 namespace rayberth {
+namespace {
+
+std::string key_of(Kind kind, const Json& object) {
+  if (is_of_devices(kind)) return device_object_key(kind, object);
+  if (kind == Kind::kRayCluster || kind == Kind::kRayJob) return scoped_uid_of(object);
+  return object["metadata"][kind == Kind::kNode ? "name" : "uid"].str();
+}
+
+}  // namespace
 
 std::optional<Kind> kind_named(std::string_view name) {
   if (name == "Node") return Kind::kNode;
@@ -22,8 +31,8 @@ Fact seen(Kind kind, const Json& object, const Config& config) {
     devices.object = decode_device_object(kind, object);
     return devices;
   }
-  const std::string& uid = object["metadata"]["uid"].str();
-  if (kind == Kind::kRayJob) return RayJobSeen{uid, decode_deadline(object)};
+  const std::string uid = key_of(kind, object);
+  if (kind == Kind::kRayJob) return RayJobSeen{uid, decode_ray_job_needs(object)};
   if (kind == Kind::kBudget) return BudgetSeen{uid, decode_budget(object)};
   if (kind == Kind::kRayCluster)
     return RayClusterSeen{uid, decode_ray_cluster_needs(object, config.placement.gang_by_default)};
@@ -32,8 +41,15 @@ Fact seen(Kind kind, const Json& object, const Config& config) {
 }
 
 Fact gone(Kind kind, const Json& object) {
-  if (is_of_devices(kind)) return Gone{kind, device_object_key(kind, object)};
-  return Gone{kind, object["metadata"][kind == Kind::kNode ? "name" : "uid"].str()};
+  return Gone{kind, key_of(kind, object)};
+}
+
+Fact interruption_in(const Json& event) {
+  InterruptionSeen seen;
+  seen.node_name = event["involvedObject"]["name"].str();
+  seen.time =
+      std::max(decode_time(event["metadata"]["creationTimestamp"]), decode_time(event["lastTimestamp"]));
+  return seen;
 }
 
 }  // namespace rayberth

@@ -10,5 +10,7 @@ std::optional<Kind> kind_named(std::string_view name);
 // What the Scheduler is told when a watch shows the object, or its end. Both throw BadValue.
 Fact seen(Kind kind, const Json& object, const Config& config);
 Fact gone(Kind kind, const Json& object);
+// The same for a SpotInterrupted Event on a node.
+Fact interruption_in(const Json& event);
 
 }  // namespace rayberth

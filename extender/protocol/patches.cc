@@ -49,7 +49,9 @@ PodPatches& PatchQueue::entry_for(const PodRef& pod) {
 
 void PatchQueue::add(Wake wake) {
   std::optional<Wake>& due = entry_for(wake.pod).wake;
+  const bool tolerate = wake.tolerate || (due && due->tolerate);
   if (!due || wake.nomination) due = std::move(wake);
+  due->tolerate = tolerate;
 }
 
 void PatchQueue::add(const LiftGate& lift) {

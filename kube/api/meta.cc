@@ -28,6 +28,14 @@ ObjectMeta decode_meta(const Json& object) {
   return meta;
 }
 
+std::string scoped_uid(const std::string& namespace_name, const std::string& uid) {
+  return fmt::format("{}:{}", namespace_name.empty() ? "default" : namespace_name, uid);
+}
+
+std::string scoped_uid_of(const Json& object) {
+  return scoped_uid(object["metadata"]["namespace"].str(), object["metadata"]["uid"].str());
+}
+
 bool is_label_value(std::string_view value) {
   if (value.empty()) return true;
   return value.size() <= 63 && is_alphanumeric(value.front()) && is_alphanumeric(value.back()) &&

@@ -38,6 +38,11 @@ inline constexpr size_t kAnnotationBytes = size_t{256} << 10;
 
 ObjectMeta decode_meta(const Json& object);
 
+// Anyone can write any UID into an owner reference, but an owner counts only in the object's own namespace.
+// So owners are known by both. An object from a file may have no namespace, which is then `default`.
+std::string scoped_uid(const std::string& namespace_name, const std::string& uid);
+std::string scoped_uid_of(const Json& object);
+
 // Bulky fields that no decoder reads, for JsonOptions::skipped.
 inline constexpr std::array<std::string_view, 8> kUnreadFields = {
     "managedFields", "volumes",        "volumeMounts",    "livenessProbe",

@@ -1,5 +1,7 @@
 #include "kube/api/node.h"
 
+#include "kube/api/closure.h"
+
 namespace rayberth {
 
 Node decode_node(const Json& object) {
@@ -22,7 +24,11 @@ Node decode_node(const Json& object) {
       node.troubles.emplace_back(type, condition["message"].str());
   }
   for (const Json& taint : spec["taints"].items()) {
-    node.taints.push_back({taint["key"].str(), taint["value"].str(), taint["effect"].str()});
+    if (taint["key"].str() == kClosedTaint) {
+      node.closed_until = std::clamp<int64_t>(parse_integer(taint["value"].str()).value_or(0), 0, UINT32_MAX);
+    } else {
+      node.taints.push_back({taint["key"].str(), taint["value"].str(), taint["effect"].str()});
+    }
   }
   return node;
 }

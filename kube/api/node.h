@@ -35,10 +35,12 @@ struct Node {
   std::string name;
   LabelSet labels;
   std::string provider_id;
-  std::vector<Taint> taints;
+  std::vector<Taint> taints;  // But for our own, of which this is the expiry in seconds since the epoch:
+  std::optional<uint32_t> closed_until;
   ResourceList allocatable;
   bool unschedulable = false;
   bool deleting = false;
+  bool interrupted = false;  // An Event says that the cloud is taking it back.
   std::vector<Trouble> troubles;
   NodeDevices devices;
 

@@ -1,5 +1,7 @@
 #include "kube/api/scheduling.h"
 
+#include "kube/api/pod_affinity.h"
+
 namespace rayberth {
 namespace {
 
@@ -9,17 +11,6 @@ constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringE
 // Each is tried on every node.
 constexpr size_t kMostPreferences = 32;
 constexpr size_t kMostSpreadKeys = 4;
-
-bool uses_host_ports(const Json& spec) {
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Json& container : spec[list].items()) {
-      for (const Json& port : container["ports"].items()) {
-        if (port["hostPort"].integer() > 0 || spec["hostNetwork"].boolean()) return true;
-      }
-    }
-  }
-  return false;
-}
 
 void add_spread_key(const Json& rule, const LabelSet& labels, Scheduling& scheduling) {
   const std::string& key = rule["topologyKey"].str();
@@ -53,13 +44,6 @@ void read_affinity(const Json& affinity, const LabelSet& labels, Scheduling& sch
   }
 }
 
-std::chrono::system_clock::time_point decode_time(const Json& value) {
-  if (value.str().empty()) return {};
-  const auto time = parse_timestamp(value.str());
-  if (!time) value.reject(quote(value.str()) + " is not a time such as 2026-03-02T09:40:00Z");
-  return *time;
-}
-
 }  // namespace
 
 Scheduling decode_scheduling(const Json& pod) {
@@ -69,7 +53,7 @@ Scheduling decode_scheduling(const Json& pod) {
       static_cast<int32_t>(std::clamp<int64_t>(spec["priority"].integer(), INT32_MIN, INT32_MAX));
   scheduling.never_preempts = spec["preemptionPolicy"].str() == "Never";
   scheduling.has_claims = !spec["resourceClaims"].items().empty();
-  scheduling.one_per_node = uses_host_ports(spec);
+  scheduling.one_per_node = !decode_host_ports(spec).empty();
   if (spec["affinity"].is_null() && spec["topologySpreadConstraints"].is_null()) return scheduling;
 
   const LabelSet labels = pod["metadata"]["labels"].string_map();
@@ -99,9 +83,15 @@ Progress decode_progress(const Json& pod) {
   return progress;
 }
 
-uint32_t decode_deadline(const Json& object) {
-  return static_cast<uint32_t>(
-      std::clamp<int64_t>(object["spec"]["activeDeadlineSeconds"].integer(), 0, INT32_MAX));
+std::chrono::system_clock::time_point decode_time(const Json& value) {
+  if (value.str().empty()) return {};
+  const auto time = parse_timestamp(value.str());
+  if (!time) value.reject(quote(value.str()) + " is not a time such as 2026-03-02T09:40:00Z");
+  return *time;
+}
+
+uint32_t decode_seconds(const Json& value, int64_t if_absent) {
+  return static_cast<uint32_t>(std::clamp<int64_t>(value.integer(if_absent), 0, 1'000'000'000));
 }
 
 }  // namespace rayberth

@@ -22,7 +22,7 @@ struct Scheduling {
   // Node label keys over whose values pods like this one would rather be spread.
   Strings spread_keys;
   bool has_claims = false;  // For devices that have not been counted into its request.
-  bool is_choosy = false;   // Its claims select among the devices that are counted.
+  bool is_choosy = false;   // Room by the count of its claims may not be room for them.
   // Two pods like this one cannot be counted on to share a node.
   bool one_per_node = false;
   // A rule that ties pods like this one to each other in any other way, in a few words.
@@ -45,7 +45,9 @@ struct Progress {
 
 Progress decode_progress(const Json& pod);
 
-// The `activeDeadlineSeconds` of a pod or a RayJob; 0 for none.
-uint32_t decode_deadline(const Json& object);
+// The epoch for an absent one.
+std::chrono::system_clock::time_point decode_time(const Json& value);
+// Such as `activeDeadlineSeconds`. At most some 30 years, so that a time plus this is still a time.
+uint32_t decode_seconds(const Json& value, int64_t if_absent = 0);
 
 }  // namespace rayberth

@@ -18,7 +18,7 @@ struct Requirement {
 
   // `value` is null for a node without the label.
   bool admits(const std::string* value) const;
-  bool operator==(const Requirement&) const = default;
+  auto operator<=>(const Requirement&) const = default;
 };
 
 // All of these hold.

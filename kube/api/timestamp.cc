@@ -21,6 +21,13 @@ std::optional<std::chrono::system_clock::time_point> parse_timestamp(const std::
   return std::chrono::system_clock::from_time_t(timegm(&time) - offset);
 }
 
+std::optional<std::chrono::system_clock::time_point> parse_http_date(const std::string& text) {
+  std::tm time{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &time) == nullptr) return std::nullopt;
+  time.tm_year = std::clamp(time.tm_year, 70, 300);
+  return std::chrono::system_clock::from_time_t(timegm(&time));
+}
+
 std::string format_timestamp(std::chrono::system_clock::time_point time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm parts{};

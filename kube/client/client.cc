@@ -41,6 +41,7 @@ Task<Result<ApiReply>> ApiClient::attempt(const ApiRequest& request, Clock::time
       connection = std::move(idle_.back());
       idle_.pop_back();
     }
+    if (request.may_be_sent && !request.may_be_sent()) co_return fail("it was too late to send the request");
     Result<ApiReply> reply = co_await connection->exchange(request, token, deadline, sink);
     // What broke this connection has probably broken the others.
     if (!reply) idle_.clear();
@@ -94,6 +95,23 @@ Task<Result<Json>> ApiClient::get(std::string path, Clock::duration timeout) {
   if (reply && reply->status == 404) co_return Json();
   if (!reply || !reply->ok()) co_return fail("GET {}: {}", request.path, describe(reply));
   co_return parse_json(reply->body, {.max_values = reply->body.size()});
+}
+
+Task<Result<>> ApiClient::edit(std::string path, PatchMaker make_patch, std::function<bool()> may_be_sent) {
+  constexpr int kMostAttempts = 5;
+  for (int attempt = 1;; ++attempt) {
+    const Result<Json> object = co_await get(path);
+    if (object && object->is_null()) co_return Result<>();
+    const Result<Json> patch = object ? decode(*object, make_patch) : failure(object);
+    if (!patch) co_return failure(patch);
+    if (patch->is_null()) co_return Result<>();
+    ApiRequest request = merge_patch(path, *patch);
+    request.may_be_sent = may_be_sent;
+    const Result<ApiReply> reply = co_await send_patiently(request);
+    if (reply && (reply->ok() || reply->status == 404)) co_return Result<>();
+    if (!reply || reply->status != 409 || attempt == kMostAttempts)
+      co_return fail("PATCH {}: {}", path, describe(reply));
+  }
 }
 
 ApiRequest post(std::string path, const Json& body) {

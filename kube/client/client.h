@@ -24,6 +24,11 @@ class ApiClient {
   // The object at `path`; null when there is none.
   Task<Result<Json>> get(std::string path, Clock::duration timeout = std::chrono::seconds(30));
 
+  // Reads the object and sends the merge patch that is made of it, again after a conflict. A null patch, or
+  // an object that is gone, is success.
+  using PatchMaker = std::function<Json(const Json&)>;
+  Task<Result<>> edit(std::string path, PatchMaker make_patch, std::function<bool()> may_be_sent);
+
  private:
   Task<Result<ApiReply>> attempt(const ApiRequest& request, Clock::time_point deadline, const BodySink& sink);
   Task<Result<ApiReply>> authenticated(const ApiRequest& request, Clock::time_point deadline,

@@ -204,6 +204,7 @@ Task<Result<ApiReply>> Connection::exchange(const ApiRequest& request, const std
   reply.status = static_cast<int>(parser.get().result_int());
   const auto seconds = parse_integer(parser.get()[http::field::retry_after]).value_or(0);
   reply.retry_after = std::chrono::seconds(std::clamp<int64_t>(seconds, 0, 300));
+  reply.date = std::string(parser.get()[http::field::date]);
   const bool streamed = sink && reply.ok();
   std::string block(kBlock, '\0');
   // An eager parser would keep an event back until the next one began.

@@ -12,12 +12,15 @@ struct ApiRequest {
   std::string content_type = "application/json";
   // For the whole exchange; for a streamed reply, the longest silence.
   Clock::duration timeout = std::chrono::seconds(30);
+  // If set, it is asked at the last moment before each sending, however long the request has queued.
+  std::function<bool()> may_be_sent;
 };
 
 struct ApiReply {
   int status = 0;
   std::string body;
   Clock::duration retry_after{};
+  std::string date;  // The header.
 
   bool ok() const { return status >= 200 && status < 300; }
   // The status and the server's own explanation.

@@ -17,7 +17,8 @@ auto place_in(Tenants& group, const std::string& uid) {
 }
 
 uint32_t in_seconds(Time time) {
-  return static_cast<uint32_t>(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+  const int64_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return static_cast<uint32_t>(std::clamp<int64_t>(seconds, 0, UINT32_MAX));
 }
 
 // `times` is 1 for a pod that comes and -1 for one that goes.
@@ -31,10 +32,12 @@ void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_
 }  // namespace
 
 bool Kin::operator<(const Kin& other) const {
+  static const PodAffinity none;
   const auto fields = [](const Kin& kin) {
     const Amounts& asked = kin.request;
     return std::tie(asked.cpu, asked.memory, asked.pods, kin.group_key, kin.replica, kin.labels,
-                    kin.namespace_name, kin.cluster_uid, asked.others);
+                    kin.namespace_name, kin.cluster_uid, asked.others, kin.owner, kin.grace, kin.by_kueue,
+                    kin.comes_back, kin.affinity ? *kin.affinity : none);
   };
   return fields(*this) < fields(other);
 }
@@ -131,6 +134,8 @@ void Cluster::describe(NodeState& state) {
   state.closing = node.unschedulable || !state.leaving.empty();
   state.notes = {};
   state.domains.clear();
+  closed_.erase(node.name);
+  if (node.closed_until) closed_.insert(node.name);
   changes_.altered_nodes.insert(node.name);
 }
 
@@ -139,6 +144,7 @@ void Cluster::erase_node(const std::string& name) {
   NodeState& state = state_of(name);
   state.known = false;
   sorted_.clear();
+  closed_.erase(name);
   set_allocatable(state, {});
   changes_.altered_nodes.insert(name);
   drop_if_unused(state);
@@ -160,6 +166,7 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
   if (!pod.pending) return;
   gated_ -= pod.pending->has_our_gate ? 1 : 0;
   nominated_.erase(uid);
+  intruders_.erase(uid);
   unindex(pending_, pod.pending->cluster_uid, uid);
 }
 
@@ -178,8 +185,10 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
   Tenant& tenant = *pods_.try_emplace(pod.uid).first;
   auto& [uid, state] = tenant;
   const PodState old = std::move(state);
-  const Kin* kin =
-      join({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica, pod.request});
+  const bool intrudes = pod.tolerates_closure && !settings().is_our_scheduler(pod.scheduler_name);
+  const bool comes_back = intrudes && !pod.owner.empty();
+  const Kin* kin = join({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica,
+                         pod.request, pod.owner, pod.affinity, pod.grace, pod.by_kueue, comes_back});
   const bool is_resized = old.kin != nullptr && old.kin != kin && old.request() != pod.request;
   detach(uid, old);
   const Progress& progress = pod.progress;
@@ -188,8 +197,8 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
            .tenure = pod.tenure,
            .priority = pod.scheduling.priority,
            .bound_at = in_seconds(progress.bound),
-           .started_at = in_seconds(progress.started != Time() ? progress.started
-                                                               : std::max(progress.bound, progress.created)),
+           // The start is by the kubelet's clock, which may be slow.
+           .started_at = in_seconds(std::max({progress.started, progress.bound, progress.created})),
            .gone_by = in_seconds(progress.gone_by),
            .list = current(Kind::kPod),
            .deleting = pod.deleting,
@@ -201,6 +210,7 @@ const PodState& Cluster::put_pod(PodNeeds pod) {
   if (pod.node_name.empty()) {
     gated_ += pod.has_our_gate ? 1 : 0;
     if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
+    if (intrudes && !pod.deleting) intruders_.insert(uid);
     if (!pod.cluster_uid.empty()) pending_[pod.cluster_uid].insert(uid);
     state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
@@ -291,9 +301,19 @@ const RayClusterNeeds* Cluster::ray_cluster(const std::string& uid) const {
   return found == ray_clusters_.end() ? nullptr : &found->second.object;
 }
 
-uint32_t Cluster::deadline_of_job(const std::string& uid) const {
+const RayJobNeeds* Cluster::ray_job(const std::string& uid) const {
   const auto found = ray_jobs_.find(uid);
-  return found == ray_jobs_.end() ? 0 : found->second.object;
+  return found == ray_jobs_.end() ? nullptr : &found->second.object;
+}
+
+bool Cluster::put_ray_job(const std::string& uid, RayJobNeeds needs) {
+  if (const RayJobNeeds* old = ray_job(uid)) unindex(borrowers_, old->borrowed_cluster, uid);
+  if (!needs.borrowed_cluster.empty() && !needs.has_ended) borrowers_[needs.borrowed_cluster].insert(uid);
+  return put(ray_jobs_, Kind::kRayJob, uid, std::move(needs));
+}
+
+void Cluster::erase_ray_job(const std::string& uid) {
+  if (const auto old = ray_jobs_.extract(uid)) unindex(borrowers_, old.mapped().object.borrowed_cluster, uid);
 }
 
 std::vector<const Budget*> Cluster::budgets_of(const Kin& kin) const {

@@ -7,7 +7,7 @@
 
 #include "kube/api/budget.h"
 #include "placement/cluster/kind.h"
-#include "placement/cluster/ray_cluster_needs.h"
+#include "placement/cluster/ray_job_needs.h"
 #include "placement/settings.h"
 
 namespace rayberth {
@@ -64,6 +64,12 @@ struct Kin {
   std::string group_key;
   std::string replica;
   Amounts request;
+  std::string owner;  // These four are as in PodNeeds.
+  std::shared_ptr<const PodAffinity> affinity;
+  uint32_t grace = 0;
+  bool by_kueue = false;
+  // Its owner would replace it through another scheduler, with a pod that no closed node keeps out.
+  bool comes_back = false;
 
   bool is_head() const { return group_key == head_key(cluster_uid); }
   bool operator<(const Kin& other) const;
@@ -121,14 +127,12 @@ class Cluster {
   }
   void erase_ray_cluster(const std::string& uid) { ray_clusters_.erase(uid); }
 
-  // Each says whether anything has changed. A RayJob matters only for its activeDeadlineSeconds.
-  bool put_ray_job(const std::string& uid, uint32_t deadline) {
-    return put(ray_jobs_, Kind::kRayJob, uid, deadline);
-  }
+  // Each says whether anything has changed.
+  bool put_ray_job(const std::string& uid, RayJobNeeds needs);
   bool put_budget(const std::string& uid, Budget budget) {
     return put(budgets_, Kind::kBudget, uid, std::move(budget));
   }
-  void erase_ray_job(const std::string& uid) { ray_jobs_.erase(uid); }
+  void erase_ray_job(const std::string& uid);
   void erase_budget(const std::string& uid) { budgets_.erase(uid); }
 
   // kube-scheduler can be told to ignore a resource, and can find devices in slices that we may not read.
@@ -149,8 +153,13 @@ class Cluster {
   const NodeState* node(std::string_view name) const;
   const PodState* pod(const std::string& uid) const;
   const RayClusterNeeds* ray_cluster(const std::string& uid) const;
-  // 0 for a RayJob that has none, or is not known.
-  uint32_t deadline_of_job(const std::string& uid) const;
+  const RayJobNeeds* ray_job(const std::string& uid) const;
+  // Whether a RayJob that has not ended runs on the RayCluster through its clusterSelector.
+  bool is_borrowed(const std::string& namespace_name, const RayClusterNeeds& owner) const {
+    return !borrowers_.empty() && borrowers_.contains(scoped_uid(namespace_name, owner.name));
+  }
+  // Whether a watch tells of these. A dump may simply leave them out.
+  bool is_watched(Kind kind) const { return current(kind) > 0; }
   // Those that select the pod.
   std::vector<const Budget*> budgets_of(const Kin& kin) const;
 
@@ -163,10 +172,15 @@ class Cluster {
   // The UIDs of a RayCluster's pods that are not bound.
   const std::set<std::string>& pending_pods(const std::string& cluster_uid) const;
   const std::set<std::string>& nominated_pods() const { return nominated_; }
+  // The UIDs of other schedulers' pending pods that no closed node keeps out.
+  const std::set<std::string>& intruders() const { return intruders_; }
+  // The names of those that have our taint.
+  const std::set<std::string>& closed_nodes() const { return closed_; }
   size_t gated_pods() const { return gated_; }
   // Of the bound pods.
   int32_t lowest_priority() const { return priorities_.empty() ? INT32_MAX : priorities_.begin()->first; }
 
+  const PlacementSettings& settings() const { return config_->placement; }
   int64_t gpus_in(const Amounts& amounts) const { return rayberth::gpus_in(amounts, config_->placement); }
   bool is_gpu(const std::string& resource) const {
     return matches_any(config_->placement.gpu_resources, resource);
@@ -206,7 +220,8 @@ class Cluster {
   std::unordered_map<std::string, NodeState, NameHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, PodState> pods_;
   ByUid<RayClusterNeeds> ray_clusters_;
-  ByUid<uint32_t> ray_jobs_;
+  ByUid<RayJobNeeds> ray_jobs_;
+  Index borrowers_;  // By RayJobNeeds::borrowed_cluster.
   ByUid<Budget> budgets_;
   LabelPool labels_;
   std::map<Kin, size_t> kin_;  // These two count pods.
@@ -215,6 +230,8 @@ class Cluster {
   std::unordered_map<std::string, Tenants> groups_;
   Index pending_;
   std::set<std::string> nominated_;
+  std::set<std::string> intruders_;
+  std::set<std::string> closed_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
   mutable Nodes sorted_;                      // Empty when it is out of date.
   std::array<uint32_t, 5> lists_{};

@@ -162,12 +162,14 @@ DevicePools::Count DevicePools::count(const DeviceRequest& request) const {
   // A claim for GPUs waits for a node that has them. Of any other kind, we may have misread the class.
   const bool waits = kind.ends_with("/gpu") && !sizes_.empty();
   Count result;
-  result.is_choosy = of_class.has_more || request.filter.has_more;
+  // How many devices are all of them depends on the node.
+  result.is_choosy = of_class.has_more || request.filter.has_more || request.count == 0;
   if (request.class_name.empty() || driver.empty() || (sizes == sizes_.end() && !waits)) {
     result.is_known = false;
     return result;
   }
   const int64_t least = sizes == sizes_.end() ? 1 : sizes->second.begin()->first;
+  result.is_choosy |= least == 0;
   if (least > 0) result.amounts = amounts_of(kind, request.count == 0 ? least : request.count);
   return result;
 }

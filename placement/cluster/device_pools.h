@@ -42,7 +42,7 @@ class DevicePools {
   struct Count {
     Amounts amounts;
     bool is_known = true;    // If not, the request may need any node to itself.
-    bool is_choosy = false;  // It may not take every device that is counted.
+    bool is_choosy = false;  // So many free devices may not be what it needs.
   };
   Count count(const DeviceRequest& request) const;
 

@@ -187,7 +187,10 @@ void Devices::count_claim(const ClaimRef& ref, bool is_bound, PodShape& pod) con
     for (Term& term : pod.eligibility.constraint.terms)
       term.insert(term.end(), claim->nodes.begin(), claim->nodes.end());
   }
-  if (entry_of(users_of_, ref.claim).size() > 1) return;
+  if (entry_of(users_of_, ref.claim).size() > 1) {
+    pod.scheduling.is_choosy |= claim == nullptr || !claim->allocated;
+    return;
+  }
   // A pending pod's request stays as it was promised, though kube-scheduler allocates before it binds.
   if (is_bound && claim != nullptr && claim->allocated)
     return pod.request.add(pools_.holding(claim->devices).amounts);

@@ -7,11 +7,12 @@ namespace {
 
 using enum LeavingSign::Evicts;
 
+// It was `disruption` before it was `disrupted`.
+constexpr const char* kKarpenterTaints = "karpenter.sh/disrupt*";
+
 const std::vector<LeavingSign>& built_in_signs() {
   static const std::vector<LeavingSign> signs = {
-      // Karpenter evicts no pod that has its do-not-disrupt annotation, even from a spot node that is lost.
-      {.taint = "karpenter.sh/disrupted", .evicts = kProtected},
-      {.taint = "karpenter.sh/disruption", .evicts = kProtected},
+      {.taint = kKarpenterTaints},
       {.taint = "ToBeDeletedByClusterAutoscaler"},
       {.taint = "aws-node-termination-handler/*"},
       {.taint = "cloud.google.com/impending-node-termination"},
@@ -42,8 +43,15 @@ std::string shown(const LeavingSign& sign, const Node& node) {
 
 }  // namespace
 
+bool is_disrupted_by_karpenter(const Node& node) {
+  return !shown({.taint = kKarpenterTaints}, node).empty();
+}
+
 Leaving leaving_of(const Node& node, const std::vector<LeavingSign>& signs) {
   Leaving leaving;
+  // Karpenter waits for a pod that has its do-not-disrupt annotation. That saves the pod when the node has
+  // expired or drifted, and only costs it its drain when the cloud will not wait.
+  if (node.interrupted && is_disrupted_by_karpenter(node)) leaving = {"a SpotInterrupted Event", kProtected};
   for (const std::vector<LeavingSign>* table : {&signs, &built_in_signs()}) {
     for (const LeavingSign& sign : *table) {
       if (!leaving.sign.empty() && sign.evicts <= leaving.evicts) continue;

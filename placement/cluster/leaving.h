@@ -10,6 +10,8 @@ struct Leaving {
   LeavingSign::Evicts evicts = LeavingSign::Evicts::kNone;
 };
 
+bool is_disrupted_by_karpenter(const Node& node);
+
 // By the built-in signs and those given.
 Leaving leaving_of(const Node& node, const std::vector<LeavingSign>& signs);
 

@@ -1,21 +1,57 @@
 #include "placement/cluster/limit.h"
 
-namespace rayberth {
+#include "placement/cluster/jobs.h"
 
-Limit limit_of(const PodState& pod, const Cluster& cluster) {
-  using std::chrono::seconds;
-  const Tenure& own = pod.tenure;
-  if (own.max_runtime > 0) return {seconds(own.max_runtime)};
-  const RayClusterNeeds* owner = cluster.ray_cluster(pod.kin->cluster_uid);
-  if (owner != nullptr && owner->tenure.max_runtime > 0) return {seconds(owner->tenure.max_runtime)};
-  if (own.deadline > 0) return {seconds(own.deadline)};
-  if (owner == nullptr) return {.endless = own.is_service || own.is_fixture};
-  return {seconds(cluster.deadline_of_job(owner->job_uid)), owner->tenure.is_service};
+namespace rayberth {
+namespace {
+
+using std::chrono::seconds;
+
+// A pod keeps the annotations that it was created with, so a limit that is raised shows only on its owners.
+uint32_t raised(const PodState& pod, const RayClusterNeeds* owner, const RayJobNeeds* job) {
+  uint32_t limit = pod.tenure.max_runtime;
+  if (owner == nullptr) return limit;
+  const auto group = std::string_view(pod.kin->group_key).substr(pod.kin->cluster_uid.size() + 1);
+  for (const TemplateLimits* limits :
+       {&owner->template_limits, job == nullptr ? nullptr : &job->template_limits}) {
+    if (limits != nullptr && limits->contains(group)) limit = std::max(limit, limits->find(group)->second);
+  }
+  return limit;
 }
 
-bool has_overrun(const PodState& pod, const Cluster& cluster, Time now) {
+}  // namespace
+
+Limit limit_of(const PodState& pod, const Cluster& cluster) {
+  const Tenure& own = pod.tenure;
+  const RayClusterNeeds* owner = cluster.ray_cluster(pod.kin->cluster_uid);
+  const RayJobNeeds* job = owner == nullptr ? nullptr : cluster.ray_job(owner->job_uid);
+  const seconds grace = cluster.settings().eviction.overrun_grace;
+  Limit limit{.lingers = grace, .is_unsure = life_of(*pod.kin, cluster, {}) == Life::kUnsure};
+  if (own.max_runtime > 0) {
+    limit.declared = seconds(raised(pod, owner, job));
+  } else if (job != nullptr && job->max_runtime > 0) {
+    limit.declared = seconds(job->max_runtime);
+  } else if (owner != nullptr && owner->tenure.max_runtime > 0) {
+    limit.declared = seconds(owner->tenure.max_runtime);
+    limit.is_unsure |= job != nullptr;
+  } else if (own.deadline > 0) {
+    // The kubelet enforces this one, and KubeRay the next.
+    limit.declared = seconds(own.deadline);
+    limit.lingers = {};
+  } else if (job != nullptr && job->deadline > 0) {
+    limit.declared = seconds(job->deadline);
+    limit.deadline = job->fails_at;
+    if (job->shuts_down_in) limit.lingers = std::min(seconds(*job->shuts_down_in), grace);
+  } else {
+    limit.endless = owner == nullptr ? own.is_service || own.is_fixture : owner->tenure.is_service;
+  }
+  return limit;
+}
+
+Time overruns_from(const PodState& pod, const Cluster& cluster) {
   const Limit limit = limit_of(pod, cluster);
-  return limit.is_declared() && pod.started_at > 0 && now >= start_of(pod) + limit.declared;
+  if (!limit.is_declared() || limit.is_unsure || pod.started_at == 0) return Time::max();
+  return limit.end(start_of(pod)) + cluster.settings().eviction.overrun_grace;
 }
 
 Time stuck_from(const PodState& pod) {

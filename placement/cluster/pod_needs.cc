@@ -1,13 +1,26 @@
 #include "placement/cluster/pod_needs.h"
 
+#include "kube/api/closure.h"
 #include "labels/gpu_rules.h"
+#include "labels/other_schedulers.h"
 #include "labels/ray_pod.h"
 
 namespace rayberth {
+namespace {
 
-// A group's name is a label value, and so has neither a slash nor brackets.
+std::string owner_of(const ObjectMeta& pod) {
+  const Owner& owner = pod.controller;
+  if (owner.kind.empty()) return "";
+  const std::string hash = '-' + value_of(pod.labels, "pod-template-hash");
+  if (owner.kind == "ReplicaSet" && owner.name.ends_with(hash))
+    return "deployment/" + owner.name.substr(0, owner.name.size() - hash.size());
+  return lower(owner.kind) + '/' + owner.name;
+}
+
+}  // namespace
+
 std::string head_key(const std::string& cluster_uid) {
-  return cluster_uid + "/(head)";
+  return fmt::format("{}/{}", cluster_uid, kHeadGroup);
 }
 std::string worker_key(const std::string& cluster_uid, const std::string& group_name) {
   return cluster_uid + '/' + group_name;
@@ -27,7 +40,13 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.request.pods = 1;
   needs.eligibility.constraint = pod.constraint;
   needs.eligibility.tolerations = pod.tolerations;
+  needs.tolerates_closure = tolerates(pod.tolerations, closed_taint());
+  std::erase_if(needs.eligibility.tolerations, [](const Toleration& one) { return one.key == kClosedTaint; });
   needs.scheduling = decode_scheduling(object);
+  needs.affinity = decode_pod_affinity(object["spec"], pod.meta.namespace_name);
+  needs.grace = decode_seconds(object["spec"]["terminationGracePeriodSeconds"], 30);
+  needs.by_kueue = is_managed_by_kueue(pod.meta);
+  needs.owner = owner_of(pod.meta);
 
   needs.uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid;  // Only a pod from a file has none.
   needs.namespace_name = pod.meta.namespace_name;
@@ -38,7 +57,7 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.progress = decode_progress(object);
   needs.labels = format_pairs(labels);
   const std::string& owner = pod.meta.controller.kind;
-  needs.tenure.deadline = decode_deadline(object);
+  needs.tenure.deadline = decode_seconds(object["spec"]["activeDeadlineSeconds"]);
   needs.tenure.is_service =
       owner == "ReplicaSet" || owner == "StatefulSet" || owner == "ReplicationController";
   needs.tenure.is_fixture = owner == "DaemonSet" || owner == "Node";
@@ -53,7 +72,7 @@ PodNeeds decode_needs(const Json& object, const Pod& pod) {
   needs.replica =
       value_of(labels, labels.contains(kReplicaNameLabel) ? kReplicaNameLabel : kReplicaIndexLabel);
   if (pod.meta.controller.kind == "RayCluster" && (needs.is_head || type == "worker"))
-    needs.cluster_uid = pod.meta.controller.uid;
+    needs.cluster_uid = scoped_uid(needs.namespace_name, pod.meta.controller.uid);
 
   needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";
   if (needs.opted_out) return needs;

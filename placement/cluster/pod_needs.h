@@ -2,6 +2,7 @@
 
 #include "kube/api/devices.h"
 #include "kube/api/pod.h"
+#include "kube/api/pod_affinity.h"
 #include "kube/api/scheduling.h"
 #include "labels/annotations.h"
 #include "labels/node_facts.h"
@@ -62,7 +63,13 @@ struct PodNeeds : PodShape {
   std::string bad_rule;  // What is wrong with its annotations.
   bool opted_out = false;
 
-  std::string cluster_uid;  // Of the RayCluster that owns it.
+  std::shared_ptr<const PodAffinity> affinity;  // Null if it has none.
+  uint32_t grace = 0;                           // How many seconds it may take to stop.
+  bool tolerates_closure = false;               // Our own toleration is not among those of its shape.
+  bool by_kueue = false;
+  std::string owner;  // As its users name it, such as `deployment/web`. Empty for a pod that has none.
+
+  std::string cluster_uid;  // Of the RayCluster that owns it, as scoped_uid() has it.
   bool is_head = false;
   bool marked = false;  // The webhook found that its RayCluster starts whole.
   std::string group_name;
@@ -72,6 +79,9 @@ struct PodNeeds : PodShape {
   // The same for the workers of one group, or the heads of one RayCluster. Empty for other pods.
   std::string group_key() const;
 };
+
+// No worker group has this name, since that is a label value.
+inline constexpr std::string_view kHeadGroup = "(head)";
 
 std::string head_key(const std::string& cluster_uid);
 std::string worker_key(const std::string& cluster_uid, const std::string& group_name);

@@ -90,7 +90,7 @@ bool search_domains(const Togetherness& together, const Nodes& nodes,
   for (Level level = together.preferred();; level.pop_back()) {
     auto anchors = count_by_domain(together.anchors, level);
     const bool anchored = !anchors.empty();
-    std::multimap<std::tuple<int64_t, int64_t, std::array<int64_t, 3>>, Nodes> ranked;
+    std::multimap<std::tuple<int64_t, int64_t, std::array<int64_t, 4>>, Nodes> ranked;
     for (const auto& [scope_name, scope] : scopes) {
       for (auto& [name, domain] : nodes_by_domain(scope, level)) {
         const DomainCost own = anchored && !anchors.contains(name) ? std::nullopt : cost(domain);

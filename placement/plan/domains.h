@@ -48,7 +48,7 @@ struct Togetherness {
 };
 
 // Lower is better. Nothing for a domain that cannot hold the pods.
-using DomainCost = std::optional<std::array<int64_t, 3>>;
+using DomainCost = std::optional<std::array<int64_t, 4>>;
 
 // Tries the domains that the rules allow, the best first, until `attempt` succeeds: those of the preferred
 // level, then of each wider one, and last the required domains or all the nodes.

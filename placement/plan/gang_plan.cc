@@ -12,18 +12,41 @@ void add_set(const PodSet& set, std::span<const NodeState* const> nodes, Draft& 
   for (size_t i = 0; i < set.members.size(); ++i) draft.add_pod(*nodes[i], set.members[i].pod->request);
 }
 
+// Where some sets are to go.
+struct Place {
+  const Nodes& domain;
+  const Nodes& for_head;  // All that the required rules allow.
+};
+
+// A head keeps off spot and GPU nodes even if that takes it out of a domain that is only preferred.
+std::vector<Opening> openings_of_head(const PodSet& head, const Place& place, const Draft& draft,
+                                      const Scorer* scorer) {
+  std::vector<Opening> openings = openings_for(head, place.for_head, draft, scorer);
+  if (openings.empty()) return openings;
+  const int least =
+      std::ranges::min(openings, {}, [](const Opening& one) { return one.rank.tier; }).rank.tier;
+  std::erase_if(openings, [&](const Opening& one) { return one.rank.tier > least; });
+  const NodeIds inside = ids_of(place.domain);
+  const auto is_outside = [&](const Opening& one) {
+    return !std::ranges::binary_search(inside, one.node->id);
+  };
+  if (!std::ranges::all_of(openings, is_outside)) std::erase_if(openings, is_outside);
+  return openings;
+}
+
 // Several sets on the same nodes.
 class Packing {
  public:
-  Packing(const GangNeeds& gang, const Nodes& nodes, Draft& draft, const Scorer* scorer)
+  Packing(const GangNeeds& gang, const Place& place, Draft& draft, const Scorer* scorer)
       : sets_(&gang.sets),
+        place_(&place),
         draft_(&draft),
         scorer_(scorer),
         order_(gang.sets.size()),
         placed_(gang.sets.size()) {
     std::vector<double> slack;
     for (const PodSet& set : gang.sets) {
-      const std::vector<Opening> openings = openings_for(set, nodes, draft, nullptr);
+      const std::vector<Opening> openings = openings_for(set, place.domain, draft, nullptr);
       std::ranges::transform(openings, std::back_inserter(usable_.emplace_back()), &Opening::node);
       slack.push_back(static_cast<double>(room_in(openings)) / static_cast<double>(set.members.size()));
     }
@@ -59,7 +82,10 @@ class Packing {
     for (auto next = order_.begin(); next != order_.end(); ++next) {
       PodSet set = (*sets_)[*next];
       if (set.layout.head == nullptr) set.layout.head = near;
-      std::vector<Opening> openings = openings_for(set, usable_[*next], *draft_, scorer_);
+      // A head that the workers have left no room must take whichever node they can do without.
+      std::vector<Opening> openings = set.is_head && next + 1 == order_.end()
+                                          ? openings_of_head(set, *place_, *draft_, scorer_)
+                                          : openings_for(set, usable_[*next], *draft_, scorer_);
       if (yielding) yield_to(next + 1, openings);
       const Nodes& nodes = placed_[*next] = place_set(set, openings);
       if (nodes.empty()) return next;
@@ -78,6 +104,7 @@ class Packing {
   }
 
   const std::vector<PodSet>* sets_;
+  const Place* place_;
   Draft* draft_;
   const Scorer* scorer_;
   std::vector<size_t> order_;
@@ -85,13 +112,32 @@ class Packing {
   std::vector<Nodes> placed_;
 };
 
-// A domain in which every group can grow comes first, then the one that leaves the least over.
-DomainCost cost_of(const GangNeeds& gang, const Nodes& domain, const Draft& draft) {
+// The domains, at the preferred level and each wider one, that have a good node for the gang's head.
+using HeadDomains = std::vector<std::pair<Level, std::map<std::string, int64_t>>>;
+
+HeadDomains domains_for_head(const GangNeeds& gang, const Nodes& nodes, const Draft& draft,
+                             const Scorer* scorer) {
+  HeadDomains domains;
+  const auto head = std::ranges::find_if(gang.sets, &PodSet::is_head);
+  if (head == gang.sets.end() || scorer == nullptr || gang.whole.preferred().empty()) return domains;
+  Nodes good;
+  std::ranges::transform(openings_of_head(*head, {nodes, nodes}, draft, scorer), std::back_inserter(good),
+                         &Opening::node);
+  for (Level level = gang.whole.preferred(); !level.empty(); level.pop_back())
+    domains.emplace_back(level, count_by_domain(good, level));
+  return domains;
+}
+
+// The domain nearest to such a node comes first, then one in which every group can grow, and then the one
+// that leaves the least over.
+DomainCost cost_of(const GangNeeds& gang, const Nodes& domain, const HeadDomains& for_head,
+                   const Draft& draft) {
   int64_t spare = 0;
   for (const PodSet& set : gang.sets) {
     const int64_t left = room_in(openings_for(set, domain, draft, nullptr)) - std::ssize(set.members);
+    if (set.is_head) continue;
     if (left < 0) return std::nullopt;
-    spare += set.is_head ? 0 : left;
+    spare += left;
   }
   int64_t shut_out = 0;
   int64_t shortfall = 0;
@@ -102,12 +148,18 @@ DomainCost cost_of(const GangNeeds& gang, const Nodes& domain, const Draft& draf
     shut_out += room == 0 ? 1 : 0;
     shortfall += std::max<int64_t>(pods - room, 0);
   }
-  return DomainCost({shut_out, shortfall, spare});
+  const int64_t distance = std::ranges::count_if(for_head, [&](const auto& level) {
+    return std::ranges::none_of(
+        domain, [&](const NodeState* node) { return level.second.contains(domain_of(*node, level.first)); });
+  });
+  return DomainCost({distance, shut_out, shortfall, spare});
 }
 
-Nodes place_sets(const GangNeeds& gang, const Nodes& nodes, Draft& draft, const Scorer* scorer) {
-  if (gang.sets.size() > 1) return Packing(gang, nodes, draft, scorer).solve();
-  return place_set(gang.sets.front(), openings_for(gang.sets.front(), nodes, draft, scorer));
+Nodes place_sets(const GangNeeds& gang, const Place& place, Draft& draft, const Scorer* scorer) {
+  if (gang.sets.size() > 1) return Packing(gang, place, draft, scorer).solve();
+  const PodSet& set = gang.sets.front();
+  return place_set(set, set.is_head ? openings_of_head(set, place, draft, scorer)
+                                    : openings_for(set, place.domain, draft, scorer));
 }
 
 }  // namespace
@@ -119,16 +171,32 @@ int64_t GangNeeds::size() const {
 }
 
 Nodes plan_gang(const GangNeeds& gang, Draft& draft, const Scorer* scorer) {
-  const Nodes& nodes = draft.cluster().nodes();
-  if (!gang.whole.rules.has_domain()) return place_sets(gang, nodes, draft, scorer);
+  return plan_gang(gang, draft.cluster().nodes(), draft, scorer);
+}
+
+Nodes plan_gang(const GangNeeds& gang, const Nodes& nodes, Draft& draft, const Scorer* scorer) {
+  if (!gang.whole.rules.has_domain()) return place_sets(gang, {nodes, nodes}, draft, scorer);
+  const Level required = gang.whole.required();
+  std::map<std::string, Nodes> scopes;
+  if (std::ranges::any_of(gang.sets, &PodSet::is_head)) scopes = nodes_by_domain(nodes, required);
+  const HeadDomains for_head = domains_for_head(gang, nodes, draft, scorer);
   Nodes plan;
   search_domains(
-      gang.whole, nodes, [&](const Nodes& domain) { return cost_of(gang, domain, draft); },
+      gang.whole, nodes, [&](const Nodes& domain) { return cost_of(gang, domain, for_head, draft); },
       [&](const Nodes& domain) {
-        plan = place_sets(gang, domain, draft, scorer);
+        plan = place_sets(gang, {domain, scopes[domain_of(*domain.front(), required)]}, draft, scorer);
         return !plan.empty();
       });
   return plan;
+}
+
+std::map<const NodeState*, Amounts> requests_by_node(const GangNeeds& gang, const Nodes& plan) {
+  std::map<const NodeState*, Amounts> amounts;
+  auto node = plan.begin();
+  for (const PodSet& set : gang.sets) {
+    for (const Applicant& member : set.members) amounts[*node++].add(member.pod->request);
+  }
+  return amounts;
 }
 
 void add_gang(const GangNeeds& gang, const Nodes& plan, Draft& draft) {

@@ -25,6 +25,11 @@ struct GangNeeds {
 // For one set, a placement is found whenever one exists. Several are placed one after another, in a few
 // different orders.
 Nodes plan_gang(const GangNeeds& gang, Draft& draft, const Scorer* scorer);
+// The same on some of the nodes.
+Nodes plan_gang(const GangNeeds& gang, const Nodes& nodes, Draft& draft, const Scorer* scorer);
+
+// What the members ask of each node in the plan.
+std::map<const NodeState*, Amounts> requests_by_node(const GangNeeds& gang, const Nodes& plan);
 
 // Puts the members in the draft, as `plan` has them.
 void add_gang(const GangNeeds& gang, const Nodes& plan, Draft& draft);

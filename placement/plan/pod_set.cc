@@ -31,6 +31,12 @@ NodeIds ids_without(const Cluster& cluster, const Nodes& nodes) {
   return rest;
 }
 
+void PodSet::close(const Nodes& nodes) {
+  NodeIds all;
+  std::ranges::set_union(closed, ids_of(nodes), std::back_inserter(all));
+  closed = std::move(all);
+}
+
 Amounts PodSet::request() const {
   Amounts largest;
   for (const Applicant& member : members) largest.raise_to(member.pod->request);

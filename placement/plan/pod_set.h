@@ -15,6 +15,7 @@ NodeIds ids_without(const Cluster& cluster, const Nodes& nodes);
 struct Applicant {
   const PodShape* pod = nullptr;
   NodeIds barred;
+  const Kin* kin = nullptr;  // Its own, or that of a pod like it. Null if there is none.
 
   bool may_use(const NodeState& node) const {
     return !std::ranges::binary_search(barred, node.id) && is_eligible(pod->eligibility, node);
@@ -32,6 +33,7 @@ struct PodSet {
   Layout layout;
   NodeIds closed;  // To every member.
 
+  void close(const Nodes& nodes);
   // The most that any member asks for. A group's pods differ only while its template is being changed.
   Amounts request() const;
   // One of each lot of members that may use the same nodes.

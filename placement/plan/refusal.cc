@@ -39,6 +39,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"members_missing", "waiting for the rest of the gang to be created"},
     {"head_not_bound", "waiting for the RayCluster's head to be bound"},
     {"first_gang_not_bound", "waiting for the group's first gang to be bound"},
+    {"job_ended", "its job has ended, and others wait for these nodes"},
     {"cool_down", "the group is cooling down after a hold that failed"},
     {"hold_limit", "waiting for another gang of this namespace to be bound"},
     {"not_planned_yet", "waiting for its turn to be planned"},

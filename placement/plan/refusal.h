@@ -38,6 +38,7 @@ enum class Refusal : uint8_t {
   kMembersMissing,
   kHeadNotBound,
   kFirstGangNotBound,
+  kJobEnded,
   kCoolDown,
   kHoldLimit,
   kNotPlannedYet,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/plan/rules.h"
+#include "placement/plan/judge.h"
 
 namespace rayberth {
 
@@ -12,12 +12,15 @@ struct Eviction {
 
   // The victims that are known to be bound.
   Tenants tenants(const Cluster& cluster) const;
+  // kube-scheduler's watch can be ahead of ours, and nobody can say what is lost with a pod that is not
+  // known.
+  bool is_known(const Cluster& cluster) const { return tenants(cluster).size() == victims.size(); }
 };
 
-// The candidates that the pod's rules and the disruption budgets allow, the least harmful first. One on
-// `begun_on` comes before all others, since a different answer while its victims terminate would cost more of
-// them.
+// The candidates that the pod's rules and the judge allow, the least harmful first. One on `begun_on` comes
+// before all others, since a different answer while its victims terminate would cost more of them.
 std::vector<const Eviction*> rank_evictions(const PodShape& pod, const std::vector<Eviction>& candidates,
-                                            const std::string& begun_on, const Cluster& cluster);
+                                            const std::string& begun_on, Judge& judge,
+                                            const Cluster& cluster);
 
 }  // namespace rayberth

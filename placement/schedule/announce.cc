@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "placement/cluster/jobs.h"
+
 namespace rayberth {
 namespace {
 
@@ -42,6 +44,14 @@ void withdraw_nomination(Books& books, Gang& gang, const std::string& uid, Time 
 void warn_members(Books& books, const Gang& gang, const std::string& reason, const std::string& message) {
   for (const std::string& uid : gang.members | std::views::take(kMembersWithEvents))
     books.warn(uid, reason, message);
+}
+
+std::string name_of_job(const Books& books, const std::string& uid) {
+  const PodState& pod = *books.cluster.pod(uid);
+  const std::string& owner = job_of(*pod.kin, books.cluster);
+  const std::string job = owner.empty() ? "pod/" + pod.name : owner;
+  const size_t slash = job.find('/');
+  return fmt::format("{} {}{}", job.substr(0, slash), pod.kin->namespace_name, job.substr(slash));
 }
 
 std::string nodes_of(const Reservation& reservation) {

@@ -10,6 +10,8 @@ void announce(Books& books, Gang& gang, const Reason& reason, const std::string&
 
 // Raises an Event on the gang's first few members.
 void warn_members(Books& books, const Gang& gang, const std::string& reason, const std::string& message);
+// Of a pending pod, such as "rayjob ml/tune". A pod that has no owner is a job itself.
+std::string name_of_job(const Books& books, const std::string& uid);
 // Such as "3 nodes (a, b, c)".
 std::string nodes_of(const Reservation& reservation);
 

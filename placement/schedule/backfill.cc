@@ -1,6 +1,6 @@
 #include "placement/schedule/backfill.h"
 
-#include "placement/cluster/limit.h"
+#include "placement/cluster/jobs.h"
 
 namespace rayberth {
 namespace {
@@ -16,23 +16,55 @@ bool is_ahead(const Gang& gang, const Reservation& reservation, Time now) {
          urgency_of(gang.standing.since, gang.runtime, now) >= kUrgencyToPass;
 }
 
+bool is_preemptible(const Books& books, const PodState& pod, const Licence& licence) {
+  return licence.preempts && pod.priority < licence.priority && !is_shielded(pod, licence, books.cluster) &&
+         books.cluster.budgets_of(*pod.kin).empty();
+}
+
 bool may_backfill(const Books& books, const Gang& gang, const Reservation& reservation, Time now) {
-  if (reservation.stage != Reservation::Stage::kReserving) return false;
-  if (gang.limit.count() > 0 && now + gang.limit <= reservation.starts_by) return true;
-  return -gang.standing.lowness < reservation.evicts_below &&
-         std::ranges::all_of(
-             gang.members,
-             [&](const std::string& uid) {
-               return books.cluster.budgets_of(*books.cluster.pod(uid)->kin).empty();
-             });
+  if (reservation.stage != Reservation::Stage::kReserving || gang.standing.has_ended) return false;
+  if (gang.limit.is_declared() && gang.limit.room_free(now) <= reservation.starts_by) return true;
+  return std::ranges::all_of(gang.members, [&](const std::string& uid) {
+    return is_preemptible(books, *books.cluster.pod(uid), reservation.licence);
+  });
 }
 
 // A gang's member, or a head, may have company that cannot be evicted.
-bool can_go_at_once(const Books& books, const PodState& pod, int32_t evicts_below) {
-  if (pod.priority >= evicts_below || pod.tenure.is_fixture || pod.in_gang) return false;
+bool can_go_at_once(const Books& books, const PodState& pod, const Licence& licence) {
+  if (pod.in_gang || !is_preemptible(books, pod, licence)) return false;
   const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.kin->cluster_uid);
-  if (owner != nullptr && (owner->rules.gang || pod.kin->is_head())) return false;
-  return books.cluster.budgets_of(*pod.kin).empty();
+  return owner == nullptr || (!owner->rules.gang && !pod.kin->is_head());
+}
+
+// A hold can fail, so a gang that has evicted keeps the room that its hold has no need of.
+Amounts still_wanted(const Books& books, const Reservation& reservation, const Claim& claim) {
+  const Gang* gang = books.roster.gang_of(reservation.member);
+  if (gang == nullptr || !gang->is_granted()) return claim.amounts;
+  if (reservation.stage == Reservation::Stage::kReserving || !std::holds_alternative<Held>(gang->phase))
+    return {};
+  Amounts wanted = claim.amounts;
+  for (const std::string& uid : gang->members) {
+    const Promise* promise = books.ledger.find(uid);
+    if (promise != nullptr && promise->node->node.name == claim.node_name) wanted.add(promise->amounts, -1);
+  }
+  wanted.lower_to(claim.amounts);
+  return wanted;
+}
+
+bool compete(const PodShape& one, const PodShape& other, const Cluster& cluster) {
+  if (cluster.gpus_in(one.request) == 0 && cluster.gpus_in(other.request) > 0) return false;
+  return std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
+    return fits(one.request, node->allocatable) && fits(other.request, node->allocatable) &&
+           is_eligible(one.eligibility, *node) && is_eligible(other.eligibility, *node);
+  });
+}
+
+// One member of each of its groups.
+std::vector<const PodShape*> shapes_in(const Books& books, const Gang& gang) {
+  if (gang.is_single()) return {&books.pending(gang.members.front())};
+  std::vector<const PodShape*> shapes;
+  for (const GangShape::Set& set : gang.shape.sets) shapes.push_back(&set.pod);
+  return shapes;
 }
 
 // Whether the pod could not have been put on the node without the room that the claim kept.
@@ -44,11 +76,11 @@ bool cuts_into(const Claim& claim, const NodeState& node, const Amounts& request
 
 }  // namespace
 
-Time end_of(const Books& books, const PodState& pod, int32_t evicts_below, Time now) {
+Time end_of(const Books& books, const PodState& pod, const Licence& licence, Time now) {
   if (pod.deleting) return is_leaving(pod, now) ? Time() : Time::max();
-  if (can_go_at_once(books, pod, evicts_below)) return {};
+  if (can_go_at_once(books, pod, licence)) return {};
   const Limit limit = limit_of(pod, books.cluster);
-  if (limit.is_declared()) return start_of(pod) + limit.declared;
+  if (limit.is_declared()) return limit.room_free(start_of(pod));
   if (limit.endless) return Time::max();
   // One that has outlived the default is not about to end just for that.
   const Time end = start_of(pod) + books.config.placement.queue.default_runtime;
@@ -56,25 +88,58 @@ Time end_of(const Books& books, const PodState& pod, int32_t evicts_below, Time 
 }
 
 Amounts coming_free(const Books& books, const Reservation& reservation, const NodeState& node, Time now) {
+  const bool reserves = reservation.stage == Reservation::Stage::kReserving;
+  std::vector<const Reservation*> clearing = {&reservation};
   Amounts room;
+  // Jobs that clear one node share what comes free there, the earlier first.
+  for (const Reservation& earlier : books.reservations) {
+    if (reserves || earlier.member == reservation.member) break;
+    const auto claim = std::ranges::lower_bound(earlier.claims, node.node.name, {}, &Claim::node_name);
+    if (earlier.stage == Reservation::Stage::kReserving || claim == earlier.claims.end() ||
+        claim->node_name != node.node.name)
+      continue;
+    clearing.push_back(&earlier);
+    room.add(still_wanted(books, earlier, *claim), -1);
+  }
   for (const Tenant* tenant : node.tenants) {
     const auto& [uid, pod] = *tenant;
-    const bool is_counted = reservation.awaited.contains(uid) || reservation.victims.contains(uid) ||
-                            can_go_at_once(books, pod, reservation.evicts_below);
-    const bool goes = pod.deleting ? is_leaving(pod, now) : is_counted;
-    if (goes) room.add(pod.request());
+    const auto evicts = [&](const Reservation* one) { return one->victims.contains(tenant->first); };
+    const bool is_counted =
+        reserves ? reservation.awaited.contains(uid) || can_go_at_once(books, pod, reservation.licence)
+                 : std::ranges::any_of(clearing, evicts);
+    if (pod.deleting ? is_leaving(pod, now) : is_counted) room.add(pod.request());
   }
   return room;
 }
 
 Amounts kept_by(const Books& books, const Reservation& reservation, const Claim& claim, Time now) {
   const NodeState* node = books.cluster.node(claim.node_name);
-  const Gang* gang = books.roster.gang_of(reservation.member);
-  if (node == nullptr || (gang != nullptr && gang->is_granted())) return {};
-  Amounts kept = claim.amounts;
+  if (node == nullptr) return {};
+  const Amounts wanted = still_wanted(books, reservation, claim);
+  Amounts kept = wanted;
   kept.add(coming_free(books, reservation, *node, now), -1);
+  kept.lower_to(wanted);
   kept.lower_to(node->free);
   return kept;
+}
+
+bool gives_way(const Books& books, const Gang& gang, Time now) {
+  if (!gang.standing.has_ended && now < last_chance_of(books.kin(gang), books.cluster)) return false;
+  const std::vector<const PodShape*> own = shapes_in(books, gang);
+  const PodShape* last = nullptr;
+  for (const Gang* other : books.roster.line()) {
+    const Refusal refusal = other->reason.refusal;
+    if (refusal == Refusal::kLargerThanAnyDomain || refusal == Refusal::kNoTopologyKey ||
+        life_of(books.kin(*other), books.cluster, now) == Life::kEnded)
+      continue;
+    for (const PodShape* rival : shapes_in(books, *other)) {
+      if (last != nullptr && *last == *rival) continue;
+      last = rival;
+      if (std::ranges::any_of(own, [&](const PodShape* pod) { return compete(*pod, *rival, books.cluster); }))
+        return true;
+    }
+  }
+  return false;
 }
 
 uint32_t reservations_against(const Books& books, const Gang& gang, Time now) {

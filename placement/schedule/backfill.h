@@ -5,14 +5,18 @@
 // Who may use reserved room.
 namespace rayberth {
 
-// When a bound pod will be out of the way of a gang that evicts pods below that priority. Time::max() for
-// never.
-Time end_of(const Books& books, const PodState& pod, int32_t evicts_below, Time now);
+// When a bound pod will be out of the way of a gang that has this licence: Time() for at once, and
+// Time::max() for never.
+Time end_of(const Books& books, const PodState& pod, const Licence& licence, Time now);
 
-// What is to come free on the claimed node by the time that the reservation starts.
+// What is to come free on the claimed node by the time that the reservation starts, less what earlier
+// evictions there are for.
 Amounts coming_free(const Books& books, const Reservation& reservation, const NodeState& node, Time now);
 // The part of the node's free room that the claim needs as well.
 Amounts kept_by(const Books& books, const Reservation& reservation, const Claim& claim, Time now);
+
+// Whether the gang's job has ended, and a live one waits for a node that it could take.
+bool gives_way(const Books& books, const Gang& gang, Time now);
 
 // A bit for each reservation whose room the gang may not use.
 uint32_t reservations_against(const Books& books, const Gang& gang, Time now);

@@ -8,7 +8,11 @@ void Books::wake(const std::string& uid, std::optional<std::string> nomination) 
   Member& member = roster.at(uid);
   member.asleep = false;
   if (nomination) member.nomination = nomination;
-  effects.emplace_back(Wake{pending(uid).ref(), std::move(nomination)});
+  const Promise* promise = ledger.find(uid);
+  const bool goes_to_closed_node =
+      promise != nullptr ? closures.may_be_closed(*promise->node) : !member.preempting_on.empty();
+  effects.emplace_back(Wake{pending(uid).ref(), std::move(nomination),
+                            goes_to_closed_node && !pending(uid).tolerates_closure});
 }
 
 void Books::cancel_wakes(const std::string& uid) {

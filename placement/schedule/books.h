@@ -1,7 +1,7 @@
 #pragma once
 
 #include "placement/plan/scout.h"
-#include "placement/schedule/effects.h"
+#include "placement/schedule/closures.h"
 #include "placement/schedule/reservation.h"
 #include "placement/schedule/roster.h"
 
@@ -40,6 +40,7 @@ struct Books {
   bool serves(const PodNeeds& pod) const {
     return config.placement.is_our_scheduler(pod.scheduler_name) || callers.contains(pod.scheduler_name);
   }
+  const Kin& kin(const Gang& gang) const { return *cluster.pod(gang.members.front())->kin; }
   bool is_gated(const std::string& uid) const {
     return pending(uid).has_our_gate && !roster.at(uid).gate_lifted;
   }
@@ -65,6 +66,8 @@ struct Books {
   Ledger ledger{cluster};
   Roster roster;
   std::vector<Reservation> reservations;
+  Closures closures;
+  std::map<std::string, Time> interruptions;  // By node, for a few minutes.
   // By UID, for the victims whose eviction has been sent: what to say once it is accepted.
   std::map<std::string, std::pair<Victim::Cause, Warn>> notices;
 
@@ -75,7 +78,8 @@ struct Books {
   bool holds_in_doubt = false;                // Something may have spoilt a held node.
   bool line_has_changed = false;              // Since the window was last looked at.
   bool reservations_in_doubt = false;
-  bool reviewed_around_promises = false;  // The last review did not know how long those pods will run.
+  // The last review did not know how long promised pods will run, or a gang may need a pod that is to come.
+  bool review_turns_on_new_pods = false;
   uint64_t formations = 0;
   uint64_t reviews = 1;  // Of the reservations, after something had happened.
   Counts counts;

@@ -10,6 +10,7 @@ struct Wake {
   PodRef pod;
   // The node for kube-scheduler to try first. Empty withdraws a nomination, and nothing leaves it as it is.
   std::optional<std::string> nomination;
+  bool tolerate = false;  // First have it tolerate closed nodes.
 };
 
 struct ZonePin {
@@ -43,6 +44,23 @@ struct Evict {
   bool rehearsal = false;  // As a dry run.
 };
 
+// Before anyone is evicted for the pending pod: have it tolerate closed nodes, find out where its volumes can
+// be used, and try its Binding as a dry run. Report a VetResult.
+struct Vet {
+  PodRef pod;
+  std::string node_name;  // Empty if no Binding is to be tried.
+};
+
+// Put our taint on the node, and report a CloseResult.
+struct CloseNode {
+  std::string node_name;
+  Time until;
+};
+
+struct OpenNode {
+  std::string node_name;
+};
+
 // Raise a warning Event.
 struct Warn {
   PodRef pod;
@@ -50,7 +68,7 @@ struct Warn {
   std::string message;
 };
 
-using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Warn>;
+using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Vet, CloseNode, OpenNode, Warn>;
 using Effects = std::vector<Effect>;
 
 // For std::visit.

@@ -1,29 +1,35 @@
 #include "placement/schedule/enlist.h"
 
-#include "placement/cluster/limit.h"
+#include "placement/cluster/jobs.h"
 
 namespace rayberth {
 namespace {
 
 // That of the member that runs longest. A head that declares none ends with its workers.
-std::chrono::seconds limit_of(const Books& books, const Strings& members) {
-  std::chrono::seconds longest{};
+Limit limit_of(const Books& books, const Strings& members) {
+  std::optional<Limit> longest;
   for (const std::string& uid : members) {
     const Limit limit = limit_of(*books.cluster.pod(uid), books.cluster);
-    if (!limit.is_declared() && !books.pending(uid).is_head) return {};
-    longest = std::max(longest, limit.declared);
+    if (!limit.is_declared() && !books.pending(uid).is_head) return {.endless = limit.endless};
+    if (!limit.is_declared()) continue;
+    if (!longest) longest = limit;
+    longest->declared = std::max(longest->declared, limit.declared);
+    longest->deadline = std::max(longest->deadline, limit.deadline);
+    longest->lingers = std::max(longest->lingers, limit.lingers);
   }
-  return longest;
+  return longest.value_or(limit_of(*books.cluster.pod(members.back()), books.cluster));
 }
 
 std::optional<int32_t> evicts_as(const Books& books, const Strings& members) {
   std::optional<int32_t> lowest;
   for (const std::string& uid : members) {
     const PodNeeds& pod = books.pending(uid);
-    // Nothing tells us that the devices which would come free are ones that a choosy claim takes.
-    if (pod.scheduling.never_preempts || pod.scheduling.is_choosy) return std::nullopt;
+    const Scheduling& scheduling = pod.scheduling;
+    // Only kube-scheduler can tell whether the room that would come free is of use to such a pod.
+    const bool is_unsure = scheduling.is_choosy || scheduling.has_claims || !scheduling.mutual_rule.empty();
+    if (scheduling.never_preempts || is_unsure) return std::nullopt;
     if (!pod.is_head || members.size() == 1)
-      lowest = std::min(lowest.value_or(INT32_MAX), pod.scheduling.priority);
+      lowest = std::min(lowest.value_or(INT32_MAX), scheduling.priority);
   }
   return lowest;
 }
@@ -36,13 +42,17 @@ Gang& found(Books& books, Lineup lineup, Time now) {
     if (pod.progress.created != Time()) standing.since = std::min(standing.since, pod.progress.created);
     standing.arrival = std::min(standing.arrival, books.roster.enlist(uid).arrival);
   }
+  const Life life = life_of(*books.cluster.pod(lineup.members().front())->kin, books.cluster, now);
+  standing.has_ended = life == Life::kEnded;
   const Phase phase = lineup.obstacle.refusal == Refusal::kNone ? Phase(Waiting()) : Gathering();
   const QueueSettings& settings = books.config.placement.queue;
-  const std::chrono::seconds limit = limit_of(books, lineup.members());
-  const auto runtime = std::max(limit.count() > 0 ? limit : settings.default_runtime, settings.min_runtime);
+  const Limit limit = limit_of(books, lineup.members());
+  const auto runtime =
+      std::max(limit.is_declared() ? limit.declared : settings.default_runtime, settings.min_runtime);
   Gang& gang = books.roster.found(std::move(lineup), standing, runtime, phase);
   gang.limit = limit;
-  gang.evicts_as = evicts_as(books, gang.members);
+  if (life == Life::kLive && books.config.placement.may_evict())
+    gang.evicts_as = evicts_as(books, gang.members);
   const PodNeeds& first = books.pending(gang.members.front());
   // kube-scheduler does not preempt for devices from slices.
   gang.finds_victims = !gang.is_single() || (settings.preempt && gang.evicts_as && !first.is_head &&

@@ -1,9 +1,10 @@
 #include "placement/schedule/eviction.h"
 
+#include "placement/cluster/jobs.h"
+#include "placement/plan/casualties.h"
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/removals.h"
-#include "placement/schedule/singles.h"
 
 namespace rayberth {
 namespace {
@@ -12,13 +13,8 @@ using Stage = Reservation::Stage;
 
 // For the API server to answer, and for a gang whose victims have gone to start.
 constexpr auto kEvictionTime = std::chrono::minutes(5);
-
-std::string name_of_job(const Books& books, const std::string& member) {
-  const PodNeeds& pod = books.pending(member);
-  const Gang* gang = books.roster.gang_of(member);
-  return fmt::format("{} {}/{}", gang != nullptr && gang->is_single() ? "pod" : "the gang of pod",
-                     pod.namespace_name, pod.name);
-}
+// After the API server has refused something other than an eviction.
+constexpr auto kRefusalPause = std::chrono::minutes(1);
 
 void prepare_notice(Books& books, const Reservation& reservation, const std::string& uid,
                     Victim::Cause cause) {
@@ -27,9 +23,9 @@ void prepare_notice(Books& books, const Reservation& reservation, const std::str
   if (cause == Victim::Cause::kMove) {
     return note_cause(
         books, uid, cause,
-        fmt::format("evicted so that its gang starts again on {}, because pod {} has found no room "
+        fmt::format("evicted so that its gang starts again on {}, because {} has found no room for a member "
                     "in the gang's domain for as long as rayberth.io/move-after allows",
-                    nodes_of(reservation), books.pending(reservation.member).name));
+                    nodes_of(reservation), name_of_job(books, reservation.member)));
   }
   const bool in_the_way = std::ranges::count(reservation.claims, pod->node->node.name, &Claim::node_name) > 0;
   const std::string why = cause == Victim::Cause::kOverrun
@@ -87,112 +83,129 @@ void pause_evictions(Books& books, const Reservation& reservation, Time now) {
     setbacks.victims.clear();
     for (const auto& [uid, victim] : reservation.victims) setbacks.victims.push_back(uid);
   } else {
-    setbacks.evict_after = now + std::chrono::milliseconds(500);
+    setbacks.evict_after = std::max(setbacks.evict_after, now + std::chrono::milliseconds(500));
   }
 }
 
-void send_evictions(Books& books, Reservation& reservation, Time now) {
+// The cluster has had time to change since the victims were chosen.
+bool is_still_right(const Books& books, const Reservation& reservation, Time now) {
   const Gang* gang = books.roster.gang_of(reservation.member);
   if (gang == nullptr || !std::holds_alternative<Waiting>(gang->phase) || gang->outdated ||
-      !has_room_coming(books, reservation, now)) {
+      life_of(books.kin(*gang), books.cluster, now) != Life::kLive ||
+      !has_room_coming(books, reservation, now))
+    return false;
+  const auto is_lost = [&](const std::string& uid) {
+    const PodState* pod = books.cluster.pod(uid);
+    return pod == nullptr || pod->deleting;
+  };
+  if (std::ranges::any_of(reservation.neighbours, is_lost)) return false;
+  Tenants victims;
+  for (const auto& [uid, victim] : reservation.victims) {
+    const auto pod = books.cluster.pods().find(uid);
+    if (pod != books.cluster.pods().end() && victim.cause != Victim::Cause::kMove) victims.push_back(&*pod);
+  }
+  return Judge(reservation.licence, books.cluster, now).objections_to(victims).empty();
+}
+
+void close_if_rehearsed(Books& books, Reservation& reservation, Time now) {
+  const auto is_rehearsing = [](const auto& victim) {
+    return victim.second.stage == Victim::Stage::kRehearsing;
+  };
+  if (now >= reservation.expires || reservation.stage != Stage::kRehearsing ||
+      !reservation.unvetted.empty() || std::ranges::any_of(reservation.victims, is_rehearsing))
+    return;
+  reservation.stage = Stage::kClosing;
+  close_rooms(books, now);
+}
+
+void evict_if_closed(Books& books, Reservation& reservation, Time now) {
+  const auto is_closed = [&](const Claim& claim) { return books.closures.is_closed(claim.node_name, now); };
+  if (now >= reservation.expires || reservation.stage != Stage::kClosing ||
+      !std::ranges::all_of(reservation.claims, is_closed))
+    return;
+  books.reservations_in_doubt = true;
+  if (!is_still_right(books, reservation, now)) {
     reservation.expires = now;
     return;
   }
   reservation.stage = Stage::kEvicting;
   const bool moves = reservation.victims.begin()->second.cause == Victim::Cause::kMove;
-  warn_members(books, *gang, moves ? "GroupMoving" : "GroupEvicting",
-               fmt::format("evicting {} pods{}, to start on {}", reservation.victims.size(),
-                           moves ? " of its own" : "", nodes_of(reservation)));
+  warn_members(
+      books, *books.roster.gang_of(reservation.member), moves ? "GroupMoving" : "GroupEvicting",
+      fmt::format("evicting {} pods{}, to start {} on {}", reservation.victims.size(),
+                  moves ? " of its own" : "", name_of_job(books, reservation.member), nodes_of(reservation)));
   send(books, reservation, Victim::Stage::kRehearsed, Victim::Stage::kSent);
+}
+
+// Ends a round in which nobody has been evicted yet.
+void call_off(Books& books, Reservation& reservation, const std::string& refusal, Time now) {
+  books.reservations_in_doubt = true;
+  if (now >= std::exchange(reservation.expires, now) || books.roster.find(reservation.member) == nullptr)
+    return;
+  books.roster.at(reservation.member).setbacks.evict_after = now + kRefusalPause;
+  books.warn(reservation.member, "EvictionRefused",
+             fmt::format("nobody is evicted for {}: {}", name_of_job(books, reservation.member), refusal));
+}
+
+// Whether kube-scheduler has refused one of the cleared nodes to every member.
+bool is_ruled_out(const Books& books, const Reservation& reservation, const Gang& gang) {
+  return gang.reason.refusal == Refusal::kRuledOut &&
+         std::ranges::any_of(reservation.claims, [&](const Claim& claim) {
+           const NodeState* node = books.cluster.node(claim.node_name);
+           return node == nullptr || std::ranges::all_of(gang.members, [&](const std::string& uid) {
+                    return std::ranges::binary_search(books.roster.at(uid).setbacks.unoffered, node->id);
+                  });
+         });
+}
+
+bool has_victims_leaving(const Books& books, const Reservation& reservation, Time now) {
+  return std::ranges::any_of(reservation.victims, [&](const auto& victim) {
+    const PodState* pod = books.cluster.pod(victim.first);
+    return pod != nullptr && is_leaving(*pod, now);
+  });
 }
 
 }  // namespace
 
-bool lacks_only_room(Books& books, const Gang& gang) {
-  bool all = true;
-  for (const std::string& uid : gang.members) {
-    if (!books.serves(books.pending(uid))) continue;
-    books.lift_gate(uid);
-    all &= is_for_lack_of_room(books.pending(uid).progress.refusal);
-  }
-  return all;
-}
-
-void keep_off_others(const Books& books, const Gang& gang, Draft& draft, Time now) {
-  // What another gang has evicted for is not there for the taking.
-  uint32_t evicting = 0;
-  for (size_t i = 0; i < books.reservations.size(); ++i)
-    evicting |= books.reservations[i].stage == Stage::kReserving ? 0 : uint32_t{1} << i;
-  keep_claims(books, evicting, draft);
-  keep_off(books, reservations_against(books, gang, now) & ~evicting, draft, now);
-}
-
-void rehearse(Books& books, Reservation& reservation, Time now) {
+void rehearse(Books& books, const Gang& gang, Reservation& reservation, const StringMap& seats, Time now) {
   const auto stays = [](const auto& victim) { return victim.second.stage == Victim::Stage::kRehearsing; };
   reservation.stage = std::ranges::any_of(reservation.victims, stays) ? Stage::kRehearsing : Stage::kEvicting;
   reservation.expires = now + kEvictionTime;
+  if (reservation.stage == Stage::kEvicting) return;
   send(books, reservation, Victim::Stage::kRehearsing, Victim::Stage::kRehearsing);
-}
-
-Reservation reservation_for(const Gang& gang, const GangNeeds& needs, const Nodes& plan) {
-  std::map<std::string_view, Amounts> amounts;
-  auto node = plan.begin();
-  for (const PodSet& set : needs.sets) {
-    for (const Applicant& member : set.members) amounts[(*node++)->node.name].add(member.pod->request);
-  }
-  Reservation reservation{.member = gang.members.front(), .standing = gang.standing};
-  for (auto& [name, amount] : amounts) reservation.claims.emplace_back(std::string(name), std::move(amount));
-  return reservation;
-}
-
-Licence licence_of(const Books& books, const Gang& gang, bool reserves, Time now) {
-  Licence licence{.priority = gang.evicts_as.value_or(0),
-                  .cluster_uid = books.pending(gang.members.front()).cluster_uid};
   for (const std::string& uid : gang.members) {
-    const Setbacks& setbacks = books.roster.at(uid).setbacks;
-    // Room is not all that a gang lacks when kube-scheduler has ruled out its nodes.
-    if (!gang.evicts_as || now < setbacks.evict_after || setbacks.survey != Setbacks::Survey::kNone)
-      return licence;
-    const auto lingers = [&](const std::string& victim) {
-      const PodState* pod = books.cluster.pod(victim);
-      return pod != nullptr && pod->deleting;
-    };
-    if (std::ranges::any_of(setbacks.victims, lingers)) return licence;
-    if (now < setbacks.spared_until) licence.spared.insert(setbacks.spared.begin(), setbacks.spared.end());
+    reservation.unvetted.insert(uid);
+    // The API server binds no pod that has a gate, as one of another scheduler's may.
+    const bool is_ours = books.serves(books.pending(uid));
+    books.effects.emplace_back(Vet{books.pending(uid).ref(), is_ours ? value_of(seats, uid) : ""});
   }
-  licence.preempts = gang.finds_victims && books.config.placement.queue.preempt;
-  licence.overruns = reserves;
-  return licence;
 }
 
-Evicting begin_evicting(Books& books, Gang& gang, const Licence& licence, Time now) {
-  Proposal proposal = propose(books, gang);
-  keep_off_others(books, gang, proposal.draft, now);
-  const std::optional<Clearing> clearing = choose_victims(proposal.needs, proposal.draft, licence, now);
-  if (!clearing || clearing->leaving.empty()) return {};
-  // To wait for pods that are leaving anyway harms nobody, and after a restart it cannot be put off.
-  const auto stays = [](const Tenant* pod) { return !pod->second.deleting; };
-  if (std::ranges::any_of(clearing->leaving, stays) && !lacks_only_room(books, gang)) return {true};
-
-  Reservation reservation = reservation_for(gang, proposal.needs, clearing->plan);
-  for (const Tenant* tenant : clearing->leaving) {
-    const auto& [uid, pod] = *tenant;
-    const bool outranked = licence.preempts && pod.priority < licence.priority;
-    reservation.victims[uid] = {outranked ? Victim::Cause::kPriority : Victim::Cause::kOverrun,
-                                pod.deleting ? Victim::Stage::kLeaving : Victim::Stage::kRehearsing};
+void close_rooms(Books& books, Time now) {
+  if (!books.leading) return;
+  std::set<std::string> wanted;
+  for (const Reservation& reservation : books.reservations) {
+    if (reservation.stage < Stage::kClosing) continue;
+    for (const Claim& claim : reservation.claims) wanted.insert(claim.node_name);
   }
-  rehearse(books, reservation, now);
-  return {true, std::move(reservation)};
+  const Strings begun = books.closures.keep(wanted, books.cluster, now, books.effects);
+  for (Reservation& reservation : books.reservations) evict_if_closed(books, reservation, now);
+  if (begun.empty()) return;
+  for (const auto& [uid, promise] : books.ledger.promises()) {
+    if (promise.stage == Promise::Stage::kPlanned && has(begun, promise.node->node.name)) books.wake(uid);
+  }
 }
 
-void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction, Time now) {
+void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction, const Tenants& neighbours,
+                       Time now) {
   const std::string& member = gang.members.front();
   const auto earlier = std::ranges::find(books.reservations, member, &Reservation::member);
   Reservation reservation{
       .member = member, .stage = Stage::kEvicting, .standing = gang.standing, .expires = now + kEvictionTime};
   reservation.claims.emplace_back(eviction.node_name, books.pending(member).request);
+  for (const Tenant* pod : neighbours) reservation.neighbours.push_back(pod->first);
   if (earlier != books.reservations.end()) reservation.victims = earlier->victims;
-  for (const Tenant* casualty : casualties_of(eviction.tenants(books.cluster), books.cluster)) {
+  for (const Tenant* casualty : casualties_of(eviction.tenants(books.cluster), books.cluster, now)) {
     const bool is_chosen = has(eviction.victims, casualty->first);
     const Victim victim{.stage = is_chosen ? Victim::Stage::kLeaving : Victim::Stage::kRehearsed};
     if (reservation.victims.emplace(casualty->first, victim).second && is_chosen) {
@@ -204,9 +217,11 @@ void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction,
   books.reservations_in_doubt = true;
   if (earlier != books.reservations.end()) {
     *earlier = std::move(reservation);
-  } else if (books.reservations.size() < kMostReservations) {
+  } else {
     books.reservations.push_back(std::move(reservation));
   }
+  if (!books.pending(member).tolerates_closure) books.wake(member);
+  close_rooms(books, now);
 }
 
 void take_evict_result(Books& books, const EvictResult& result, Time now) {
@@ -222,31 +237,58 @@ void take_evict_result(Books& books, const EvictResult& result, Time now) {
       Setbacks& setbacks = books.roster.at(reservation.member).setbacks;
       if (now >= std::exchange(setbacks.spared_until, now + kEvictionTime)) setbacks.spared.clear();
       setbacks.spared.insert(result.uid);
-      books.warn(reservation.member, "EvictionRefused", result.refusal);
+      books.warn(
+          reservation.member, "EvictionRefused",
+          fmt::format("no room is made for {}: {}", name_of_job(books, reservation.member), result.refusal));
       reservation.victims.erase(victim);
       if (result.rehearsal) reservation.expires = now;
       continue;
     }
     victim->second.stage = result.rehearsal ? Victim::Stage::kRehearsed : Victim::Stage::kLeaving;
-    if (result.rehearsal && std::ranges::none_of(reservation.victims, [&](const auto& other) {
-          return other.second.stage == awaited;
-        })) {
-      send_evictions(books, reservation, now);
-    }
+    close_if_rehearsed(books, reservation, now);
   }
 }
 
+void take_vet_result(Books& books, const VetResult& result, Time now) {
+  Member* member = books.roster.find(result.uid);
+  if (member == nullptr) return;
+  const bool is_news =
+      result.refusal.empty() && std::exchange(member->setbacks.volumes, result.volumes) != result.volumes;
+  for (Reservation& reservation : books.reservations) {
+    if (reservation.unvetted.erase(result.uid) == 0) continue;
+    if (!result.refusal.empty()) {
+      call_off(books, reservation, result.refusal, now);
+    } else if (is_news) {
+      // The nodes were chosen in ignorance of its volumes.
+      reservation.expires = now;
+      books.reservations_in_doubt = true;
+    }
+    close_if_rehearsed(books, reservation, now);
+  }
+}
+
+void take_close_result(Books& books, const CloseResult& result, Time now) {
+  books.closures.take(result);
+  for (Reservation& reservation : books.reservations) {
+    if (reservation.stage != Stage::kClosing ||
+        !std::ranges::binary_search(reservation.claims, result.node_name, {}, &Claim::node_name))
+      continue;
+    if (!result.refusal.empty()) call_off(books, reservation, result.refusal, now);
+  }
+  close_rooms(books, now);
+}
+
 bool review_eviction(Books& books, Reservation& reservation, Time now) {
-  if (books.roster.find(reservation.member) == nullptr) return false;
+  if (books.roster.find(reservation.member) == nullptr ||
+      life_of(*books.cluster.pod(reservation.member)->kin, books.cluster, now) == Life::kEnded)
+    return false;
   const Gang* gang = books.roster.gang_of(reservation.member);
   if (gang != nullptr && gang->is_granted()) return reservation.stage == Stage::kEvicting;
-  const bool some_are_leaving = std::ranges::any_of(reservation.victims, [&](const auto& victim) {
-    const PodState* pod = books.cluster.pod(victim.first);
-    return pod != nullptr && is_leaving(*pod, now);
-  });
-  if (some_are_leaving && reservation.stage == Stage::kEvicting) reservation.expires = now + kEvictionTime;
-  const bool is_ruled_out = gang != nullptr && gang->reason.refusal == Refusal::kRuledOut;
-  if (now < reservation.expires && !is_ruled_out && has_room_coming(books, reservation, now)) return true;
+  const bool awaits_victims = has_victims_leaving(books, reservation, now);
+  if (awaits_victims && reservation.stage == Stage::kEvicting) reservation.expires = now + kEvictionTime;
+  const bool is_in_vain = gang != nullptr && reservation.stage == Stage::kEvicting && !awaits_victims &&
+                          is_ruled_out(books, reservation, *gang);
+  if (now < reservation.expires && !is_in_vain && has_room_coming(books, reservation, now)) return true;
   pause_evictions(books, reservation, now);
   return false;
 }

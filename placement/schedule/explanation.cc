@@ -146,6 +146,7 @@ std::string remedy_for(Refusal refusal) {
        "See why KubeRay has not created the other pods: a quota, or a scheduling gate"},
       {Refusal::kFirstGangNotBound, "Explain a pod of the first gang"},
       {Refusal::kHeadNotBound, "Explain the head pod"},
+      {Refusal::kJobEnded, "Delete the job, or submit it again"},
       {Refusal::kNoTopologyKey, "Correct the key, or label the nodes"}};
   const auto found = fixed.find(refusal);
   return found == fixed.end() ? "Wait" : std::string(found->second);
@@ -179,9 +180,10 @@ void suggest_a_limit(const Books& books, const Gang& gang, Time now, Strings& re
   std::multimap<Time, size_t, std::greater<>> by_start;
   for (size_t i = 0; i < books.reservations.size(); ++i) {
     const Reservation& reservation = books.reservations[i];
+    const Time last_end = reservation.starts_by - books.config.placement.eviction.overrun_grace;
     if (((against >> i) & 1) != 0 && reservation.stage == Reservation::Stage::kReserving &&
-        reservation.starts_by != Time::max() && reservation.starts_by >= now + std::chrono::minutes(2))
-      by_start.emplace(reservation.starts_by, i);
+        reservation.starts_by != Time::max() && last_end >= now + std::chrono::minutes(2))
+      by_start.emplace(last_end, i);
   }
   for (const auto& [start, index] : by_start) {
     against &= ~(uint32_t{1} << index);
@@ -264,7 +266,10 @@ Explanation explain(const Books& books, const PodNeeds& pod, Time now) {
   const Draft open = room_for(books, pod, gang, now);
   Explanation explanation;
   count_exclusions(open, pod, explanation);
-  if (is_ganged(pod, books.cluster)) {
+  if (gang != nullptr && gang->reason.refusal == Refusal::kJobEnded) {
+    explanation.reason = gang->reason;
+    explanation.remedies = {remedy_for(Refusal::kJobEnded)};
+  } else if (is_ganged(pod, books.cluster)) {
     explain_gang(books, pod, gang, now, explanation);
   } else {
     explain_single(books, pod, open, explanation);

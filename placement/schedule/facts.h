@@ -22,7 +22,12 @@ struct RayClusterSeen {
 };
 struct RayJobSeen {
   std::string uid;
-  uint32_t deadline = 0;
+  RayJobNeeds needs;
+};
+// An Event says that the cloud is taking the node back.
+struct InterruptionSeen {
+  std::string node_name;
+  Time time;
 };
 struct BudgetSeen {
   std::string uid;
@@ -34,7 +39,8 @@ struct DevicesSeen {
 };
 struct Gone {
   Kind kind;
-  std::string key;  // A node's name, a device_object_key(), or else a UID.
+  std::string
+      key;  // A node's name, a device_object_key(), a RayCluster's or RayJob's scoped_uid(), or else a UID.
 };
 struct ListBegan {
   Kind kind;
@@ -76,13 +82,27 @@ struct EvictResult {
   std::string refusal;  // Empty if it was accepted.
 };
 
+// What came of a Vet.
+struct VetResult {
+  std::string uid;
+  std::string refusal;                  // Empty if nothing stands in the pod's way.
+  std::vector<NodeConstraint> volumes;  // For each of its volumes that cannot be used everywhere.
+};
+
+// What came of a CloseNode.
+struct CloseResult {
+  std::string node_name;
+  std::string refusal;  // Empty if the node is closed.
+};
+
 // A Wake or LiftGate could not be carried out.
 struct PatchLost {
   std::string uid;
 };
 
-using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, BudgetSeen, DevicesSeen, Gone,
-                          ListBegan, ListEnded, Leading, BindCall, BindResult, EvictResult, PatchLost>;
+using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, InterruptionSeen, BudgetSeen,
+                          DevicesSeen, Gone, ListBegan, ListEnded, Leading, BindCall, BindResult, EvictResult,
+                          VetResult, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

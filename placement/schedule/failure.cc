@@ -2,6 +2,8 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "placement/cluster/jobs.h"
+
 namespace rayberth {
 namespace {
 
@@ -24,6 +26,9 @@ void hash_hardware(size_t& hash, const PodShape& pod, const Cluster& cluster) {
 
 GangShape shape_of(const Lineup& lineup, const Cluster& cluster) {
   GangShape shape;
+  const std::string& member =
+      lineup.parts.empty() ? lineup.key : lineup.parts.front().replicas.front().front();
+  shape.by_kueue = is_managed_by_kueue(*cluster.pod(member)->kin, cluster);
   if (lineup.parts.empty()) {
     const PodNeeds& pod = *cluster.pod(lineup.key)->pending;
     shape.scope = "single";

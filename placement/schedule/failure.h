@@ -19,6 +19,7 @@ struct GangShape {
   size_t hardware = 0;    // A hash of the kinds of GPU and the nodes that it may use.
   std::string scope;      // Empty, unless only some gangs of this shape are in the same case.
   uint32_t kept_off = 0;  // The reservations that it must respect.
+  bool by_kueue = false;
   GroupRules whole;
   std::vector<Set> sets;
 
@@ -26,6 +27,12 @@ struct GangShape {
 };
 
 GangShape shape_of(const Lineup& lineup, const Cluster& cluster);
+
+// A search that found nobody to evict.
+struct Victimless {
+  uint64_t review = 0;  // Of Books::reviews.
+  Time until;           // When the next may be made.
+};
 
 // A plan that came to nothing. It stands until a change in the cluster could help.
 class Failure {
@@ -38,10 +45,9 @@ class Failure {
   // Whether it is that of pods with placed ones to keep to.
   bool is_anchored() const { return anchored_; }
 
-  bool fills_a_node = false;   // The gang needs as much as a node has.
-  Time hopeless_until;         // Until then, it is taken not to fit even when all that will end has ended.
-  uint64_t victimless_in = 0;  // The last of Books::reviews in which it found nobody to evict...
-  Time victimless_until;       // ...and when it may look again.
+  bool fills_a_node = false;  // The gang needs as much as a node has.
+  Time hopeless_until;        // Until then, it is taken not to fit even when all that will end has ended.
+  Victimless victimless;
 
   // Each batch of changes has a new `serial`, and counts once however many gangs bring it.
   void weigh(const Cluster::Changes& changes, uint64_t serial, const Draft& draft);

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "placement/cluster/limit.h"
 #include "placement/schedule/failure.h"
 
 namespace rayberth {
@@ -35,10 +36,11 @@ using Phase = std::variant<Gathering, Waiting, Held, Binding>;
 
 // A gang's place in the order: the lesser comes first.
 struct Standing {
-  bool begins = true;   // False for the rest of a gang that is partly bound.
-  int64_t lowness = 0;  // The priority, negated.
-  double patience = 0;  // Its urgency, negated, when the line was last put in order.
-  Time since;           // When its oldest member was created.
+  bool has_ended = false;  // Its job has.
+  bool begins = true;      // False for the rest of a gang that is partly bound.
+  int64_t lowness = 0;     // The priority, negated.
+  double patience = 0;     // Its urgency, negated, when the line was last put in order.
+  Time since;              // When its oldest member was created.
   uint64_t arrival = 0;
   uint64_t id = 0;
 
@@ -62,12 +64,14 @@ struct Gang {
   Time alarm = Time::max();
   std::chrono::seconds runtime{};  // As the order counts it.
 
-  std::chrono::seconds limit{};      // As declared; 0 unless every worker has.
+  Limit limit;                       // The longest of its members'; not declared unless every worker's is.
+  Victimless victimless;             // For reasons of its own, which its Failure does not share.
   std::optional<int32_t> evicts_as;  // The priority that it evicts with, unless it never does.
   bool finds_victims = false;        // Or else kube-scheduler finds them for it.
   bool fills_a_node = false;
   bool considered = false;  // For a reservation.
   std::string notice;       // The reason in its last Event about one.
+  bool has_refused_a_move = false;
   std::string namespace_name;
   GangShape shape;
   bool outdated = false;  // A member has changed or left since it was formed.
@@ -97,7 +101,8 @@ struct Setbacks {
   Strings victims;               // The UIDs of those of the last such round.
   std::set<std::string> spared;  // The UIDs of pods whose eviction was refused.
   Time spared_until;
-  NodeIds refused;  // Planned for it, and then refused by kube-scheduler or at binding.
+  std::vector<NodeConstraint> volumes;  // Where each can be used, once it has been vetted.
+  NodeIds refused;                      // Planned for it, and then refused by kube-scheduler or at binding.
   Survey survey = Survey::kNone;
   NodeIds unoffered;  // With room for it, and missing from its last offer.
 

@@ -8,6 +8,9 @@
 namespace rayberth {
 namespace {
 
+// A spot node that is still there this long after its notice is another of the same name.
+constexpr std::chrono::minutes kNoticeTime(10);
+
 // The pod is bound to `node`, or else is being deleted.
 void take_leave(Books& books, const std::string& uid, const NodeState* node, Time now) {
   const Promise* promise = books.ledger.find(uid);
@@ -36,7 +39,7 @@ bool bears_on_reservations(const Books& books, const PodNeeds& pod) {
   const auto is_claimed = [&](const Reservation& reservation) {
     return std::ranges::binary_search(reservation.claims, pod.node_name, {}, &Claim::node_name);
   };
-  return pod.deleting || books.reviewed_around_promises ||
+  return pod.deleting || books.review_turns_on_new_pods ||
          std::ranges::any_of(books.reservations, is_claimed);
 }
 
@@ -44,7 +47,7 @@ bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.has_other_gates, pod.bad_rule,
                     pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica,
-                    pod.tenure, pod.move_after);
+                    pod.tenure, pod.move_after, pod.by_kueue);
   };
   return part(a) == part(b);
 }
@@ -90,13 +93,37 @@ void enlist_pods_of(Books& books, const std::string& cluster_uid, Time now) {
   }
 }
 
+// The RayClusters with pending pods that the RayJob owns or borrows.
+std::set<std::string> clusters_of_job(const Books& books, const std::string& uid) {
+  const RayJobNeeds* job = books.cluster.ray_job(uid);
+  std::set<std::string> clusters;
+  for (const auto& [member, state] : books.roster.members()) {
+    const PodNeeds& pod = books.pending(member);
+    const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
+    if (owner == nullptr) continue;
+    const bool is_borrowed = job != nullptr && !job->borrowed_cluster.empty() &&
+                             job->borrowed_cluster == scoped_uid(pod.namespace_name, owner->name);
+    if (owner->job_uid == uid || is_borrowed) clusters.insert(pod.cluster_uid);
+  }
+  return clusters;
+}
+
 }  // namespace
+
+void note_interruption(Books& books, const InterruptionSeen& seen, Time now) {
+  std::erase_if(books.interruptions, [&](const auto& old) { return now >= old.second + kNoticeTime; });
+  Time& time = books.interruptions[seen.node_name];
+  time = std::max(time, seen.time);
+  if (const NodeState* node = books.cluster.node(seen.node_name)) put_node(books, node->node, now);
+}
 
 void put_node(Books& books, Node node, Time now) {
   const NodeState* known = books.cluster.node(node.name);
   const auto evicted = known == nullptr ? LeavingSign::Evicts::kNone : known->evicts;
   const std::string name = node.name;
   node.devices = books.devices.on_node(name);
+  const auto interruption = books.interruptions.find(name);
+  node.interrupted = interruption != books.interruptions.end() && now < interruption->second + kNoticeTime;
   if (!books.cluster.put_node(std::move(node))) return;
   books.holds_in_doubt = true;
   // Only at the notice: a pod that is put there later has no work to save, and would come back in a loop.
@@ -124,6 +151,7 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
   }
   const bool changed = known == nullptr || before != nullptr || known->deleting != pod.deleting ||
                        known->request() != pod.request;
+  books.reservations_in_doubt |= books.cluster.intruders().contains(pod.uid);
   books.reservations_in_doubt |= changed ? bears_on_reservations(books, pod) : known->tenure != pod.tenure;
   if ((known == nullptr || before != nullptr) && books.ledger.find(pod.uid) == nullptr)
     note_intrusion(books, pod);
@@ -140,7 +168,7 @@ void erase_pod(Books& books, const std::string& uid, Time now) {
   const PodState* pod = books.cluster.pod(uid);
   if (pod == nullptr) return;
   books.roster.unsettle_family(pod->kin->cluster_uid);
-  books.reservations_in_doubt |= !books.reservations.empty();
+  books.reservations_in_doubt |= !books.reservations.empty() || books.cluster.intruders().contains(uid);
   take_leave(books, uid, nullptr, now);
   books.devices.erase_pod(uid);
   books.cluster.erase_pod(uid);
@@ -150,14 +178,15 @@ void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs
   if (books.cluster.put_ray_cluster(uid, std::move(needs))) enlist_pods_of(books, uid, now);
 }
 
-void put_ray_job(Books& books, const std::string& uid, uint32_t deadline, Time now) {
-  if (!books.cluster.put_ray_job(uid, deadline) || deadline == 0) return;
-  std::set<std::string> clusters;
-  for (const auto& [member, state] : books.roster.members()) {
-    const std::string& cluster_uid = books.pending(member).cluster_uid;
-    const RayClusterNeeds* owner = books.cluster.ray_cluster(cluster_uid);
-    if (owner != nullptr && owner->job_uid == uid) clusters.insert(cluster_uid);
-  }
+void put_ray_job(Books& books, const std::string& uid, RayJobNeeds needs, Time now) {
+  if (!books.cluster.put_ray_job(uid, std::move(needs))) return;
+  for (const std::string& cluster_uid : clusters_of_job(books, uid)) enlist_pods_of(books, cluster_uid, now);
+  books.reservations_in_doubt = true;
+}
+
+void erase_ray_job(Books& books, const std::string& uid, Time now) {
+  const std::set<std::string> clusters = clusters_of_job(books, uid);
+  books.cluster.erase_ray_job(uid);
   for (const std::string& cluster_uid : clusters) enlist_pods_of(books, cluster_uid, now);
   books.reservations_in_doubt = true;
 }
@@ -185,18 +214,23 @@ void enlist_all(Books& books, Time now) {
 }
 
 void clear_roster(Books& books) {
+  const std::string cause = "this extender's kube-scheduler no longer leads";
+  for (Effect& effect : books.effects) {
+    if (const auto* bind = std::get_if<Bind>(&effect); bind != nullptr && !bind->rehearsal)
+      effect = AnswerBind{bind->call.ticket, AnswerBind::Result::kRefused, cause};
+  }
   std::erase_if(books.effects, [](const Effect& effect) {
-    return std::holds_alternative<Wake>(effect) || std::holds_alternative<LiftGate>(effect) ||
-           std::holds_alternative<Evict>(effect);
+    return !std::holds_alternative<AnswerBind>(effect) && !std::holds_alternative<Warn>(effect);
   });
   for (const auto& [uid, member] : books.roster.members()) {
-    books.refuse_open_bind(uid, "this extender's kube-scheduler no longer leads");
+    books.refuse_open_bind(uid, cause);
     books.ledger.release(uid);
   }
   books.roster = {};
   books.open_holds.clear();
   books.reservations.clear();
   books.removals.clear();
+  books.closures = {};
 }
 
 }  // namespace rayberth

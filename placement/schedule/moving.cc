@@ -1,7 +1,11 @@
 #include "placement/schedule/moving.h"
 
+#include "placement/cluster/jobs.h"
+#include "placement/plan/casualties.h"
+#include "placement/schedule/announce.h"
+#include "placement/schedule/choosing.h"
 #include "placement/schedule/eviction.h"
-#include "placement/schedule/proposal.h"
+#include "placement/schedule/obstacles.h"
 
 namespace rayberth {
 namespace {
@@ -48,14 +52,24 @@ bool is_missed(const Books& books, const PodNeeds& pod) {
 std::optional<Reservation> plan_move(const Books& books, const Gang& gang, const Company& company, Time now) {
   const PodNeeds& pod = books.pending(gang.members.back());
   if (company.running.empty() || !budgets_allow(company.running, books.cluster)) return std::nullopt;
-  const GangNeeds needs = gang_anew(books, pod.cluster_uid, company.group_keys, company.is_whole);
+  GangNeeds needs = gang_anew(books, pod.cluster_uid, company.group_keys, company.is_whole);
   Draft draft = draft_for(books, pod, gang.lineup.parts);
   keep_off_others(books, gang, draft, now);
   for (const Tenant* member : company.running)
     draft.remove_pod(*member->second.node, member->second.request());
-  const Nodes plan = needs.sets.empty() ? Nodes() : plan_gang(needs, draft, &books.scorer);
+  const Licence licence = blank_licence(books, gang);
+  const AffinityCheck affinity(needs, newcomers_beside(books, gang), licence.doomed, books.cluster);
+  if (needs.sets.empty() || !bar_obstructed_nodes(books, gang, affinity, needs).are_known)
+    return std::nullopt;
+  const std::set<const Tenant*> moving(company.running.begin(), company.running.end());
+  needs = affinity.confine(std::move(needs), books.cluster.nodes(),
+                           [&](const Tenant& other) { return !moving.contains(&other); });
+  Nodes plan = plan_gang(needs, draft, &books.scorer);
+  while (!plan.empty() && part_clashing_sets(needs, plan, books.cluster.nodes()))
+    plan = plan_gang(needs, draft, &books.scorer);
   if (plan.empty()) return std::nullopt;
   Reservation reservation = reservation_for(gang, needs, plan);
+  for (const Tenant* other : affinity.needed()) reservation.neighbours.push_back(other->first);
   for (const Tenant* member : company.running)
     reservation.victims[member->first].cause = Victim::Cause::kMove;
   return reservation;
@@ -64,7 +78,7 @@ std::optional<Reservation> plan_move(const Books& books, const Gang& gang, const
 }  // namespace
 
 Time when_to_move(const Books& books, const Gang& gang) {
-  if (gang.reason.refusal != Refusal::kDomainFull) return Time::max();
+  if (gang.reason.refusal != Refusal::kDomainFull || !books.config.placement.may_evict()) return Time::max();
   const PodNeeds& pod = books.pending(gang.members.back());
   const std::chrono::seconds patience = move_after(books, pod);
   if (patience.count() == 0 || books.cluster.ray_cluster(pod.cluster_uid) == nullptr ||
@@ -79,13 +93,24 @@ Time when_to_move(const Books& books, const Gang& gang) {
 }
 
 std::optional<Reservation> begin_moving(Books& books, Gang& gang, Time now) {
+  const Kin& kin = books.kin(gang);
+  if (life_of(kin, books.cluster, now) != Life::kLive) return std::nullopt;
   // The group alone moves, if that is enough.
   for (const bool is_whole : {false, true}) {
     const Company company = company_of(books, books.pending(gang.members.back()), is_whole);
     std::optional<Reservation> reservation = plan_move(books, gang, company, now);
     if (!reservation) continue;
+    const auto is_head = [](const Tenant* pod) { return pod->second.kin->is_head(); };
+    if (std::ranges::any_of(company.running, is_head) && !survives_its_head(kin, books.cluster)) {
+      if (!std::exchange(gang.has_refused_a_move, true)) {
+        warn_members(books, gang, "GroupNotMoving",
+                     fmt::format("{} is not moved, because it would fail without its head",
+                                 name_of_job(books, gang.members.front())));
+      }
+      break;
+    }
     if (!lacks_only_room(books, gang)) break;
-    rehearse(books, *reservation, now);
+    rehearse(books, gang, *reservation, {}, now);
     return reservation;
   }
   return std::nullopt;

@@ -1,8 +1,12 @@
 #include "placement/schedule/preemption.h"
 
+#include "placement/cluster/jobs.h"
+#include "placement/plan/casualties.h"
 #include "placement/plan/head.h"
 #include "placement/schedule/backfill.h"
+#include "placement/schedule/choosing.h"
 #include "placement/schedule/eviction.h"
+#include "placement/schedule/obstacles.h"
 
 namespace rayberth {
 namespace {
@@ -12,26 +16,32 @@ constexpr auto kPreemptionTime = std::chrono::minutes(5);
 // Each costs a plan of a whole gang.
 constexpr int kPlansTried = 32;
 
-const Eviction* choose_for_single(const Books& books, const PreemptCall& call, Time now) {
+// kube-scheduler has judged its victims by its own filters, but knows nothing of what is lost with them, or
+// of what other jobs are about to do.
+const Eviction* choose_for_single(const Books& books, const PreemptCall& call, const Licence& licence,
+                                  const AffinityCheck& affinity, Time now) {
   const PodNeeds& pod = call.pod;
-  if (!pod.bad_rule.empty() || pod.group.gang) return nullptr;
   const Member& member = books.roster.at(pod.uid);
+  const auto own = std::ranges::find(books.reservations, pod.uid, &Reservation::member);
+  if (own == books.reservations.end() && books.reservations.size() == kMostReservations) return nullptr;
+  const bool has_begun = own != books.reservations.end() && own->stage != Reservation::Stage::kReserving;
+  Judge judge(licence, books.cluster, now);
   const GangNeeds behind = pod.is_head ? gangs_behind(books, pod.cluster_uid, {}) : GangNeeds();
   Draft draft(books.cluster);
   keep_claims(books, reservations_against(books, *member.gang, now), draft);
   const size_t mark = draft.mark();
   int plans = 0;
   for (const Eviction* candidate :
-       rank_evictions(pod, call.candidates, member.preempting_on, books.cluster)) {
-    // kube-scheduler has judged its own victims, but not the rest of their gangs.
-    const Tenants victims = candidate->tenants(books.cluster);
-    const auto is_chosen = [&](const Tenant* casualty) { return has(victims, casualty); };
-    const Licence licence{
-        .priority = pod.scheduling.priority, .preempts = true, .cluster_uid = pod.cluster_uid};
-    if (!std::ranges::all_of(casualties_of(victims, books.cluster), is_chosen) &&
-        !may_evict(victims, licence, books.cluster, now))
-      continue;
+       rank_evictions(pod, call.candidates, member.preempting_on, judge, books.cluster)) {
     const NodeState& node = *books.cluster.node(candidate->node_name);
+    if ((has_begun && own->claims.front().node_name != node.node.name) || has_intruder(books, pod, node))
+      continue;
+    // The first of some pods that need each other needs nobody.
+    if (affinity.matters() && pod.scheduling.mutual_rule.empty()) {
+      const Tenants lost = casualties_of(candidate->tenants(books.cluster), books.cluster, now);
+      const auto stays = [&](const Tenant& other) { return !other.second.deleting && !has(lost, &other); };
+      if (!affinity.allows(0, node, stays)) continue;
+    }
     draft.roll_back(mark);
     // It has checked the room too, but knows nothing of what is promised or reserved.
     const bool is_spoken_for = node.reserved.pods > 0 || draft.free(node) != node.free;
@@ -52,12 +62,25 @@ const Eviction* choose_for_single(const Books& books, const PreemptCall& call, T
 
 const Eviction* choose_eviction(Books& books, const PreemptCall& call, Time now) {
   Member& member = books.roster.at(call.pod.uid);
-  const Eviction* chosen = choose_for_single(books, call, now);
+  const Gang& gang = *member.gang;
+  Licence licence = blank_licence(books, gang);
+  licence.priority = call.pod.scheduling.priority;
+  licence.preempts = true;
+  const AffinityCheck affinity(propose(books, gang).needs, newcomers_beside(books, gang), licence.doomed,
+                               books.cluster);
+  const bool may_preempt = books.config.placement.may_evict() && call.pod.bad_rule.empty() &&
+                           !call.pod.group.gang &&
+                           life_of(books.kin(gang), books.cluster, now) == Life::kLive;
+  const Eviction* chosen = may_preempt ? choose_for_single(books, call, licence, affinity, now) : nullptr;
   member.preempting_on = chosen == nullptr ? "" : chosen->node_name;
   member.preempting_until = chosen == nullptr ? Time() : now + kPreemptionTime;
-  if (chosen == nullptr) return nullptr;
+  if (chosen == nullptr) {
+    const auto is_known = [&](const Eviction& candidate) { return candidate.is_known(books.cluster); };
+    if (may_preempt && !std::ranges::all_of(call.candidates, is_known)) books.wake(call.pod.uid);
+    return nullptr;
+  }
   member.nomination.reset();
-  follow_preemption(books, *member.gang, *chosen, now);
+  follow_preemption(books, gang, *chosen, affinity.needed(), now);
   return chosen;
 }
 

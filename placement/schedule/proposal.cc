@@ -80,7 +80,8 @@ void add_set(const Books& books, const Part& part, const Uids& moving, Proposal&
   std::ranges::stable_partition(replicas, [](const auto& replica) { return replica.first != nullptr; });
   for (const auto& [anchor, uids] : replicas) {
     set.layout.replicas.push_back({std::ssize(*uids), anchor});
-    for (const std::string& uid : *uids) set.members.emplace_back(&books.pending(uid));
+    for (const std::string& uid : *uids)
+      set.members.emplace_back(&books.pending(uid), NodeIds(), books.cluster.pod(uid)->kin);
     proposal.uids.insert(proposal.uids.end(), uids->begin(), uids->end());
   }
   if (has_spec && owner->autoscaling && first.group.has_domain() && set.layout.anchors.empty())
@@ -159,7 +160,7 @@ Proposal propose(const Books& books, const Gang& gang) {
   Proposal proposal{.draft = draft_for(books, pod, {})};
   proposal.uids = gang.members;
   PodSet& set = proposal.needs.sets.emplace_back();
-  set.members.emplace_back(&pod);
+  set.members.emplace_back(&pod, NodeIds(), &books.kin(gang));
   set.layout.replicas.push_back({1});
   set.layout.scatter = scatter_of(books, pod);
   return proposal;
@@ -186,7 +187,9 @@ GangNeeds gang_anew(const Books& books, const std::string& cluster_uid, const St
     PodSet& set = needs.sets.emplace_back(empty_set(name, *pod, {}, needs.whole));
     set.is_head = &group == &owner.head;
     set.layout.replicas.assign(size.replicas, {size.hosts});
-    set.members.assign(size.replicas * size.hosts, {pod.get()});
+    const Tenants& like = books.cluster.group(key);
+    set.members.assign(size.replicas * size.hosts,
+                       {pod.get(), {}, like.empty() ? nullptr : like.front()->second.kin});
     return true;
   };
   bool is_known = add(head_key(cluster_uid), "headgroup", owner.head, {1, 1, 1, 1});

@@ -12,6 +12,8 @@ namespace {
 
 // Against a plan, the work of finding out why there is none.
 constexpr int64_t kCostOfAMiss = 3;
+// How often a job that has ended looks whether the others have gone.
+constexpr std::chrono::seconds kGivingWayTime(10);
 
 // The pods of DaemonSets leave a little less than all of a node's cores and memory.
 bool fills_a_node(const GangNeeds& gang, const Cluster& cluster) {
@@ -30,6 +32,23 @@ bool fills_a_node(const GangNeeds& gang, const Cluster& cluster) {
       return fills && fits(pod.request, whole) && is_eligible(pod.eligibility, *node);
     });
   });
+}
+
+// The nodes that a gang has cleared have been judged for it, and no other scheduler can take them.
+Nodes plan_in_cleared_room(const Books& books, const Gang& gang, Proposal& proposal) {
+  const auto own = std::ranges::find_if(books.reservations, [&](const Reservation& one) {
+    return one.stage == Reservation::Stage::kEvicting && has(gang.members, one.member);
+  });
+  if (own == books.reservations.end()) return {};
+  Nodes others = books.cluster.nodes();
+  std::erase_if(others, [&](const NodeState* node) {
+    return std::ranges::binary_search(own->claims, node->node.name, {}, &Claim::node_name);
+  });
+  GangNeeds needs = proposal.needs;
+  for (PodSet& set : needs.sets) {
+    if (!set.is_head) set.close(others);
+  }
+  return plan_gang(needs, proposal.draft, &books.scorer);
 }
 
 }  // namespace
@@ -64,8 +83,15 @@ int64_t Queue::judge(Gang& gang, Time now) {
     announce(books, gang, gang.lineup.obstacle, "", now);
     return work;
   }
+  if (gives_way(books, gang, now)) {
+    waiting->failure.reset();
+    books.roster.remind(gang, now + kGivingWayTime);
+    announce(books, gang, {Refusal::kJobEnded}, "", now);
+    return work;
+  }
   if (gang.is_single() && !is_queued(books, gang.members.front())) {
     waiting->failure.reset();
+    if (gang.reason.refusal == Refusal::kJobEnded) books.wake(gang.members.front());
     books.lift_gate(gang.members.front());
     announce(books, gang, {Refusal::kNotPlannedYet}, "", now);
     return work;
@@ -114,7 +140,8 @@ int64_t Queue::plan(Gang& gang, bool shares_failures, Time now) {
   Nodes plan;
   if (!std::get<Waiting>(gang.phase).failure || !plan_gang(needs, proposal.draft, nullptr).empty()) {
     books.scorer.refresh(now);
-    plan = plan_gang(needs, proposal.draft, &books.scorer);
+    plan = plan_in_cleared_room(books, gang, proposal);
+    if (plan.empty()) plan = plan_gang(needs, proposal.draft, &books.scorer);
   }
   const bool has_room = !plan.empty();
   if (has_room && !gang.is_single() && has_doubts(books, gang))

@@ -13,7 +13,7 @@ constexpr std::array kReasons = {"EvictedForPriority", "EvictedForOverrun", "Evi
 
 bool must_leave(const PodState& pod, const Config& config) {
   const LeavingSign::Evicts evicts = pod.node->evicts;
-  return !pod.deleting && drains(pod, config) &&
+  return !pod.deleting && config.placement.may_evict() && drains(pod, config) &&
          (evicts == LeavingSign::Evicts::kAll ||
           (evicts == LeavingSign::Evicts::kProtected && pod.tenure.is_protected));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "placement/plan/judge.h"
 #include "placement/schedule/gang.h"
 
 namespace rayberth {
@@ -23,18 +24,21 @@ struct Victim {
 struct Reservation {
   enum class Stage : uint8_t {
     kReserving,   // It waits for pods to end, and moves when others would end sooner.
-    kRehearsing,  // Its victims' evictions are being tried as dry runs.
+    kRehearsing,  // Its victims' evictions are being tried as dry runs, and its members vetted.
+    kClosing,     // Its nodes are being closed to other schedulers.
     kEvicting,    // It stays where it is, and nobody backfills.
   };
 
   std::string member;  // A UID, by which its gang is found, however often that is formed anew.
   Stage stage = Stage::kReserving;
   Standing standing;
-  int32_t evicts_below = INT32_MIN;  // The priority below which a pod may borrow its room.
-  Time starts_by;                    // If every pod in the way keeps to its limit.
+  Licence licence;  // A pod that it could preempt may borrow its room.
+  Time starts_by;   // If every pod in the way keeps to its limit.
   std::vector<Claim> claims;
   std::set<std::string> awaited;          // The UIDs of the pods whose end it waits for.
   std::map<std::string, Victim> victims;  // By UID.
+  std::set<std::string> unvetted;         // UIDs of members.
+  Strings neighbours;  // The UIDs of pods that it must be near, which no other job may evict meanwhile.
   Time began;
   Time expires = Time::max();
 };

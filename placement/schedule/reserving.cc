@@ -2,10 +2,13 @@
 
 #include <cmath>
 
+#include "placement/cluster/jobs.h"
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
+#include "placement/schedule/choosing.h"
 #include "placement/schedule/eviction.h"
 #include "placement/schedule/moving.h"
+#include "placement/schedule/obstacles.h"
 #include "placement/schedule/singles.h"
 
 namespace rayberth {
@@ -59,7 +62,7 @@ bool outranks_some(const Books& books, const Gang& gang) {
 bool may_reserve(const Books& books, const Gang& gang, Time now) {
   const QueueSettings& settings = books.config.placement.queue;
   return settings.reserve && gang.fills_a_node && now >= gang.standing.since + settings.reserve_after &&
-         failure_for_room(gang) != nullptr;
+         failure_for_room(gang) != nullptr && life_of(books.kin(gang), books.cluster, now) != Life::kEnded;
 }
 
 class Reviewer {
@@ -73,7 +76,10 @@ class Reviewer {
       if (earlier.stage == Reservation::Stage::kReserving) continue;
       if (Reservation copy = earlier; review_eviction(books, copy, now_)) add(std::move(copy));
     }
-    for (Gang* gang : books.roster.line()) consider(*gang);
+    for (Gang* gang : books.roster.line()) {
+      consider(*gang);
+      books.review_turns_on_new_pods |= gang->victimless.review == books.reviews;
+    }
     reopen();
     review_.work += std::ssize(books.roster.line());
     return review_;
@@ -109,6 +115,12 @@ class Reviewer {
 
   void consider(Gang& gang) {
     Books& books = *books_;
+    // The nodes that have room may be barred by affinity, which need not hold of those that it could clear.
+    if (const auto* waiting = std::get_if<Waiting>(&gang.phase);
+        waiting != nullptr && waiting->failure && gang.reason.refusal == Refusal::kRuledOut &&
+        !gang.outdated && outranks_some(books, gang) && !books.reserves(gang)) {
+      preempt(gang, *waiting->failure);
+    }
     Failure* failure = failure_for_room(gang);
     if (failure == nullptr || (!gang.finds_victims && !gang.fills_a_node) || books.reserves(gang)) return;
     if (outranks_some(books, gang) && preempt(gang, *failure)) return;
@@ -124,18 +136,19 @@ class Reviewer {
 
   // A search that finds nobody is repeated only after something has happened, and a pause.
   bool preempt(Gang& gang, Failure& failure) {
-    if (failure.victimless_in == books_->reviews) return false;
+    if (failure.victimless.review == books_->reviews || gang.victimless.review == books_->reviews)
+      return false;
     const Licence licence = licence_for(gang, false);
     if (!licence.preempts || has_other_obstacle(*books_, gang)) return false;
-    if (now_ < failure.victimless_until || !may_search(victim_searches_)) {
-      remind(std::max<Time>(failure.victimless_until, now_ + seconds(1)));
+    const Time pause = std::max(failure.victimless.until, gang.victimless.until);
+    if (now_ < pause || !may_search(victim_searches_)) {
+      remind(std::max<Time>(pause, now_ + seconds(1)));
       return false;
     }
     const Evicting outcome = evict(gang, licence);
-    if (!outcome.found_victims && licence.spared.empty()) {
-      failure.victimless_in = books_->reviews;
-      failure.victimless_until = now_ + (kPauseForAPod * size());
-    }
+    if (!outcome.found_victims && licence.spared.empty())
+      (outcome.is_general ? failure.victimless : gang.victimless) = {books_->reviews,
+                                                                     now_ + (kPauseForAPod * size())};
     return outcome.reservation.has_value();
   }
 
@@ -166,13 +179,17 @@ class Reviewer {
     return outcome;
   }
 
-  std::optional<Harm> wait_for(const PodState& pod, int32_t evicts_below, Time::duration least_age) {
-    const Time end = end_of(*books_, pod, evicts_below, now_);
+  std::optional<Harm> wait_for(const PodState& pod, const Licence& at_once, Time::duration least_age) {
+    const Time end = end_of(*books_, pod, at_once, now_);
     if (end == Time::max()) return std::nullopt;
     if (end == Time()) return Harm();
     const bool is_declared = limit_of(pod, books_->cluster).is_declared();
-    if (is_declared) remind(end);
-    sees_overrun_ |= is_declared && end <= now_;
+    if (is_declared) {
+      const Time overruns = overruns_from(pod, books_->cluster);
+      remind(end);
+      remind(overruns);
+      sees_overrun_ |= overruns <= now_;
+    }
     Time::duration likely = std::max<Time::duration>(now_ - start_of(pod), least_age) + kLeastStay;
     if (is_declared && end > now_) likely = std::min(likely, end - now_);
     return Harm{.cost = cost_of_waiting(likely)};
@@ -210,7 +227,8 @@ class Reviewer {
   void reserve(Gang& gang) {
     Books& books = *books_;
     const Licence licence = licence_for(gang, true);
-    const int32_t evicts_below = licence.preempts && licence.spared.empty() ? licence.priority : INT32_MIN;
+    Licence at_once = licence;
+    at_once.preempts &= licence.spared.empty() && !is_doubted(books, gang);
     Proposal proposal = propose(books, gang);
     const auto earlier = std::ranges::find(before_, gang.members.front(), &Reservation::member);
     const Time began =
@@ -221,7 +239,7 @@ class Reviewer {
                                ? Time::duration(std::chrono::days(365))
                                : Time::duration();
     Appraiser appraiser{[&](const Tenant& pod) {
-      std::optional<Harm> harm = wait_for(pod.second, evicts_below, least_age);
+      std::optional<Harm> harm = wait_for(pod.second, at_once, least_age);
       if (harm && stays && earlier->awaited.contains(pod.first)) harm->cost = 0;
       return harm;
     }};
@@ -239,16 +257,20 @@ class Reviewer {
 
     const std::optional<Clearing> clearing = clear_room(proposal.needs, nodes, proposal.draft, appraiser);
     if (!clearing) return give_up(gang, proposal, nodes.size() == books.cluster.nodes().size(), appraiser);
-    if (sees_overrun_ && licence.overruns && evict(gang, licence).reservation) return;
+    if (sees_overrun_ && licence.overruns) {
+      if (evict(gang, licence).reservation) return;
+      // The rest of an overrunner's job can have a longer limit, and be on nodes that were not looked at.
+      remind(now_ + minutes(5));
+    }
 
     served_.insert(gang.shape.hardware);
+    remind(last_chance_of(books.kin(gang), books.cluster));
     Reservation reservation = reservation_for(gang, proposal.needs, clearing->plan);
-    reservation.evicts_below = evicts_below;
+    reservation.licence = at_once;
     reservation.began = began;
     for (const Tenant* tenant : clearing->leaving) {
       reservation.awaited.insert(tenant->first);
-      reservation.starts_by =
-          std::max(reservation.starts_by, end_of(books, tenant->second, evicts_below, now_));
+      reservation.starts_by = std::max(reservation.starts_by, end_of(books, tenant->second, at_once, now_));
     }
     note_rival(proposal.needs, clearing->plan);
     if (std::exchange(gang.notice, "GroupReserving") != gang.notice) {
@@ -337,7 +359,7 @@ bool is_next_to_reserve(const Books& books, const Gang& gang, Time now) {
 
 Review review_reservations(Books& books, Time now) {
   books.reviews += std::exchange(books.reservations_in_doubt, false) ? 1 : 0;
-  books.reviewed_around_promises = !books.ledger.promises().empty();
+  books.review_turns_on_new_pods = !books.ledger.promises().empty();
   return Reviewer(books, now).run();
 }
 

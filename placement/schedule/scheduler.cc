@@ -65,8 +65,10 @@ Effects Scheduler::run(Time now) {
   // 3. Form gangs and put them in order. Plan those that may now fit, and reserve or evict for those that do
   // not.
   advance_line(now);
-  // 4. Evict from nodes that are going away, and the heads whose workers have drained.
+  // 4. Evict from nodes that are going away, and the heads whose workers have drained. Close the nodes that
+  // are being cleared, and open the others.
   send_removals(books_, now);
+  close_rooms(books_, now);
   // 5. Show node autoscalers the first of those that still wait.
   if (books_.line_has_changed && now >= next_window_) {
     open_window(books_, now);
@@ -98,7 +100,7 @@ void Scheduler::forecast(Time now) {
 Time Scheduler::next_deadline() const {
   if (!books_.effects.empty() || books_.holds_in_doubt) return {};
   const Roster& roster = books_.roster;
-  Time next = std::min(roster.next_alarm(), sightings_.next_sweep());
+  Time next = std::min({roster.next_alarm(), sightings_.next_sweep(), books_.closures.next_deadline()});
   for (const auto& [uid, removal] : books_.removals) next = std::min(next, removal.due);
   if (!lost_patches_.empty()) next = std::min(next, lost_patches_.front().first);
   if (!roster.is_settled() || roster.first_due() != nullptr || books_.cluster.has_changes())
@@ -204,7 +206,8 @@ void Scheduler::apply(Fact fact, Time now) {
             put_pod(books_, std::move(seen.pod), now);
           },
           [&](RayClusterSeen& seen) { put_ray_cluster(books_, seen.uid, std::move(seen.needs), now); },
-          [&](const RayJobSeen& seen) { put_ray_job(books_, seen.uid, seen.deadline, now); },
+          [&](RayJobSeen& seen) { put_ray_job(books_, seen.uid, std::move(seen.needs), now); },
+          [&](const InterruptionSeen& seen) { note_interruption(books_, seen, now); },
           [&](BudgetSeen& seen) {
             books_.reservations_in_doubt |= books_.cluster.put_budget(seen.uid, std::move(seen.budget));
           },
@@ -222,6 +225,8 @@ void Scheduler::apply(Fact fact, Time now) {
             take_evict_result(books_, result, now);
             take_removal_result(books_, result, now);
           },
+          [&](const VetResult& result) { take_vet_result(books_, result, now); },
+          [&](const CloseResult& result) { take_close_result(books_, result, now); },
           [&](PatchLost& lost) { lost_patches_.emplace_back(now + kPatchAgainAfter, std::move(lost.uid)); },
       },
       fact);
@@ -245,7 +250,7 @@ void Scheduler::erase(Kind kind, const std::string& key, Time now) {
   } else if (kind == Kind::kRayCluster) {
     erase_ray_cluster(books_, key, now);
   } else if (kind == Kind::kRayJob) {
-    books_.cluster.erase_ray_job(key);
+    erase_ray_job(books_, key, now);
   } else if (kind == Kind::kBudget) {
     books_.cluster.erase_budget(key);
     books_.reservations_in_doubt = true;
@@ -258,11 +263,12 @@ void Scheduler::erase(Kind kind, const std::string& key, Time now) {
 
 void Scheduler::set_leading(bool leading, Time now) {
   if (std::exchange(books_.leading, leading) == leading) return;
-  if (leading) {
-    recover(now);
-  } else {
-    clear_roster(books_);
-  }
+  if (!leading) return clear_roster(books_);
+  // The date may have been put back since we last led.
+  resting_until_ = next_window_ = next_review_ = {};
+  lost_patches_.clear();
+  books_.closures.begin(now);
+  recover(now);
 }
 
 // Whoever led before may have died among a gang's Bindings. Such gangs stand first in the line, and get their
@@ -284,7 +290,8 @@ Member* Scheduler::receive(const PodNeeds& pod, Time now) {
   const bool is_hearsay = known == nullptr || sightings_.is_hearsay(pod.uid);
   const bool is_new_caller = !books_.serves(pod);
   if (is_new_caller) books_.callers.insert(pod.scheduler_name);
-  if (!std::exchange(books_.leading, true) || is_new_caller) recover(now);
+  if (is_new_caller && books_.leading) recover(now);
+  set_leading(true, now);
   if (is_hearsay) {
     sightings_.note_hearsay(pod.uid, now);
     put_pod(books_, pod, now);

@@ -31,6 +31,7 @@ bool would_take(const Books& books, const PodNeeds& pod, const std::set<std::str
 // Without the room that is reserved for others.
 Decision decide_in_turn(const Books& books, const Gang& gang, const Nodes& offered, Time now) {
   const PodNeeds& pod = books.pending(gang.members.front());
+  if (gives_way(books, gang, now)) return refused(Refusal::kJobEnded);
   const uint32_t reservations = reservations_against(books, gang, now);
   if (reservations == 0) return decide_single(books, pod, offered);
   Draft draft(books.cluster);
@@ -110,7 +111,10 @@ bool is_queued(const Books& books, const std::string& uid) {
   if (!pod.bad_rule.empty() || pod.group.gang || pod.is_head || pod.has_other_gates ||
       member.setbacks.count >= kMostTurns)
     return false;
-  return pod.has_our_gate || member.setbacks.count > 0 || member.told != Refusal::kNone ||
+  // kube-scheduler does not say which taint, and its turn gives the pod a toleration of ours.
+  const bool may_be_shut_out =
+      !books.cluster.closed_nodes().empty() && pod.progress.refusal.contains("untolerated taint");
+  return pod.has_our_gate || may_be_shut_out || member.setbacks.count > 0 || member.told != Refusal::kNone ||
          (!pod.progress.refusal.empty() && !is_for_other_obstacle(pod.progress.refusal));
 }
 

@@ -478,6 +478,16 @@ move with a preferred domain:
   finds: [no-effect the cluster has]
 move in the cluster's domain: {worker: {template: *moves}, cluster: *in-one-rack}
 move in a group's domain: {worker: {template: *in-one-rack}, cluster: *moves}
+move that would fail its RayJob:
+  cluster:
+    kind: RayJob
+    metadata: {annotations: {rayberth.io/move-after: 10m, rayberth.io/required-topology: rack}}
+    spec:
+      rayClusterSpec:
+        headGroupSpec:
+          rayStartParams: {num-cpus: '0'}
+          template: {spec: {containers: [{name: ray, image: 'rayproject/ray:2.54.0', resources: {limits: {cpu: 2}}}]}}
+  finds: [move-fails-job would stop the head]
 drain before an exec hook:
   worker: &drains {template: {metadata: {annotations: {rayberth.io/drain-seconds: '60'}}}}
   container: {lifecycle: {preStop: {exec: {command: [ray, stop]}}}}

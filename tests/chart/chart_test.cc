@@ -236,7 +236,8 @@ TEST(Chart, TheAlertsFireWhenTheyShould) {
 TEST(Chart, GatesAreLiftedAfterAnUninstall) {
   const Json job = objects("{}").at("Job/rayberth-ungate");
   EXPECT_EQ(job["metadata"]["annotations"]["helm.sh/hook"].str(), "post-delete");
-  EXPECT_THAT(job["spec"]["template"]["spec"]["containers"].at(0)["args"].strings(), ElementsAre("ungate"));
+  EXPECT_THAT(job["spec"]["template"]["spec"]["containers"].at(0)["args"].strings(),
+              ElementsAre("ungate", "--revoke"));
 }
 
 }  // namespace

@@ -61,10 +61,10 @@ TEST(Status, SaysWhoWaitsBehindWhomAndUntilWhen) {
   const Json report = json_of(run_rayberth({"status", "-f", example(), "-o", "json"}));
   const Json& queue = report["queue"];
   EXPECT_THAT(columns(queue, {"position", "namespace", "cluster", "state", "reason", "startsBy"}),
-              ElementsAre("1 nlp pretrain-70b-d8bdb reserving no_domain_has_room 2026-03-02T12:00:00Z",
-                          "2 search ranker-2c1a3 reserving no_domain_has_room 2026-03-02T10:25:00Z",
-                          "3 vision video-diffusion waiting no_domain_has_room 2026-03-02T18:00:00Z",
-                          "4 nlp lr-sweep-bdfa5 waiting behind_reservation 2026-03-02T20:00:00Z",
+              ElementsAre("1 nlp pretrain-70b-d8bdb reserving no_domain_has_room 2026-03-02T12:05:00Z",
+                          "2 search ranker-2c1a3 reserving no_domain_has_room 2026-03-02T10:30:00Z",
+                          "3 vision video-diffusion waiting no_domain_has_room 2026-03-02T18:05:00Z",
+                          "4 nlp lr-sweep-bdfa5 waiting behind_reservation 2026-03-02T20:10:00Z",
                           "5 vision detector-21aed waiting members_missing -",
                           "- search reindex-5432c gated gated -"));
   EXPECT_THAT(columns(queue.at(0)["blockedBy"], {"job", "gpus", "endsBy"}),
@@ -110,7 +110,7 @@ TEST(Status, ThereIsALatestStartOnlyIfThoseInTheWayDeclareALimit) {
                                 made_at_eight(gpu_pod("next", 8))})["queue"]
                          .at(0);
     EXPECT_THAT(columns(job["blockedBy"], {"ends", "endsBy"}), ElementsAre(expected));
-    EXPECT_EQ(job["startsBy"], job["blockedBy"].at(0)["endsBy"]);
+    EXPECT_EQ(job["startsBy"].str(), *rules == 0 ? "" : "2026-03-02T11:05:00Z");
   }
 }
 
@@ -216,7 +216,7 @@ TEST(Status, ExplainTakesAJobByAnyOfItsNames) {
     command.insert(command.end(), target.begin(), target.end());
     EXPECT_THAT(
         columns(Json::Array(1, json_of(run_rayberth(command))), {"job", "verdict", "position", "startsBy"}),
-        ElementsAre("rayjob/pretrain-70b waits 1 2026-03-02T12:00:00Z"))
+        ElementsAre("rayjob/pretrain-70b waits 1 2026-03-02T12:05:00Z"))
         << target[0];
   }
   const auto explain = [](const char* target) { return run_rayberth({"explain", "-f", example(), target}); };
@@ -288,7 +288,7 @@ TEST(StatusOfDevices, PluginsClaimsAndExtendedResourcesLookAlike) {
   const Json expected = report_on(cluster_by(Way::kPlugin));
   EXPECT_THAT(columns(expected["models"], {"model", "gpus", "usedGpus"}), ElementsAre("H100 16 11"));
   EXPECT_THAT(columns(expected["queue"], {"job", "needs", "state", "startsBy"}),
-              ElementsAre("pod/large 4 H100 waiting 2026-03-02T10:00:00Z",
+              ElementsAre("pod/large 4 H100 waiting 2026-03-02T10:05:00Z",
                           "pod/small 2 H100 starting 2026-03-02T09:00:00Z"));
   const std::string simulated = run_on({"simulate", "--seeds", "1"}, cluster_by(Way::kPlugin)).out;
   EXPECT_THAT(simulated, HasSubstr("16 GPUs"));

@@ -1,22 +1,14 @@
-// Evictions, with the real kube-scheduler and Eviction API. No kubelet runs, so a victim stays until it is
-// removed.
+// Evictions, with the real kube-scheduler and Eviction API.
 
-#include "tests/cluster/rack_fixture.h"
+#include "tests/cluster/eviction_fixture.h"
 
 namespace rayberth {
 namespace {
 
-constexpr const char* kHigh = "spec: {priorityClassName: high}";
-
-class PreemptionTest : public RackFixture {
+class PreemptionTest : public EvictionFixture {
  protected:
   void SetUp() override {
-    RackFixture::SetUp();
-    for (const char* rest : {"metadata: {name: high}, value: 1000", "metadata: {name: middle}, value: 500",
-                             "metadata: {name: polite}, value: 1000, preemptionPolicy: Never"}) {
-      plane().try_create(
-          yaml(fmt::format("{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, {}}}", rest)));
-    }
+    EvictionFixture::SetUp();
     add_racks(2, 2);
     start_both();
   }
@@ -34,13 +26,6 @@ class PreemptionTest : public RackFixture {
                     yaml("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"));
     }
   }
-  static void add_gang(const std::string& name, int size, std::string_view extra = kHigh) {
-    const Json cluster = add_cluster(name, fmt::format("replicas: {}", size));
-    for (int i = 0; i < size; ++i) plane().create(worker(cluster, i, kOneRack, extra));
-  }
-  static void let_them_go() {
-    for (const std::string& name : victims()) plane().remove(ControlPlane::pod_url(name));
-  }
 };
 
 TEST_F(PreemptionTest, AGangFreesTheCheapestRackOnceHoweverSlowItsVictimsAndQuickTheirReplacements) {
@@ -48,11 +33,11 @@ TEST_F(PreemptionTest, AGangFreesTheCheapestRackOnceHoweverSlowItsVictimsAndQuic
   fill("r1");
   add_gang("a", 2);
   ASSERT_THAT(final_victims(2), ElementsAre("on-r1-0", "on-r1-1"));
-  EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForPriority: evicted for the gang of pod default/a-w0"));
-  EXPECT_TRUE(plane().has_event("a-w0", "GroupEvicting: evicting 2 pods"));
+  EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForPriority: evicted for raycluster default/a, because"));
+  EXPECT_TRUE(plane().has_event("a-w0", "GroupEvicting: evicting 2 pods, to start raycluster default/a on"));
   for (const char* name : {"again-0", "again-1"}) plane().create(gpu_pod(name, 8));
   plane().remove(ControlPlane::pod_url("on-r1-0"));
-  EXPECT_TRUE(comes_to_wait("again-0", "reserved for a job that is waiting"));
+  EXPECT_TRUE(comes_to_wait("again-0", "untolerated taint"));
   EXPECT_EQ(metric(R"(rayberth_evictions_total{cause="priority"})"), 2);
   extender_->start();
   EXPECT_THAT(final_victims(1), ElementsAre("on-r1-1"));

@@ -80,7 +80,7 @@ TEST_F(QueueTest, AnOverrunnerIsEvictedOnlyWhenItIsInTheWay) {
   add_racks(2, 2);
   for (const char* node : {"r0-0", "r1-0"}) occupy(node, 8, "max-runtime=1s");
   for (const char* node : {"r0-1", "r1-1"}) occupy(node, 8);
-  start_both(kEager);
+  start_both("{queue: {reserveAfterSeconds: 1}, eviction: {overrunGrace: 0s}}");
   add_gang("a", 2);
   ASSERT_TRUE(comes_to_be("rayberth_queue_reserving", 1));
   EXPECT_TRUE(consistently([] { return bound_pods(plane(), "on-").size() == 4; }));
@@ -88,7 +88,7 @@ TEST_F(QueueTest, AnOverrunnerIsEvictedOnlyWhenItIsInTheWay) {
   end("on-r1-1");
   ASSERT_TRUE(comes_to_bind("a-w", 2));
   EXPECT_THAT(bound_pods(plane(), "on-"), ElementsAre(Key("on-r0-0"), Key("on-r0-1")));
-  EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForOverrun: evicted for the gang of pod default/a-w0"));
+  EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForOverrun: evicted for raycluster default/a,"));
 }
 
 TEST_F(QueueTest, TheOrderAndTheReservationSurviveACrash) {

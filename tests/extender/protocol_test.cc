@@ -13,23 +13,75 @@ TEST(Wire, AFieldOfTheWrongTypeIsNamed) {
   EXPECT_THAT(error_of(parse_nodes_request(to_json(request))), HasSubstr("Pod.spec.priority: expected"));
 }
 
-TEST(Leadership, FollowsTheHolderOnOurHost) {
-  Leadership leadership("here");
+// An extender on the host `here`, and a Lease of 15 seconds.
+class LeaseReadings : public testing::Test {
+ protected:
+  // A second later. Says whether it may then write.
+  bool read(const std::string& holder, bool renewed = true) {
+    pass(1);
+    renewals_ += renewed ? 1 : 0;
+    const LeaseReading reading{.holder = holder,
+                               .term = holder,
+                               .renewal = std::to_string(renewals_),
+                               .duration = std::chrono::seconds(15)};
+    leadership_.note_reading(reading, now_);
+    return may_write();
+  }
+  void pass(int seconds) { now_ += std::chrono::seconds(seconds); }
+  bool may_write() const { return leadership_.may_write(leadership_.term(), now_); }
+
+  Leadership leadership_{"here"};
+  Leadership::Tick now_{std::chrono::hours(1)};
+  int renewals_ = 0;
+};
+
+TEST_F(LeaseReadings, FollowsTheHolderOnOurHost) {
   for (const auto& [holder, leads] :
        {std::pair{"there_1", false}, {"here_1", true}, {"here-2_1", false}, {"here_2", true}, {"", false}}) {
-    leadership.note_holder(holder);
-    EXPECT_EQ(leadership.leads(), leads) << holder;
+    EXPECT_EQ(read(holder), leads) << holder;
+    EXPECT_EQ(leadership_.leads(), leads) << holder;
   }
 }
 
-TEST(Leadership, ASchedulerOnAnotherHostLeadsFromItsCallUntilTheHolderChanges) {
-  Leadership leadership("here");
-  leadership.note_holder("there_1");
-  leadership.note_call();
-  leadership.note_holder("there_1");
-  EXPECT_TRUE(leadership.leads());
-  leadership.note_holder("yonder_1");
-  EXPECT_FALSE(leadership.leads());
+TEST_F(LeaseReadings, ASchedulerOnAnotherHostLeadsFromItsCallUntilTheHolderChanges) {
+  EXPECT_FALSE(read("there_1"));
+  leadership_.note_call(now_);
+  EXPECT_TRUE(read("there_1"));
+  leadership_.note_call(now_);
+  EXPECT_FALSE(read("yonder_1"));
+  leadership_.note_call(now_);
+  EXPECT_FALSE(read("yonder_1"));
+}
+
+TEST_F(LeaseReadings, NeitherAnOldReadingNorACallAllowsAWrite) {
+  ASSERT_TRUE(read("here_1"));
+  pass(5);
+  leadership_.note_call(now_);
+  EXPECT_FALSE(may_write());
+  EXPECT_TRUE(read("here_1"));
+}
+
+TEST_F(LeaseReadings, ALeaseThatIsNotRenewedIsGivenUpBeforeAnotherCanTakeIt) {
+  ASSERT_TRUE(read("here_1"));
+  for (int second = 1; second < 15; ++second) EXPECT_EQ(read("here_1", false), second < 10) << second;
+  EXPECT_TRUE(read("here_1"));
+}
+
+TEST_F(LeaseReadings, ALeaseThatHadRunOutWhenItWasFirstReadAllowsNothing) {
+  const Json lease = yaml(
+      "spec: {holderIdentity: here_1, leaseDurationSeconds: 15, renewTime: '2026-01-01T00:00:00.123456Z'}");
+  leadership_.note_reading(decode_lease(lease, *parse_timestamp("2026-01-01T00:00:20Z")), now_);
+  EXPECT_FALSE(may_write());
+}
+
+TEST_F(LeaseReadings, WhatWasDecidedBeforeAPauseIsVoidThoughOurHostLeadsAgain) {
+  ASSERT_TRUE(read("here_1"));
+  const uint64_t term = leadership_.term();
+  pass(20);
+  EXPECT_FALSE(read("here_2"));
+  for (int second = 0; second < 10; ++second) read("here_2");
+  EXPECT_TRUE(may_write());
+  EXPECT_FALSE(leadership_.may_write(term, now_));
 }
 
 TEST(BindingAttempts, OnlyASureRefusalIsARefusal) {

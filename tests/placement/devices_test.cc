@@ -39,7 +39,7 @@ TEST_F(Counting, WhereARequestIsUnsureTheLowerCountIsTaken) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"{exactly: {deviceClassName: gpu.nvidia.com}}", "1"},
       {"{deviceClassName: gpu.nvidia.com, count: 3}", "3"},
-      {"{exactly: {deviceClassName: gpu.nvidia.com, allocationMode: All}}", "8"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, allocationMode: All}}", "8 choosy"},
       {"{exactly: {deviceClassName: gpu.nvidia.com, adminAccess: true}}", "0"},
       {"{firstAvailable: [{deviceClassName: gpu.nvidia.com, count: 4}, {deviceClassName: gpu.nvidia.com, "
        "count: 2}]}",

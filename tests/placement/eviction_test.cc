@@ -39,10 +39,9 @@ class Evictions : public QueueFixture {
 TEST_F(Evictions, TheRackWithLeastWorkIsFreedAndKeptUntilTheGangIsBound) {
   fill_all();
   ASSERT_THAT(victims_of_a_gang(), ElementsAre("b1", "b2"));
-  EXPECT_THAT(
-      warnings_,
-      Contains(HasSubstr(
-          "b1: evicted for the gang of pod default/x0, because its priority of 10 is above this pod's 0")));
+  EXPECT_THAT(warnings_,
+              Contains(HasSubstr(
+                  "b1: evicted for raycluster default/x, because its priority of 10 is above this pod's 0")));
   remove("b1");
   terminate(pods_["b2"], 3600);
   EXPECT_EQ(try_out(1, "max-runtime=1s"), "kept_for_gang");

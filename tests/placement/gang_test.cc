@@ -144,7 +144,12 @@ TEST_F(Gangs, ANamespaceHasALimitedNumberOfHolds) {
   const Pods first = group("x", 2, "gang=true");
   answer(first[0]);
   EXPECT_EQ(answer(group("w", 2, "gang=true")[0]), "hold_limit");
-  EXPECT_FALSE(filter(group("z", 2, "gang=true", "", "{}", "metadata: {namespace: other}")[0]).nodes.empty());
+  const Json abroad = merged(whole_cluster("z", "gang=true", Json::Array(1, worker_group("g", 1, 8))),
+                             yaml("metadata: {namespace: other}"));
+  put(abroad);
+  const Pods others = pods_of(abroad, "{metadata: {namespace: other}, spec: {schedulerName: rayberth}}");
+  for (const Json& pod : others) put(pod);
+  EXPECT_FALSE(filter(others[0]).nodes.empty());
   place(first);
   EXPECT_THAT(pass(1), Contains("w0"));
 }
@@ -276,7 +281,9 @@ TEST_F(Gangs, KubeSchedulerNeverPreemptsForOneMember) {
 TEST_F(Gangs, PreemptionSparesThem) {
   place(group("x", 2, kOneRack));
   put_on("c1", gpu_pod("loner", 8));
-  EXPECT_EQ(preempt(gpu_pod("p", 8), {{"a1", {uid("x0")}}, {"c1", {uid("loner")}}}), "c1");
+  EXPECT_EQ(
+      preempt(gpu_pod("p", 8, "", "spec: {priority: 1}"), {{"a1", {uid("x0")}}, {"c1", {uid("loner")}}}),
+      "c1");
 }
 
 }  // namespace

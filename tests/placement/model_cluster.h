@@ -2,14 +2,18 @@
 
 #include <deque>
 
+#include "extender/protocol/leadership.h"
 #include "placement/schedule/scheduler.h"
 #include "tests/placement/dice.h"
 
 namespace rayberth {
 
-// An API server and a kube-scheduler in virtual time, around the real Scheduler. The watch and every API call
-// lag. A refused pod is tried again only on the events for which kube-scheduler does that, and never just
-// because time has passed.
+// From MODEL_FIRST_SEED up to MODEL_SEEDS.
+std::vector<uint64_t> model_seeds();
+
+// An API server, our kube-scheduler and the default one in virtual time, around the real Scheduler. The watch
+// and every API call lag. A refused pod is tried again only on the events for which kube-scheduler does that,
+// and never just because time has passed.
 class ModelCluster {
  public:
   struct Machine {
@@ -19,7 +23,10 @@ class ModelCluster {
   };
   struct Tenant {
     PodNeeds pod;
-    std::string volume_zone;  // rayberth does not know this either. Empty for a pod with no volume.
+    std::string volume_zone;  // rayberth has to ask for this. Empty for a pod with no volume.
+    std::string app;          // The value of its one label.
+    std::string avoids;       // It shares no node with a pod of that app.
+    std::string needs;        // It runs only in a zone that has one.
   };
 
   ModelCluster(Config config, Dice& dice);
@@ -28,6 +35,9 @@ class ModelCluster {
   void erase_node(const std::string& name);
   void put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs);
   void erase_ray_cluster(const std::string& uid);
+  void put_ray_job(const std::string& uid, const RayJobNeeds& needs);
+  // So many of the app's pods may be terminating at one time.
+  void put_budget(const std::string& app, int64_t most_unavailable);
   void put_pod(Tenant tenant);
   void edit_pod(const std::string& uid, const std::function<void(PodNeeds&)>& change);
   void erase_pod(const std::string& uid);
@@ -36,6 +46,8 @@ class ModelCluster {
   void set_faulty(bool faulty) { faulty_ = faulty; }
   // The extender dies, and a new one lists the cluster.
   void restart();
+  // The leader freezes at its next dry run. Another takes over, and then the first wakes.
+  void pause_leader() { pauses_ = true; }
   // The watch loses its place.
   void relist();
   void pass(Time::duration time);
@@ -46,11 +58,18 @@ class ModelCluster {
   const std::map<std::string, Tenant>& pods() const { return pods_; }
   // Whether the pod's own rules allow the node, and it has room beside `others`.
   static bool can_run(const Tenant& tenant, const Machine& machine, const std::vector<const Tenant*>& others);
+  // Whether the node's zone has what the pod needs, among the bound pods that stay.
+  bool has_company(const Tenant& tenant, const Machine& machine,
+                   const std::set<std::string>& gone = {}) const;
   std::vector<const Tenant*> bound_to(const std::string& node) const;
   size_t open_binds() const { return open_binds_.size(); }
 
   // How often each kind of thing has happened.
   std::map<std::string, int> tally;
+  // Told of each round of evictions as it begins: the pods that it is for, and the victims. All are UIDs.
+  std::function<void(const Strings& evictors, const Strings& victims)> on_round = [](auto&, auto&) {};
+  // The UIDs of all pods that were ever bound.
+  std::set<std::string> started;
 
  private:
   // For things that happen in order, each after a while.
@@ -60,12 +79,29 @@ class ModelCluster {
     Time next() const { return queue.empty() ? Time::max() : queue.front().first; }
   };
 
+  struct PausedLeader {
+    std::unique_ptr<Scheduler> scheduler;
+    Leadership leadership{"old"};
+    std::vector<Fact> mail;  // What it finds when it wakes.
+  };
+
   void later(Channel& channel, int most_ms, std::function<void()> action);
   void show(Fact fact);
   void update(const Tenant& tenant);
   void retry_all();
 
+  void tell(Fact fact);
+  void show_budget(const std::string& app);
+  int64_t disruptions_allowed(const std::string& app) const;
+
+  void freeze();
+  void wake_paused_leader();
+  Leadership::Tick tick() const { return Leadership::Tick(now_.time_since_epoch()); }
+
+  Effects run();
   void carry_out(const Effect& effect);
+  void vet(const Vet& request);
+  void set_closed(const std::string& name, std::optional<uint32_t> until);
   void patch(const std::string& uid, const std::function<void(PodNeeds&)>& change);
   void bind(const Bind& bind);
   void evict(const Evict& eviction);
@@ -74,6 +110,7 @@ class ModelCluster {
   void answer(uint64_t ticket, bool bound);
 
   void schedule(Tenant& tenant);
+  void schedule_by_default(Tenant& tenant);
   std::vector<const Tenant*> in_the_way(const Tenant& tenant, const std::string& node) const;
   bool offer(Tenant& tenant, const Strings& names, std::string& message);
   void preempt(Tenant& tenant);
@@ -83,16 +120,22 @@ class ModelCluster {
   Time now_ = Time() + std::chrono::hours(1);
   bool faulty_ = false;
   std::unique_ptr<Scheduler> scheduler_;
+  bool pauses_ = false;
+  bool is_freezing_ = false;
+  std::optional<PausedLeader> paused_;
 
   std::map<std::string, Machine> nodes_;
   std::map<std::string, Tenant> pods_;
   std::map<std::string, RayClusterNeeds> ray_clusters_;
+  std::map<std::string, RayJobNeeds> ray_jobs_;
+  std::map<std::string, int64_t> budgets_;
 
   Channel watch_;
   Channel patches_;
   Channel bindings_;
   Channel late_bindings_;  // Their callers have given up on them.
   Channel kubelets_;
+  Channel wakings_;
 
   std::map<std::string, Time> to_try_;
   std::set<std::string> refused_by_us_;

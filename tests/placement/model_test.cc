@@ -1,6 +1,5 @@
 // The Scheduler in a model cluster, under seeded random work and faults.
 
-#include "runtime/files.h"
 #include "simulate/workload.h"
 #include "tests/placement/model_cluster.h"
 #include "tests/placement/model_edits.h"
@@ -166,6 +165,7 @@ class Trial {
                   books.roster.line().size() + books.roster.granted().size() + books.open_holds.size(),
               0);
     for (const NodeState* node : books.cluster.nodes()) EXPECT_TRUE(node->free == node->allocatable);
+    for (const auto& [name, machine] : cluster_.nodes()) EXPECT_FALSE(machine.node.closed_until) << name;
     EXPECT_EQ(books.cluster.nodes().size(), cluster_.nodes().size());
     EXPECT_EQ(cluster_.scheduler().next_deadline(), Time::max());
   }
@@ -277,11 +277,12 @@ class Trial {
   void disturb() {
     const int roll = dice_.below(8);
     const int node = dice_.below(kNodes);
-    if (roll < 2) cluster_.restart();
+    if (roll == 0) cluster_.restart();
+    if (roll == 1) cluster_.pause_leader();
     if (roll == 2) cluster_.relist();
     if (roll == 3) cluster_.erase_node(fmt::format("n{}", node));
     if (roll > 3) add_node(node, roll == 4);
-    cluster_.tally["restarts"] += roll < 2 ? 1 : 0;
+    cluster_.tally["restarts"] += roll == 0 ? 1 : 0;
   }
 
   // Those that wait, and those that are bound. No name stands for every group.
@@ -341,9 +342,8 @@ class Trial {
 
 // Returns how often each kind of thing has happened in all the trials.
 std::map<std::string, int> run_trials(bool reserve, const std::function<void(Trial&)>& conclude) {
-  const uint64_t seeds = parse_integer(environment("MODEL_SEEDS")).value_or(60);
   std::map<std::string, int> total;
-  for (uint64_t seed = parse_integer(environment("MODEL_FIRST_SEED")).value_or(0); seed < seeds; ++seed) {
+  for (const uint64_t seed : model_seeds()) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Trial trial(seed, seed % 3 != 0, reserve);
     for (int step = 1; step <= 300 && !testing::Test::HasFatalFailure(); ++step) {
@@ -363,8 +363,9 @@ TEST(ModelCluster, NoRoomIsPromisedTwiceAndAllThatFitsIsPlacedUnprompted) {
     trial.settle();
     trial.expect_all_that_fits_is_placed();
   });
-  for (const char* what : {"bound", "wakes", "preemptions", "evictions", "restarts", "lost patches",
-                           "lost replies", "refused Bindings", "GroupWaiting", "HoldReleased"}) {
+  for (const char* what :
+       {"bound", "wakes", "preemptions", "evictions", "restarts", "fenced writes", "lost patches",
+        "lost replies", "refused Bindings", "GroupWaiting", "HoldReleased"}) {
     EXPECT_GT(total[what], 20) << what;
   }
 }

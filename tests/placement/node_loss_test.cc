@@ -56,18 +56,6 @@ TEST_F(NodeLoss, TheDefaultDrainCountsUnlessAPodDeclinesIt) {
   EXPECT_THAT(evicted_, ElementsAre("silent"));
 }
 
-TEST_F(NodeLoss, UnderKarpenterWeEvictOnlyWhatOurOwnAnnotationKeepsFromIt) {
-  run_on(
-      "a1", "ours", 1, 5, "drain-seconds=20",
-      "metadata: {annotations: {karpenter.sh/do-not-disrupt: 'true', status.rayberth.io/protected: 'true'}}");
-  run_on("a1", "theirs", 1, 5, "drain-seconds=20",
-         "metadata: {annotations: {karpenter.sh/do-not-disrupt: 'true'}}");
-  run_on("a1", "open", 1, 5, "drain-seconds=20");
-  mark("a1", "spec: {taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]}");
-  pass(5);
-  EXPECT_THAT(evicted_, ElementsAre("ours"));
-}
-
 TEST_F(NodeLoss, AStandbyEvictsNobodyUntilItLeads) {
   apply(Leading{false});
   run_on("a1", "p", 1, 5, "drain-seconds=20");

@@ -88,14 +88,24 @@ class PlacementFixture : public testing::Test {
   Strings warnings_;
   Strings ungated_;
   Strings evicted_;
-  Strings protected_;      // The pods whose eviction the API server refuses.
-  Strings bindings_;       // The pods for which one was sent, other than as a dry run.
+  Strings protected_;        // The pods whose eviction the API server refuses.
+  Strings bindings_;         // The pods for which one was sent, other than as a dry run.
+  std::string vet_refusal_;  // These three are for every pod or node.
+  std::string close_refusal_;
+  std::vector<NodeConstraint> volumes_;
   StringMap bind_errors_;  // By pod: the answer to its last bind call.
   std::function<BindResult::Outcome(const Bind&)> api_server_ = [](const Bind&) {
     return BindResult::Outcome::kAccepted;
   };
 
  private:
+  void set_closed(const std::string& name, std::optional<uint32_t> until) {
+    if (cluster().node(name) == nullptr) return;
+    Node node = cluster().node(name)->node;
+    node.closed_until = until;
+    apply(NodeSeen{std::move(node)});
+  }
+
   void run() {
     while (scheduler_->next_deadline() <= now_) {
       for (const Effect& effect : scheduler_->run(now_)) {
@@ -110,6 +120,13 @@ class PlacementFixture : public testing::Test {
                   if (!eviction.rehearsal && !refused) evicted_.push_back(eviction.pod.name);
                   apply(EvictResult{eviction.pod.uid, eviction.rehearsal, refused ? "no" : ""});
                 },
+                [&](const Vet& vet) { apply(VetResult{vet.pod.uid, vet_refusal_, volumes_}); },
+                [&](const CloseNode& close) {
+                  if (close_refusal_.empty())
+                    set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));
+                  apply(CloseResult{close.node_name, close_refusal_});
+                },
+                [&](const OpenNode& open) { set_closed(open.node_name, std::nullopt); },
                 [&](const Bind& bind) {
                   if (!bind.rehearsal) bindings_.push_back(bind.call.pod.name);
                   apply(BindResult{bind.call, bind.rehearsal, api_server_(bind), "no"});

@@ -29,11 +29,11 @@ TEST_F(Queueing, TheLimitIsTheFirstThatIsGivenOfFour) {
     put(cluster);
     put(owned_by(cluster,
                  gpu_pod("p", 1, own, fmt::format("spec: {{activeDeadlineSeconds: {}}}", deadline))));
-    return books().roster.gang_of(uid("p"))->limit.count();
+    return books().roster.gang_of(uid("p"))->limit.declared.count();
   };
   EXPECT_EQ(limit("", "", 0), 0);
   put(yaml("{kind: RayJob, metadata: {uid: j}, spec: {activeDeadlineSeconds: 4}}"));
-  EXPECT_EQ(books().roster.gang_of(uid("p"))->limit.count(), 4);
+  EXPECT_EQ(books().roster.gang_of(uid("p"))->limit.declared.count(), 4);
   EXPECT_EQ(limit("", "", 3), 3);
   EXPECT_EQ(limit("", "max-runtime=2s", 3), 2);
   EXPECT_EQ(limit("max-runtime=1s", "max-runtime=2s", 3), 1);
@@ -153,11 +153,11 @@ TEST_F(Queueing, AnOverrunnerIsEvictedOnlyWhenItIsAllThatIsInTheWay) {
   run_on("b1", "late-too", 8, 61, "max-runtime=1h");
   run_on("b2", "punctual", 8, 0, "max-runtime=1h");
   gang("x", 2, 5);
-  pass(3599);
+  pass(3899);
   EXPECT_THAT(evicted_, IsEmpty());
   pass(2);
   EXPECT_THAT(evicted_, UnorderedElementsAre("late-too", "punctual"));
-  EXPECT_THAT(warnings_, Contains(AllOf(HasSubstr("punctual: evicted for the gang of pod default/x0"),
+  EXPECT_THAT(warnings_, Contains(AllOf(HasSubstr("punctual: evicted for raycluster default/x"),
                                         HasSubstr("declared limit"))));
 }
 

@@ -40,7 +40,7 @@ TEST_F(Redirect, APodThatKubeSchedulerKeepsOffTheBetterNodeTakesItsSample) {
 }
 
 TEST_F(Redirect, TheRefusalEvictsNobodyButALaterLackOfRoomCan) {
-  put_on("t00", gpu_pod("victim", 2));
+  put_on("t00", gpu_pod("victim", 2, "", "spec: {priority: -1}"));
   add_node("t100", 2, "nvidia.com/gpu.product=Tesla-T4");
   ASSERT_EQ(answer(pod_, sample_ + " t100"), "better_node");
   EXPECT_EQ(preempt(pod_, {{"t00", {uid("victim")}}}), "none");

@@ -270,7 +270,7 @@ TEST_F(SinglePods, PreemptionTakesTheLeastHarmfulNodeThatWeWouldAcceptAndKeepsTo
   put_on("high", gpu_pod("important", 2, "", "spec: {priority: 5}"));
   const std::vector<Eviction> candidates = {
       {"t4", {}}, {"budget", {"x"}, 1}, {"high", {uid("important")}}, {"many", {"x", "y"}}, {"one", {"x"}}};
-  const Json pod = gpu_pod("p", 2, "gpu-model=A100");
+  const Json pod = gpu_pod("p", 2, "gpu-model=A100", "spec: {priority: 9}");
   EXPECT_EQ(preempt(gpu_pod("q", 2, "gpu-model=A100"), candidates), "one");
   EXPECT_EQ(preempt(pod, {candidates.begin(), candidates.begin() + 1}), "none");
   EXPECT_EQ(preempt(pod, {candidates.begin(), candidates.begin() + 3}), "high");

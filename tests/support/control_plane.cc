@@ -95,6 +95,11 @@ std::unique_ptr<Process> ControlPlane::start_scheduler(const Json& config) {
   return std::make_unique<Process>(Strings{script(), "scheduler", directory_.path(), path});
 }
 
+std::unique_ptr<Process> ControlPlane::start_controllers(const std::string& names) {
+  output_of({"sh", "-c", "type kube-controller-manager"});
+  return std::make_unique<Process>(Strings{script(), "controllers", directory_.path(), names});
+}
+
 std::string ControlPlane::kubeconfig(std::string_view user, std::string_view cluster) {
   Json config = load(file("kubeconfig"));
   for (const auto& [kind, change] : {std::pair{"user", user}, {"cluster", cluster}}) {

@@ -37,6 +37,8 @@ class ControlPlane {
   void start_apiserver();
   // A kube-scheduler, with the default profile unless `config` says otherwise.
   std::unique_ptr<Process> start_scheduler(const Json& config = Json::Object());
+  // A kube-controller-manager with only these controllers, such as `deployment,replicaset`.
+  std::unique_ptr<Process> start_controllers(const std::string& names);
 
   Reply send(const std::string& method, const std::string& path, const Json& body = {});
   // These throw unless the API server agrees. Objects with no namespace go to `default`.

@@ -15,6 +15,11 @@ class Server {
   Server& operator=(const Server&) = delete;
 
   void cap_memory(int mib) { command_ = with_memory_cap(mib, command_); }
+  // Each is `NAME=VALUE`.
+  void set_variables(Strings variables) {
+    variables.insert(variables.begin(), "env");
+    command_.insert(command_.begin(), variables.begin(), variables.end());
+  }
   // Waits until it is ready, or only until it listens.
   void start(bool until_ready = true);
   void kill() { process_.reset(); }

@@ -16,7 +16,7 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
     verbs: [list, watch]
-  # To lift its scheduling gate.
+  # To lift its scheduling gate, and to have a pod tolerate a node that is closed for it.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 {{- range $name, $role := dict "scheduler" "rayberth-scheduler" "kube-scheduler" "system:kube-scheduler" "volume-scheduler" "system:volume-scheduler" }}
@@ -28,6 +28,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $role }}}
 {{ include "rayberth.subject" $this }}
 {{- end }}
+---
+# Only an Event tells Karpenter's spot interruptions from its routine work, and Events on nodes are kept here.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: rayberth-node-events, namespace: default}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: rayberth-node-events, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: rayberth-node-events}
+{{ include "rayberth.subject" $this }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

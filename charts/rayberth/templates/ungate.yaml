@@ -5,7 +5,7 @@ annotations:
   helm.sh/hook-weight: {{ quote . }}
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end -}}
-# After an uninstall nothing else would lift rayberth's scheduling gates. These exist only meanwhile.
+# After an uninstall nothing else would lift rayberth's gates or open its nodes. These exist only meanwhile.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -19,6 +19,12 @@ metadata:
   {{- include "rayberth.afterUninstall" 0 | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, patch]}
+  # The right to patch them comes from rayberth-close-nodes, which it then deletes.
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io]
+    resources: [clusterroles, clusterrolebindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [rayberth-close-nodes]
+    verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -46,5 +52,5 @@ spec:
       containers:
         - name: ungate
           {{- include "rayberth.container" . | nindent 10 }}
-          args: [ungate]
+          args: [ungate, --revoke]
           resources: {{ toJson .Values.webhook.resources }}

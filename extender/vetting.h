@@ -1,0 +1,13 @@
+#pragma once
+
+#include "kube/client/client.h"
+#include "placement/schedule/effects.h"
+
+// The API calls behind a Vet. `client` must outlive them.
+namespace rayberth {
+
+Task<Result<>> tolerate_closed_nodes(ApiClient& client, PodRef pod);
+
+Task<VetResult> vet(ApiClient& client, Vet request);
+
+}  // namespace rayberth

@@ -1,0 +1,190 @@
+#include "placement/plan/affinity_check.h"
+
+namespace rayberth {
+namespace {
+
+// A kind of pod, with its labels parsed.
+using Labelled = std::pair<const Kin*, LabelSet>;
+
+// The domain of a host port is the node itself, which needs no label.
+const std::string* domain_under(const std::string& key, const NodeState& node) {
+  return key.empty() ? &node.node.name : node.node.labels.find(key);
+}
+
+const PodAffinity& affinity_of(const Kin& pod) {
+  static const PodAffinity none;
+  return pod.affinity ? *pod.affinity : none;
+}
+
+// The keys under which the two may not share a domain.
+void add_keys_between(const Labelled& one, const Labelled& other, std::set<std::string>& keys) {
+  for (const auto& [from, to] : {std::pair(&one, &other), {&other, &one}}) {
+    for (const PodTerm& term : affinity_of(*from->first).forbidden) {
+      if (term.selects(to->first->namespace_name, to->second).value_or(true)) keys.insert(term.topology_key);
+    }
+  }
+  const std::vector<HostPort>& ports = affinity_of(*one.first).host_ports;
+  if (std::ranges::find_first_of(ports, affinity_of(*other.first).host_ports, &HostPort::clashes_with) !=
+      ports.end())
+    keys.insert("");
+}
+
+// Members that have the same rules count once, unless some other pod's rule may tell their labels apart.
+std::vector<Labelled> members_of(const PodSet& set, bool by_labels) {
+  std::vector<Labelled> members;
+  for (const Applicant& member : set.members) {
+    const auto is_alike = [&](const Labelled& known) {
+      return known.first == member.kin ||
+             (!by_labels && affinity_of(*known.first) == affinity_of(*member.kin));
+    };
+    if (member.kin != nullptr && std::ranges::none_of(members, is_alike))
+      members.emplace_back(member.kin, parse_pairs(member.kin->labels));
+  }
+  return members;
+}
+
+}  // namespace
+
+AffinityCheck::AffinityCheck(const GangNeeds& gang, const std::vector<Newcomer>& newcomers,
+                             const std::set<std::string>& doomed, const Cluster& cluster)
+    : doomed_(&doomed) {
+  const bool has_rules = std::ranges::any_of(gang.sets, [](const PodSet& set) {
+    return std::ranges::any_of(set.members,
+                               [](const Applicant& one) { return one.kin != nullptr && one.kin->affinity; });
+  });
+  std::unordered_map<const Kin*, Placed> others;
+  for (const NodeState* node : cluster.nodes()) {
+    for (const Tenant* pod : node->tenants) {
+      if (has_rules || pod->second.kin->affinity) others[pod->second.kin].emplace_back(pod, node);
+    }
+  }
+  for (const Newcomer& pod : newcomers) others[pod.kin].emplace_back(nullptr, pod.node);
+
+  for (const PodSet& set : gang.sets) {
+    const std::vector<Labelled> by_rules = members_of(set, false);
+    const std::vector<Labelled> by_labels = others.empty() ? by_rules : members_of(set, true);
+    Rules& rules = sets_.emplace_back();
+    for (const auto& [kin, labels] : by_rules) {
+      for (const PodTerm& term : affinity_of(*kin).required)
+        rules.attracting.emplace_back(term.topology_key, ByDomain());
+    }
+    for (const auto& [kin, pods] : others) {
+      const Labelled other(kin, parse_pairs(kin->labels));
+      note_repelling(affinity_of(*kin).forbidden.empty() ? by_rules : by_labels, other, pods, rules);
+      note_attracting(by_rules, other, pods, rules);
+    }
+    matters_ |= !rules.attracting.empty() || !rules.repelling.empty();
+  }
+}
+
+void AffinityCheck::note_repelling(const std::vector<Labelled>& members, const Labelled& other,
+                                   const Placed& pods, Rules& rules) {
+  std::set<std::string> keys;
+  for (const Labelled& member : members) add_keys_between(member, other, keys);
+  for (const std::string& key : keys) {
+    for (const auto& [pod, node] : pods) {
+      if (const std::string* domain = domain_under(key, *node)) rules.repelling[key][*domain].push_back(pod);
+    }
+  }
+}
+
+// As in kube-scheduler, only a pod that meets all of a member's terms counts for any of them.
+void AffinityCheck::note_attracting(const std::vector<Labelled>& members, const Labelled& other,
+                                    const Placed& pods, Rules& rules) {
+  auto rule = rules.attracting.begin();
+  for (const Labelled& member : members) {
+    const std::vector<PodTerm>& terms = affinity_of(*member.first).required;
+    const bool attracts = std::ranges::all_of(terms, [&](const PodTerm& term) {
+      return term.selects(other.first->namespace_name, other.second).value_or(false);
+    });
+    for (size_t i = 0; i < terms.size(); ++i, ++rule) {
+      for (const auto& [pod, node] : attracts ? pods : Placed()) {
+        const std::string* domain = domain_under(rule->first, *node);
+        if (pod == nullptr || pod->second.deleting || doomed_->contains(pod->first) || domain == nullptr)
+          continue;
+        rule->second[*domain].push_back(pod);
+        needed_.push_back(pod);
+      }
+    }
+  }
+}
+
+Tenants AffinityCheck::repelling(size_t set, const NodeState& node) const {
+  Tenants pods;
+  for (const auto& [key, by_domain] : sets_[set].repelling) {
+    const std::string* domain = domain_under(key, node);
+    if (const auto found = domain == nullptr ? by_domain.end() : by_domain.find(*domain);
+        found != by_domain.end())
+      pods.insert(pods.end(), found->second.begin(), found->second.end());
+  }
+  return pods;
+}
+
+bool AffinityCheck::allows(size_t set, const NodeState& node, const Stays& stays) const {
+  const auto is_met = [&](const auto& rule) {
+    const std::string* domain = domain_under(rule.first, node);
+    const auto found = domain == nullptr ? rule.second.end() : rule.second.find(*domain);
+    return found != rule.second.end() &&
+           std::ranges::any_of(found->second, [&](const Tenant* pod) { return stays(*pod); });
+  };
+  return std::ranges::all_of(sets_[set].attracting, is_met) &&
+         std::ranges::none_of(repelling(set, node),
+                              [&](const Tenant* pod) { return pod == nullptr || stays(*pod); });
+}
+
+GangNeeds AffinityCheck::confine(GangNeeds gang, const Nodes& nodes, const Stays& stays) const {
+  for (size_t i = 0; matters_ && i < gang.sets.size(); ++i) {
+    Nodes barred = nodes;
+    std::erase_if(barred, [&](const NodeState* node) { return allows(i, *node, stays); });
+    gang.sets[i].close(barred);
+  }
+  return gang;
+}
+
+Tenants AffinityCheck::in_the_way(const GangNeeds& gang, const Nodes& plan) const {
+  std::map<std::string_view, const Tenant*> by_uid;
+  auto node = plan.begin();
+  for (size_t i = 0; i < gang.sets.size(); ++i) {
+    for (size_t k = 0; k < gang.sets[i].members.size(); ++k) {
+      for (const Tenant* pod : repelling(i, **node++)) by_uid.emplace(pod->first, pod);
+    }
+  }
+  Tenants pods;
+  for (const auto& [uid, pod] : by_uid) pods.push_back(pod);
+  return pods;
+}
+
+bool part_clashing_sets(GangNeeds& gang, const Nodes& plan, const Nodes& nodes) {
+  std::vector<std::span<const NodeState* const>> places;
+  std::vector<std::vector<Labelled>> members;
+  for (std::span rest(plan); const PodSet& set : gang.sets) {
+    places.push_back(rest.first(set.members.size()));
+    rest = rest.subspan(set.members.size());
+    members.push_back(gang.sets.size() > 1 ? members_of(set, false) : std::vector<Labelled>());
+  }
+  // The head gives way first, since it is the first set and has the most choice.
+  for (size_t i = 0; i < gang.sets.size(); ++i) {
+    for (size_t k = i + 1; k < gang.sets.size(); ++k) {
+      std::set<std::string> keys;
+      for (const Labelled& one : members[i]) {
+        for (const Labelled& other : members[k]) add_keys_between(one, other, keys);
+      }
+      const auto is_near = [&](const NodeState* node) {
+        return std::ranges::any_of(keys, [&](const std::string& key) {
+          const std::string* domain = domain_under(key, *node);
+          return domain != nullptr && std::ranges::any_of(places[k], [&](const NodeState* taken) {
+                   return domain_under(key, *taken) != nullptr && *domain_under(key, *taken) == *domain;
+                 });
+        });
+      };
+      if (std::ranges::none_of(places[i], is_near)) continue;
+      Nodes near;
+      std::ranges::copy_if(nodes, std::back_inserter(near), is_near);
+      gang.sets[i].close(near);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "placement/cluster/limit.h"
+#include "placement/plan/clearing.h"
+
+// Who may be evicted, and at what cost.
+namespace rayberth {
+
+// Whom a pod or gang may evict.
+struct Licence {
+  int32_t priority = 0;
+  bool preempts = false;  // Pods of lower priority.
+  bool overruns = false;  // Pods of no higher priority that overrun.
+
+  // Of the job that evicts.
+  std::string namespace_name;
+  std::string cluster_uid;
+  std::string job;
+  bool by_kueue = false;
+  Time last_chance = Time::max();
+
+  std::set<std::string> spared;  // These two are UIDs.
+  std::set<std::string> doomed;  // Another job is about to evict them.
+};
+
+// One that says whose it is, and allows nothing yet.
+Licence licence_for_job_of(const Kin& pod, const Cluster& cluster);
+
+// Whether the pod, bound or not, is out of the job's reach whatever their priorities.
+bool is_shielded(const PodState& pod, const Licence& licence, const Cluster& cluster);
+
+// Whether all these pods may go at once.
+bool budgets_allow(const Tenants& pods, const Cluster& cluster);
+
+// Weighs victims under one licence, while the cluster stays as it is. Both must outlive it.
+class Judge {
+ public:
+  Judge(const Licence& licence, const Cluster& cluster, Time now);
+
+  // Of the pod and all that is lost with it. Nothing if it cannot be counted on to go.
+  std::optional<Harm> appraise(const Tenant& victim);
+  // Of what is lost with the victims: the pods that may not go, or are too many for their budget.
+  Tenants objections_to(const Tenants& victims);
+  Harm harm_of(const Tenants& victims);
+
+  // Whether it has spared a pod that a job of the same shape might have evicted.
+  bool has_made_exceptions() const { return has_made_exceptions_; }
+
+ private:
+  bool is_outranked(const PodState& pod) const;
+  bool may_be_chosen(const PodState& pod) const;
+  bool may_go(const Tenant& loss, Time job_start);
+  bool is_in_time(Time gone_by);
+  const std::vector<const Budget*>& budgets_of(const Tenant& pod);
+
+  const Licence* licence_;
+  const Cluster* cluster_;
+  Time now_;
+  bool has_made_exceptions_ = false;
+  std::map<const Budget*, int64_t> spent_;  // On the doomed.
+  std::unordered_map<const Kin*, std::vector<const Budget*>> budgets_;
+  std::unordered_map<std::string, std::optional<Harm>> whole_gangs_;
+};
+
+}  // namespace rayberth
