@@ -1,0 +1,288 @@
+// Evictions in a model cluster, judged only by what its API server sees. Users make one change at a time, and
+// then nobody acts but the controllers and the schedulers, so whatever spoils a round is rayberth's fault.
+
+#include "simulate/workload.h"
+#include "tests/placement/model_cluster.h"
+#include "tests/support/testing.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::minutes;
+using std::chrono::seconds;
+using Tenant = ModelCluster::Tenant;
+using Tenants = std::vector<const Tenant*>;
+using Uids = std::set<std::string>;
+
+// zone   0          1
+// rack   0     1       2
+// nodes  n0 n1 n2   n3 n4 n5      4 GPUs each
+class EvictionTrial {
+ public:
+  explicit EvictionTrial(uint64_t seed) : dice_(seed), cluster_(Config(), dice_) {
+    for (int i = 0; i < 6; ++i) {
+      Node node = make_node(fmt::format("n{}", i), 64'000, 1 << 20, 4, "");
+      node.labels = {{"zone", std::to_string(i / 3)}, {"rack", std::to_string(i / 2)}, {"host", node.name}};
+      cluster_.put_node({node, 4, 100});
+    }
+    cluster_.on_round = [this](const Strings& evictors, const Strings& victims) { judge(evictors, victims); };
+  }
+
+  void step() {
+    const int roll = dice_.below(10);
+    if (roll == 0 && !workloads_.empty()) {
+      remove(any_workload()->first);
+    } else if (roll == 1 && !workloads_.empty()) {
+      end(any_workload()->second);
+    } else if (roll < 4) {
+      add_deployment();
+    } else {
+      add_ray_cluster();
+    }
+    if (dice_.one_in(8)) cluster_.restart();
+    is_first_round_ = true;
+    settle();
+    for (const std::string& uid : std::exchange(evictors_, {}))
+      EXPECT_TRUE(cluster_.started.contains(uid)) << uid << " has evicted, and has not started";
+    EXPECT_EQ(cluster_.tally["evictions against a budget"], 0);
+    for (const auto& [name, machine] : cluster_.nodes()) EXPECT_FALSE(machine.node.closed_until) << name;
+  }
+
+  const std::map<std::string, int>& tally() const { return cluster_.tally; }
+
+ private:
+  // A RayCluster or a Deployment. Its name is its pods' app.
+  struct Workload {
+    std::string job;
+    RayClusterNeeds needs;
+    bool has_ended = false;
+    std::vector<Tenant> pods;
+  };
+
+  std::map<std::string, Workload>::iterator any_workload() {
+    return std::next(workloads_.begin(), dice_.below(workloads_.size()));
+  }
+
+  static Tenant pod_of(const std::string& app, int gpus, int32_t priority) {
+    Tenant tenant{.pod = make_pod(1000, 1024, gpus), .app = app};
+    tenant.pod.scheduler_name = "rayberth";
+    tenant.pod.scheduling.priority = priority;
+    return tenant;
+  }
+
+  void add_deployment() {
+    const std::string name = fmt::format("d{}", ++serial_);
+    Workload& deployment = workloads_[name] = {"deployment/" + name};
+    Tenant tenant = pod_of(name, 1, dice_.below(2));
+    tenant.pod.scheduler_name = "default-scheduler";
+    tenant.pod.owner = deployment.job;
+    tenant.pod.tenure.is_service = true;
+    tenant.pod.tolerates_closure = dice_.one_in(8);
+    for (int i = 1 + dice_.below(8); i > 0; --i) {
+      tenant.pod.name = fmt::format("{}-{}", name, i);
+      deployment.pods.push_back(tenant);
+    }
+    if (dice_.one_in(3)) cluster_.put_budget(name, dice_.below(4));
+  }
+
+  void add_ray_cluster() {
+    const std::string name = fmt::format("c{}", ++serial_);
+    const std::string other = workloads_.empty() ? "absent" : any_workload()->first;
+    Workload& workload = workloads_[name];
+    RayClusterNeeds& needs = workload.needs;
+    // Clusters that have this owner are versions of one service.
+    workload.job = needs.job = dice_.one_in(5) ? "rayservice/chat" : "rayjob/" + name;
+    if (needs.job.starts_with("rayjob")) cluster_.put_ray_job(needs.job_uid = name, {});
+    needs.by_kueue = dice_.one_in(4);
+    needs.rules.gang = dice_.one_in(3);
+    Tenant head = pod_of(name, 0, dice_.below(4));
+    head.pod.cluster_uid = name;
+    head.pod.marked = head.pod.has_our_gate = needs.rules.gang;
+    Tenant worker = head;
+    worker.pod.request = make_pod(1000, 1024, 1 << dice_.below(3)).request;
+    worker.pod.group_name = "main";
+    if (!dice_.one_in(4))
+      worker.pod.group = {.required_topology = dice_.one_of({"", "", "rack", "zone"}), .gang = true};
+    worker.pod.has_our_gate |= worker.pod.group.gang;
+    if (dice_.one_in(4)) worker.pod.tenure.max_runtime = 600 * (1 + dice_.below(4));
+    if (dice_.one_in(5)) worker.avoids = other;
+    if (dice_.one_in(8)) worker.needs = other;
+    if (dice_.one_in(6)) worker.volume_zone = dice_.one_of({"0", "1"});
+    const int replicas = 1 + dice_.below(3);
+    needs.groups["main"].size = {replicas, replicas, replicas, 1};
+    if (worker.pod.has_our_gate) needs.groups["main"].shape = worker.pod;
+    head.pod.is_head = true;
+    head.pod.name = name + "-head";
+    workload.pods.push_back(head);
+    for (int i = 0; i < replicas; ++i) {
+      worker.pod.name = fmt::format("{}-{}", name, i);
+      workload.pods.push_back(worker);
+    }
+    cluster_.put_ray_cluster(name, needs);
+    if (dice_.one_in(6)) cluster_.put_budget(name, dice_.below(4));
+  }
+
+  // Its cluster stays, and KubeRay goes on replacing its pods.
+  void end(Workload& workload) {
+    if (workload.needs.job_uid.empty()) return;
+    workload.has_ended = true;
+    cluster_.put_ray_job(workload.needs.job_uid, {.has_ended = true});
+  }
+
+  void remove(std::string name) {
+    workloads_.erase(name);
+    cluster_.erase_ray_cluster(name);
+    for (const auto& [uid, tenant] : std::map(cluster_.pods())) {
+      if (tenant.app == name) cluster_.erase_pod(uid);
+    }
+  }
+
+  // A Deployment replaces a pod as soon as it terminates, and KubeRay once it has gone.
+  void create_missing_pods() {
+    std::set<std::string> names;
+    for (const auto& [uid, tenant] : cluster_.pods()) {
+      if (!tenant.pod.deleting || !tenant.pod.cluster_uid.empty()) names.insert(tenant.pod.name);
+    }
+    for (const auto& [name, workload] : workloads_) {
+      for (Tenant tenant : workload.pods) {
+        if (names.contains(tenant.pod.name)) continue;
+        tenant.pod.uid = fmt::format("{}#{}", tenant.pod.name, ++serial_);
+        // Whoever has overrun once declares no limit the next time.
+        if (!created_.insert(tenant.pod.name).second) tenant.pod.tenure.max_runtime = 0;
+        cluster_.put_pod(std::move(tenant));
+      }
+    }
+  }
+
+  void settle() {
+    const auto changes = [&] { return cluster_.tally["bound"] + cluster_.tally["terminations"] + serial_; };
+    const auto is_calm = [&] {
+      return std::ranges::none_of(cluster_.pods(),
+                                  [](const auto& entry) { return entry.second.pod.deleting; });
+    };
+    for (int quiet = 0, round = 0; quiet < 80; ++round) {
+      ASSERT_LT(round, 2000) << "pods are evicted for ever";
+      const int before = changes();
+      create_missing_pods();
+      cluster_.pass(seconds(quiet < 10 ? 1 : 3));
+      quiet = before == changes() && is_calm() && !is_evicting() ? quiet + 1 : 0;
+    }
+  }
+
+  bool is_evicting() const { return cluster_.scheduler().status(cluster_.now()).evicting_jobs > 0; }
+  const Tenant& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
+
+  void judge(const Strings& evictors, const Strings& victims) {
+    const Tenant& evictor = pod(evictors.back());
+    const Workload& job = workloads_.at(evictor.app);
+    SCOPED_TRACE(fmt::format("{} evict {}", join(evictors, " "), join(victims, " ")));
+    EXPECT_FALSE(job.has_ended);
+    Strings running;
+    std::ranges::copy_if(victims, std::back_inserter(running), [&](const std::string& uid) {
+      return cluster_.pods().contains(uid) && !pod(uid).pod.deleting;
+    });
+    evictors_.insert(evictors.begin(), evictors.end());
+    if (running.empty()) return;
+    ++cluster_.tally["rounds"];
+    EXPECT_TRUE(have_evicted_.insert(evictor.pod.uid).second) << "it needs a second round";
+    for (const std::string& uid : running) judge_victim(evictor, pod(uid));
+    if (std::exchange(is_first_round_, false) && evictor.pod.group.gang && outranks_all_that_wait(evictor))
+      expect_no_victim_to_be_spare(evictors, running);
+  }
+
+  void judge_victim(const Tenant& evictor, const Tenant& victim) {
+    const Workload& job = workloads_.at(evictor.app);
+    const Workload& lost = workloads_.at(victim.app);
+    EXPECT_NE(job.job, lost.job);
+    EXPECT_FALSE(job.needs.by_kueue && lost.needs.by_kueue);
+    cluster_.tally["victims of another scheduler"] += victim.pod.cluster_uid.empty() ? 1 : 0;
+    cluster_.tally["victims that had ended"] += lost.has_ended ? 1 : 0;
+    cluster_.tally["victims for affinity"] += evictor.avoids == victim.app ? 1 : 0;
+    if (victim.pod.scheduling.priority < evictor.pod.scheduling.priority) return;
+    ++cluster_.tally["victims that overran"];
+    EXPECT_EQ(victim.pod.scheduling.priority, evictor.pod.scheduling.priority);
+    EXPECT_TRUE(std::ranges::any_of(cluster_.pods(), [&](const auto& entry) {
+      const PodNeeds& one = entry.second.pod;
+      const seconds limit(one.tenure.max_runtime);
+      return entry.second.app == victim.app && limit.count() > 0 && !one.node_name.empty() &&
+             cluster_.now() >= std::chrono::floor<seconds>(one.progress.bound) + limit + minutes(5);
+    }));
+  }
+
+  // Otherwise free room can be reserved against it.
+  bool outranks_all_that_wait(const Tenant& evictor) const {
+    return std::ranges::all_of(cluster_.pods(), [&](const auto& entry) {
+      const PodNeeds& other = entry.second.pod;
+      return !other.node_name.empty() || entry.second.app == evictor.app ||
+             (other.scheduling.priority < evictor.pod.scheduling.priority && !other.tolerates_closure);
+    });
+  }
+
+  // A gang is spared whole, and any other pod by itself.
+  void expect_no_victim_to_be_spare(const Strings& evictors, const Strings& victims) {
+    ++cluster_.tally["rounds searched for spare victims"];
+    Tenants waiting;
+    for (const std::string& uid : evictors) waiting.push_back(&pod(uid));
+    for (const std::string& spared : victims) {
+      const Workload& workload = workloads_.at(pod(spared).app);
+      const bool goes_whole = workload.needs.rules.gang || workload.pods.back().pod.group.gang;
+      Uids gone(victims.begin(), victims.end());
+      std::erase_if(gone, [&](const std::string& uid) {
+        return goes_whole ? pod(uid).app == pod(spared).app : uid == spared;
+      });
+      Places places;
+      EXPECT_FALSE(fit(waiting, gone, places)) << spared << " could have been spared";
+    }
+  }
+
+  using Places = std::vector<std::pair<const Tenant*, const ModelCluster::Machine*>>;
+
+  bool fit(std::span<const Tenant* const> waiting, const Uids& gone, Places& places) const {
+    if (waiting.empty()) return true;
+    const Tenant& tenant = *waiting.front();
+    const std::string& key = tenant.pod.group.required_topology;
+    for (const auto& [name, machine] : cluster_.nodes()) {
+      Tenants others = cluster_.bound_to(name);
+      std::erase_if(others, [&](const Tenant* other) { return gone.contains(other->pod.uid); });
+      bool is_together = true;
+      for (const auto& [other, place] : places) {
+        if (place == &machine) others.push_back(other);
+        is_together &=
+            other->pod.is_head || value_of(place->node.labels, key) == value_of(machine.node.labels, key);
+      }
+      if (!is_together || !cluster_.has_company(tenant, machine, gone) ||
+          !ModelCluster::can_run(tenant, machine, others))
+        continue;
+      places.emplace_back(&tenant, &machine);
+      if (fit(waiting.subspan(1), gone, places)) return true;
+      places.pop_back();
+    }
+    return false;
+  }
+
+  Dice dice_;
+  ModelCluster cluster_;
+  std::map<std::string, Workload> workloads_;
+  std::set<std::string> created_;  // Pods' names.
+  Uids evictors_;                  // Since the last change.
+  Uids have_evicted_;
+  bool is_first_round_ = false;
+  int serial_ = 0;
+};
+
+TEST(ModelCluster, WhoeverEvictsStartsAndNoVictimCouldBeSpared) {
+  std::map<std::string, int> total;
+  for (const uint64_t seed : model_seeds()) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    EvictionTrial trial(seed);
+    for (int step = 0; step < 20 && !testing::Test::HasFatalFailure(); ++step) trial.step();
+    for (const auto& [what, count] : trial.tally()) total[what] += count;
+  }
+  for (const char* what :
+       {"rounds", "rounds searched for spare victims", "preemptions", "victims of another scheduler",
+        "victims that had ended", "victims that overran", "victims for affinity"})
+    EXPECT_GT(total[what], 0) << what;
+}
+
+}  // namespace
+}  // namespace rayberth
