@@ -485,7 +485,7 @@ move that would fail its RayJob:
     spec:
       rayClusterSpec:
         headGroupSpec:
-          rayStartParams: {num-cpus: '0'}
+          rayStartParams: {}
           template: {spec: {containers: [{name: ray, image: 'rayproject/ray:2.54.0', resources: {limits: {cpu: 2}}}]}}
   finds: [move-fails-job would stop the head]
 drain before an exec hook:

@@ -1,5 +1,6 @@
 // `status` and `explain` beside the real kube-scheduler, and the page in a real browser.
 
+#include "kube/api/scheduling.h"
 #include "tests/cluster/browser.h"
 #include "tests/cluster/rack_fixture.h"
 
@@ -97,7 +98,8 @@ TEST_F(StatusTest, WhatItShowsReservedIsKeptAndWhatItSaysStartsNextDoes) {
   EXPECT_EQ(first["cluster"].str(), "short");
   EXPECT_THAT(with_gpus(first["nodes"].strings()), ElementsAre("r1-0", "r1-1"));
   EXPECT_EQ(first["blockedBy"].at(0)["job"].str(), "pod/on-r1-0");
-  EXPECT_EQ(first["startsBy"], first["blockedBy"].at(0)["endsBy"]);
+  EXPECT_EQ(decode_time(first["startsBy"]),
+            decode_time(first["blockedBy"].at(0)["endsBy"]) + std::chrono::minutes(5));
   for (const Json& domain : report["domains"].items()) {
     const std::string labels = fmt::format("{{domain=\"{}\"", domain["path"].str());
     EXPECT_EQ(metric("rayberth_domain_gpus_free" + labels), domain["freeGpus"].number()) << labels;
@@ -227,7 +229,7 @@ TEST_F(StatusPageTest, AChosenJobIsMarkedOnTheMapAndFiltersNarrowIt) {
                                     {"blocking", 20},
                                     {"used", 71}})
     EXPECT_EQ(browser_.count(fmt::format("#map .gpu.{}", state)), gpus) << state;
-  EXPECT_THAT(browser_.text(".start"), AllOf(HasSubstr("Starts by 12:00"), HasSubstr("In 2h 20m")));
+  EXPECT_THAT(browser_.text(".start"), AllOf(HasSubstr("Starts by 12:05"), HasSubstr("In 2h 25m")));
   EXPECT_THAT(browser_.texts("#detail .row b"), ElementsAre("finetune-7b", "nightly-eval"));
   EXPECT_THAT(nodes(".own"), UnorderedElementsAre("cpu-01", "h100-01", "h100-02", "h100-03", "h100-04"));
   EXPECT_THAT(nodes(".near"), ElementsAre("h100-06", "h100-08"));

@@ -100,6 +100,15 @@ TEST_F(Evictions, OnlyThePodsInTheWayGo) {
   EXPECT_THAT(victims_of_a_gang(), ElementsAre("b1", "b2"));
 }
 
+TEST_F(Evictions, NobodyGoesBecauseALowerGangHoldsRoomThatItNeverTakes) {
+  for (const char* node : {"a1", "a2", "b1"}) run_on(node, node, 8, 5);
+  gang("low", 1, 0);
+  pass(1);
+  EXPECT_THAT(victims_of_a_gang(), IsEmpty());
+  pass(40);
+  EXPECT_THAT(evicted_, ElementsAre("b1"));
+}
+
 TEST_F(Evictions, AVictimGangGoesWhole) {
   add_victim_gang("replicas: 3");
   EXPECT_THAT(victims_of_a_gang(), ElementsAre("v0", "v1", "v2"));

@@ -268,20 +268,33 @@ TEST_F(SinglePods, PreemptionTakesTheLeastHarmfulNodeThatWeWouldAcceptAndKeepsTo
   for (const char* name : {"budget", "high", "many", "one"}) add_node(name, 2, kA100);
   add_node("t4", 2, kT4);
   put_on("high", gpu_pod("important", 2, "", "spec: {priority: 5}"));
-  const std::vector<Eviction> candidates = {
-      {"t4", {}}, {"budget", {"x"}, 1}, {"high", {uid("important")}}, {"many", {"x", "y"}}, {"one", {"x"}}};
+  for (const auto& [node, name] : {std::pair{"budget", "b"}, {"many", "x"}, {"many", "w"}, {"one", "z"}})
+    put_on(node, gpu_pod(name, 1));
+  const std::vector<Eviction> candidates = {{"t4", {}},
+                                            {"budget", {uid("b")}, 1},
+                                            {"high", {uid("important")}},
+                                            {"many", {uid("x"), uid("w")}},
+                                            {"one", {uid("z")}}};
   const Json pod = gpu_pod("p", 2, "gpu-model=A100", "spec: {priority: 9}");
-  EXPECT_EQ(preempt(gpu_pod("q", 2, "gpu-model=A100"), candidates), "one");
+  EXPECT_EQ(preempt(gpu_pod("q", 2, "gpu-model=A100", "spec: {priority: 9}"), candidates), "one");
   EXPECT_EQ(preempt(pod, {candidates.begin(), candidates.begin() + 1}), "none");
   EXPECT_EQ(preempt(pod, {candidates.begin(), candidates.begin() + 3}), "high");
   EXPECT_EQ(preempt(pod, candidates), "high");
+}
+
+TEST_F(SinglePods, AVictimThatTheWatchHasYetToShowIsNotTakenUnjudged) {
+  add_node("a", 2);
+  const Json pod = gpu_pod("p", 2, "", "spec: {priority: 9}");
+  EXPECT_EQ(preempt(pod, {{"a", {uid("victim")}}}), "none");
+  put_on("a", gpu_pod("victim", 1));
+  EXPECT_EQ(preempt(pod, {{"a", {uid("victim")}}}), "a");
 }
 
 TEST_F(SinglePods, PreemptionCannotTakePromisedRoom) {
   add_node("a", 2);
   put_on("a", gpu_pod("victim", 1));
   answer(gpu_pod("promised", 1));
-  EXPECT_EQ(preempt(gpu_pod("p", 2), {{"a", {uid("victim")}}}), "none");
+  EXPECT_EQ(preempt(gpu_pod("p", 2, "", "spec: {priority: 9}"), {{"a", {uid("victim")}}}), "none");
 }
 
 TEST_F(SinglePods, ANodeIsLeftToEmptyOnlyForAPodThatItCouldThenTake) {
