@@ -52,13 +52,20 @@ AffinityCheck::AffinityCheck(const GangNeeds& gang, const std::vector<Newcomer>&
     return std::ranges::any_of(set.members,
                                [](const Applicant& one) { return one.kin != nullptr && one.kin->affinity; });
   });
-  std::unordered_map<const Kin*, Placed> others;
+  // In the order of their nodes, since that of their addresses would make the victims differ from run to run.
+  std::vector<std::pair<const Kin*, Placed>> others;
+  std::unordered_map<const Kin*, size_t> index;
+  const auto add = [&](const Kin* kin, const Tenant* pod, const NodeState* node) {
+    const auto [known, is_new] = index.emplace(kin, others.size());
+    if (is_new) others.emplace_back(kin, Placed());
+    others[known->second].second.emplace_back(pod, node);
+  };
   for (const NodeState* node : cluster.nodes()) {
     for (const Tenant* pod : node->tenants) {
-      if (has_rules || pod->second.kin->affinity) others[pod->second.kin].emplace_back(pod, node);
+      if (has_rules || pod->second.kin->affinity) add(pod->second.kin, pod, node);
     }
   }
-  for (const Newcomer& pod : newcomers) others[pod.kin].emplace_back(nullptr, pod.node);
+  for (const Newcomer& pod : newcomers) add(pod.kin, nullptr, pod.node);
 
   for (const PodSet& set : gang.sets) {
     const std::vector<Labelled> by_rules = members_of(set, false);

@@ -16,6 +16,13 @@ constexpr auto kPreemptionTime = std::chrono::minutes(5);
 // Each costs a plan of a whole gang.
 constexpr int kPlansTried = 32;
 
+bool allows_after(const AffinityCheck& affinity, const Eviction& eviction, const Cluster& cluster, Time now) {
+  if (!affinity.matters()) return true;
+  const Tenants lost = casualties_of(eviction.tenants(cluster), cluster, now);
+  const auto stays = [&](const Tenant& other) { return !other.second.deleting && !has(lost, &other); };
+  return affinity.allows(0, *cluster.node(eviction.node_name), stays);
+}
+
 // kube-scheduler has judged its victims by its own filters, but knows nothing of what is lost with them, or
 // of what other jobs are about to do.
 const Eviction* choose_for_single(const Books& books, const PreemptCall& call, const Licence& licence,
@@ -37,11 +44,8 @@ const Eviction* choose_for_single(const Books& books, const PreemptCall& call, c
     if ((has_begun && own->claims.front().node_name != node.node.name) || has_intruder(books, pod, node))
       continue;
     // The first of some pods that need each other needs nobody.
-    if (affinity.matters() && pod.scheduling.mutual_rule.empty()) {
-      const Tenants lost = casualties_of(candidate->tenants(books.cluster), books.cluster, now);
-      const auto stays = [&](const Tenant& other) { return !other.second.deleting && !has(lost, &other); };
-      if (!affinity.allows(0, node, stays)) continue;
-    }
+    if (pod.scheduling.mutual_rule.empty() && !allows_after(affinity, *candidate, books.cluster, now))
+      continue;
     draft.roll_back(mark);
     // It has checked the room too, but knows nothing of what is promised or reserved.
     const bool is_spoken_for = node.reserved.pods > 0 || draft.free(node) != node.free;

@@ -159,12 +159,14 @@ TEST_F(ClosingTest, TheRightOnNodesReachesOnlyOurTaintAndAnUninstallLeavesNeithe
                 "r0-0", "--type=merge", "--dry-run=server", "-p", to_json(yaml(patch))})
         .err;
   };
+  const char* const evicting_taint =
+      "spec: {taints: [{key: theirs, effect: PreferNoSchedule}, {key: rayberth.io/clearing, effect: "
+      "NoExecute}]}";
   for (const char* patch :
        {"spec: {taints: null}", "spec: {unschedulable: true}", "metadata: {labels: {rack: null}}",
         "metadata: {annotations: {a: b}}", "metadata: {finalizers: [example.com/a]}",
         "spec: {taints: [{key: theirs, effect: PreferNoSchedule}, {key: other, effect: NoSchedule}]}",
-        "spec: {taints: [{key: theirs, effect: PreferNoSchedule}, {key: rayberth.io/clearing, effect: "
-        "NoExecute}]}"})
+        evicting_taint})
     EXPECT_THAT(answer_to(patch), AllOf(HasSubstr("denied request"), Not(HasSubstr("resulted in error"))))
         << patch;
   uninstall();

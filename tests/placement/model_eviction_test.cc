@@ -129,12 +129,12 @@ class EvictionTrial {
     cluster_.put_ray_job(workload.needs.job_uid, {.has_ended = true});
   }
 
-  void remove(std::string name) {
-    workloads_.erase(name);
+  void remove(const std::string& name) {
     cluster_.erase_ray_cluster(name);
     for (const auto& [uid, tenant] : std::map(cluster_.pods())) {
       if (tenant.app == name) cluster_.erase_pod(uid);
     }
+    workloads_.erase(workloads_.find(name));
   }
 
   // A Deployment replaces a pod as soon as it terminates, and KubeRay once it has gone.
