@@ -134,7 +134,7 @@ class EvictionTrial {
     for (const auto& [uid, tenant] : std::map(cluster_.pods())) {
       if (tenant.app == name) cluster_.erase_pod(uid);
     }
-    workloads_.erase(workloads_.find(name));
+    workloads_.erase(workloads_.find(name));  // Last, since `name` may be its key.
   }
 
   // A Deployment replaces a pod as soon as it terminates, and KubeRay once it has gone.
