@@ -2,6 +2,8 @@
 
 #include "tests/placement/model_cluster.h"
 
+#include <fstream>
+
 #include "runtime/files.h"
 #include "tests/support/testing.h"
 
@@ -22,6 +24,11 @@ std::vector<uint64_t> model_seeds() {
 
 ModelCluster::ModelCluster(Config config, Dice& dice) : config_(std::move(config)), dice_(&dice) {
   restart();
+}
+
+void ModelCluster::record(const std::string& line) const {
+  static std::ofstream file(environment("MODEL_EFFECTS"));
+  if (file) file << now_.time_since_epoch().count() << ' ' << line << '\n';
 }
 
 void ModelCluster::later(Channel& channel, int most_ms, std::function<void()> action) {

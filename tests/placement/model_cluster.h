@@ -99,6 +99,8 @@ class ModelCluster {
   Leadership::Tick tick() const { return Leadership::Tick(now_.time_since_epoch()); }
 
   Effects run();
+  // Appends a line to the file that MODEL_EFFECTS names, so that two versions of the engine can be compared.
+  void record(const std::string& line) const;
   void carry_out(const Effect& effect);
   void vet(const Vet& request);
   void set_closed(const std::string& name, std::optional<uint32_t> until);

@@ -15,6 +15,26 @@ LeaseReading lease_of(const std::string& holder, Time renewed) {
   return {.holder = holder, .term = holder, .renewal = format_timestamp(renewed), .duration = kLeaseDuration};
 }
 
+std::string text_of(const Effect& effect) {
+  using fmt::format;
+  return std::visit(
+      Overloaded{
+          [](const Wake& it) {
+            return format("wake {} {} {}", it.pod.uid, it.nomination.value_or("-"), it.tolerate);
+          },
+          [](const LiftGate& it) { return format("ungate {} {}", it.pod.uid, it.pin ? it.pin->zone : ""); },
+          [](const Bind& it) {
+            return format("bind {} {} {}", it.call.pod.uid, it.call.node_name, it.rehearsal);
+          },
+          [](const AnswerBind& it) { return format("answer {} {}", it.ticket, it.error); },
+          [](const Evict& it) { return format("evict {} {}", it.pod.uid, it.rehearsal); },
+          [](const Vet& it) { return format("vet {} {}", it.pod.uid, it.node_name); },
+          [](const CloseNode& it) { return format("close {}", it.node_name); },
+          [](const OpenNode& it) { return format("open {}", it.node_name); },
+          [](const Warn& it) { return format("event {} {} {}", it.pod.uid, it.reason, it.message); }},
+      effect);
+}
+
 }  // namespace
 
 // No process can know of a Binding that lands after its own list, so those land now.
@@ -106,6 +126,7 @@ void ModelCluster::vet(const Vet& request) {
 }
 
 void ModelCluster::carry_out(const Effect& effect) {
+  record(text_of(effect));
   std::visit(
       Overloaded{
           [&](const Wake& wake) {

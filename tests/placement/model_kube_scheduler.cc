@@ -80,6 +80,8 @@ bool ModelCluster::offer(Tenant& tenant, const Strings& names, std::string& mess
   if (offered.empty()) return false;
   const FilterAnswer reply = scheduler_->apply(FilterCall{pod, offered}, now_);
   message = reply.message();
+  record(
+      fmt::format("filter {} {}", pod.uid, reply.nodes.empty() ? message : reply.nodes.front()->node.name));
   if (has(reply.per_node, Refusal::kUnknownNode)) to_try_[pod.uid] = now_ + seconds(1);
   if (reply.nodes.empty()) return false;
   EXPECT_TRUE(has(offered, reply.nodes.front()));
