@@ -1,2 +1,2 @@
 add_folder_library(rayberth_advisor)
-target_link_libraries(rayberth_advisor PUBLIC rayberth_schedule)
+target_link_libraries(rayberth_advisor PUBLIC rayberth_plan)

@@ -2,7 +2,7 @@
 
 #include "advisor/fix.h"
 #include "advisor/neighbours.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

@@ -3,8 +3,8 @@
 #include "advisor/group_labels.h"
 #include "advisor/rule.h"
 #include "labels/drain_handler.h"
-#include "placement/cluster/ray_job_needs.h"
 #include "placement/plan/spread.h"
+#include "placement/workload/ray.h"
 
 namespace rayberth {
 namespace {
@@ -100,8 +100,8 @@ void check_move_fails_job(const Inspection& inspection) {
     if (annotations[kMoveAfterKey].is_null() || manifest.kind != "RayJob" ||
         cluster_rules(inspection).required_topology.empty() || !directives_of(manifest.groups.front()).inject)
       return;
-    const auto job = decode(*manifest.root, decode_ray_job_needs);
-    if (!job || job->retries_without_head) return;
+    const auto job = decode(*manifest.root, decode_ray_job);
+    if (!job || job->retries_without_leader) return;
     where.report(annotations[kMoveAfterKey],
                  "a move of the whole cluster would stop the head, and so fail this RayJob",
                  "rayberth does not make that move, so a lost member waits for room in its domain",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advisor/ray_resources.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

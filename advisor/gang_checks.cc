@@ -6,7 +6,7 @@
 #include "labels/annotations.h"
 #include "labels/other_schedulers.h"
 #include "labels/pins.h"
-#include "placement/schedule/formation.h"
+#include "placement/workload/workload.h"
 
 namespace rayberth {
 namespace {

@@ -3,7 +3,7 @@
 #include "advisor/ray_manifest.h"
 #include "labels/annotations.h"
 #include "labels/location.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 // Ray's autoscaler reads only a worker group's top-level `labels`, so that is where they have to be.
 namespace rayberth {

@@ -2,7 +2,7 @@
 
 #include "advisor/ray_resources.h"
 #include "labels/ray_pod.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/json.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

@@ -151,9 +151,9 @@ const PodNeeds* most_telling(const Books& books, const std::vector<const PodNeed
     const Gang* gang = books.roster.gang_of(pod->uid);
     const Refusal refusal = gang == nullptr ? Refusal::kMembersMissing : gang->reason.refusal;
     const bool starts = gang != nullptr && (gang->is_granted() || refusal == Refusal::kNone);
-    const bool follows = refusal == Refusal::kHeadNotBound || refusal == Refusal::kFirstGangNotBound;
+    const bool follows = refusal == Refusal::kLeaderNotBound || refusal == Refusal::kFirstGangNotBound;
     return std::tuple(!starts && follows, starts, gang == nullptr,
-                      gang == nullptr ? Standing() : gang->standing, pod->is_head,
+                      gang == nullptr ? Standing() : gang->standing, pod->is_leader,
                       std::string_view(pod->name));
   });
 }
@@ -207,13 +207,13 @@ Json report_on_pending(Inventory& inventory, const std::string& uid, Time now) {
   return report;
 }
 
-Json report_on_job(Inventory& inventory, const JobName& name, const Strings& cluster_uids, Time now) {
+Json report_on_job(Inventory& inventory, const JobName& name, const Strings& workload_ids, Time now) {
   const Books& books = inventory.books();
   std::vector<const PodNeeds*> pending;
   std::set<std::string> nodes;
   size_t bound = 0;
   for (const auto& [uid, pod] : books.cluster.pods()) {
-    if (pod.deleting || !has(cluster_uids, pod.kin->cluster_uid)) continue;
+    if (pod.deleting || !has(workload_ids, pod.traits->workload_id)) continue;
     if (pod.pending) {
       pending.push_back(pod.pending.get());
     } else {

@@ -2,8 +2,8 @@
 
 #include "document/read.h"
 #include "kube/api/meta.h"
+#include "kube/api/resources.h"
 #include "runtime/files.h"
-#include "status/resources.h"
 
 namespace rayberth {
 namespace {
@@ -43,7 +43,7 @@ Result<> visit_objects(const std::string& path, std::string_view text, const Obj
 
 void check_kind_in_dump(const std::string& kind, const Json& object) {
   static const Strings known = [] {
-    Strings kinds = {"List", "ConfigMap", "RayService"};
+    Strings kinds = {"List", "ConfigMap", "Event", "RayService"};
     for (const Resource& resource : kResources) kinds.emplace_back(resource.kind);
     return kinds;
   }();

@@ -52,15 +52,15 @@ Figure figure(Figure described, const std::vector<Outcomes>& outcomes, Share Out
   return described;
 }
 
-Result<std::vector<Figure>> simulate_pods(const Workload& workload, const Config& config,
+Result<std::vector<Figure>> simulate_pods(const Scenario& scenario, const Config& config,
                                           const SimulateOptions& options) {
-  if (std::ranges::none_of(workload.pods,
+  if (std::ranges::none_of(scenario.pods,
                            [&](const PodNeeds& pod) { return gpus_in(pod.request, config.placement) > 0; })) {
     return fail("found no pod that asks for a GPU; give a pod list with -f too");
   }
   auto sums =
-      run_all({[&](PolicyChoice policy, uint64_t seed) { return run_fill(policy, workload, config, seed); },
-               [&](PolicyChoice policy, uint64_t seed) { return run_churn(policy, workload, config, seed); }},
+      run_all({[&](PolicyChoice policy, uint64_t seed) { return run_fill(policy, scenario, config, seed); },
+               [&](PolicyChoice policy, uint64_t seed) { return run_churn(policy, scenario, config, seed); }},
               options);
   std::vector<Outcomes>& both = sums[0];
   for (size_t i = 0; i < both.size(); ++i) both[i].add(sums[1][i]);
@@ -73,17 +73,17 @@ Result<std::vector<Figure>> simulate_pods(const Workload& workload, const Config
       figure({"cpuPodsRefused", "CPU PODS REFUSED", "CPU-only pods refused"}, both, &Outcomes::cpu_pods)};
 }
 
-Result<std::vector<Figure>> simulate_groups(const Workload& workload, const Config& config,
+Result<std::vector<Figure>> simulate_groups(const Scenario& scenario, const Config& config,
                                             const SimulateOptions& options) {
   const Strings& levels = config.labels.topology_levels;
   if (options.rack_key.empty() && levels.empty()) return fail("name the nodes' rack label with --rack-key");
   const std::string& key = options.rack_key.empty() ? levels.back() : options.rack_key;
-  if (std::ranges::none_of(workload.nodes, [&](const Node& node) { return node.labels.contains(key); })) {
+  if (std::ranges::none_of(scenario.nodes, [&](const Node& node) { return node.labels.contains(key); })) {
     return fail("no node has the label {}; name their rack label with --rack-key", key);
   }
   const auto with_sizes = [&](const std::vector<int64_t>& sizes) -> Experiment {
     return [&, sizes](PolicyChoice policy, uint64_t seed) {
-      return run_groups(policy, workload.nodes, key, sizes, config, seed);
+      return run_groups(policy, scenario.nodes, key, sizes, config, seed);
     };
   };
   const auto sums = run_all({with_sizes({1, 2, 4, 8, 8, 8}), with_sizes({8})}, options);
@@ -105,20 +105,20 @@ Result<int> run_simulate(const SimulateOptions& options) {
   constexpr int64_t kMostGpus = 200'000;
   auto config = load_config(options.config);
   if (!config) return failure(config);
-  auto workload = options.files.empty() ? sample_workload() : load_workload(options.files, *config);
-  if (!workload) return failure(workload);
+  auto scenario = options.files.empty() ? sample_scenario() : load_scenario(options.files, *config);
+  if (!scenario) return failure(scenario);
   if (options.files.empty() && options.groups) {
-    workload->nodes = racked_nodes();
+    scenario->nodes = racked_nodes();
     config->labels.topology_levels = racked_levels();
   }
-  const int64_t gpus = total_gpus(workload->nodes, config->placement);
+  const int64_t gpus = total_gpus(scenario->nodes, config->placement);
   if (gpus == 0) return fail("found no node with a GPU; give a node list with -f too");
   if (gpus > kMostGpus)
     return fail("the nodes have {} GPUs, and at most {} can be simulated", gpus, kMostGpus);
 
-  const auto figures = (options.groups ? simulate_groups : simulate_pods)(*workload, *config, options);
+  const auto figures = (options.groups ? simulate_groups : simulate_pods)(*scenario, *config, options);
   if (!figures) return failure(figures);
-  const size_t nodes = workload->nodes.size();
+  const size_t nodes = scenario->nodes.size();
   return publish(
       *figures, options.policies,
       Json::Object{{"nodes", nodes}, {"gpus", gpus}, {"firstSeed", options.seed}, {"seeds", options.seeds}},

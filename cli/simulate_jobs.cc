@@ -15,9 +15,9 @@ constexpr double kHour = 3600;
 // One job in this many is the tenant's that understates.
 constexpr size_t kTenantsShare = 10;
 
-Result<Jobs> load_jobs(const SimulateOptions& options, const Site& site) {
+Result<TraceJobs> load_jobs(const SimulateOptions& options, const Site& site) {
   if (options.files.empty()) return sample_jobs(site, options.seed);
-  Jobs jobs;
+  TraceJobs jobs;
   for (const std::string& path : options.files) {
     const auto bytes = read_file(path);
     if (!bytes) return failure(bytes);
@@ -29,14 +29,14 @@ Result<Jobs> load_jobs(const SimulateOptions& options, const Site& site) {
   return jobs;
 }
 
-using Weight = double (*)(const Job&);
+using Weight = double (*)(const TraceJob&);
 
-double if_large(const Job& job) {
+double if_large(const TraceJob& job) {
   return job.gpus >= 64 ? 1 : 0;
 }
 
 // Nothing where no job has any weight.
-std::optional<double> mean_hours(const Jobs& jobs, const Fates& fates, Weight weight) {
+std::optional<double> mean_hours(const TraceJobs& jobs, const Fates& fates, Weight weight) {
   double sum = 0;
   double weights = 0;
   for (size_t i = 0; i < jobs.size(); ++i) {
@@ -46,17 +46,17 @@ std::optional<double> mean_hours(const Jobs& jobs, const Fates& fates, Weight we
   return weights > 0 ? std::optional(sum / weights / kHour) : std::nullopt;
 }
 
-std::vector<Figure> figures_of(const Jobs& jobs, const std::vector<Fates>& policies) {
+std::vector<Figure> figures_of(const TraceJobs& jobs, const std::vector<Fates>& policies) {
   const auto mean = [&](Figure figure, Weight weight) {
     for (const Fates& fates : policies) figure.values.push_back(mean_hours(jobs, fates, weight));
     return figure;
   };
   std::vector<Figure> figures = {
-      mean({"meanWaitHours", "MEAN WAIT", "Mean wait"}, [](const Job&) { return 1.0; }),
+      mean({"meanWaitHours", "MEAN WAIT", "Mean wait"}, [](const TraceJob&) { return 1.0; }),
       mean({"gpuWeightedWaitHours", "BY GPUS", "Mean wait, weighted by GPUs"},
-           [](const Job& job) { return static_cast<double>(job.gpus); }),
+           [](const TraceJob& job) { return static_cast<double>(job.gpus); }),
       mean({"smallMeanWaitHours", "SMALL JOBS", "Mean wait of jobs of up to 8 GPUs"},
-           [](const Job& job) { return job.pods() == 1 ? 1.0 : 0.0; }),
+           [](const TraceJob& job) { return job.pods() == 1 ? 1.0 : 0.0; }),
       mean({"largeMeanWaitHours", "LARGE JOBS", "Mean wait of jobs of 64 GPUs or more"}, if_large),
       {"largeMaxWaitHours", "LONGEST LARGE", "Longest wait of a job of 64 GPUs or more"}};
   for (const Fates& fates : policies) {
@@ -69,7 +69,7 @@ std::vector<Figure> figures_of(const Jobs& jobs, const std::vector<Fates>& polic
   return figures;
 }
 
-Jobs understated(Jobs jobs) {
+TraceJobs understated(TraceJobs jobs) {
   for (size_t i = 0; i < jobs.size(); i += kTenantsShare)
     jobs[i].limit = std::max<int64_t>(std::llround(jobs[i].duration / 100), 1);
   return jobs;
@@ -104,7 +104,7 @@ Result<int> simulate_jobs(const SimulateOptions& options) {
   const Site site{options.nodes, options.rack_size};
   auto jobs = load_jobs(options, site);
   if (!jobs) return failure(jobs);
-  for (Job& job : *jobs) job.limit = options.ignore_limits ? 0 : job.limit;
+  for (TraceJob& job : *jobs) job.limit = options.ignore_limits ? 0 : job.limit;
 
   std::vector<std::future<Fates>> models;
   for (const JobModel model : {JobModel::kNoQueue, JobModel::kStrictFifo, JobModel::kEasyExact})

@@ -1,25 +1,21 @@
 #include "cli/status_cluster.h"
 
+#include "extender/protocol/objects.h"
+
 namespace rayberth {
 namespace {
 
 constexpr int kForbidden = 403;
 
-WatchHandlers handlers_for(std::string_view kind, Inventory& inventory) {
-  return {.begin_list = [kind, &inventory] { inventory.begin_list(kind); },
-          .put = [kind, &inventory](const Json& object) { inventory.put(kind, object); },
-          .erase = [kind, &inventory](const Json& object) { inventory.erase(kind, object); },
-          .end_list = [kind, &inventory] { inventory.end_list(kind); }};
-}
-
-WatchOptions options_for(const Resource& resource, std::string path) {
-  WatchOptions options;
-  options.resource = resource.plural;
-  options.path = std::move(path);
-  if (!resource.field_selector.empty())
-    options.selectors = "fieldSelector=" + url_escape(resource.field_selector);
-  options.optional = resource.is(Resource::kOptional);
-  return options;
+Store store_for(std::string_view name, Inventory& inventory) {
+  Store store{[name, &inventory](const Json& object) { inventory.put(name, object); }};
+  if (const std::optional<Kind> kind = kind_named(name)) {
+    store.key_of = [kind = *kind](const Json& object) { return key_of(kind, object); };
+    store.keys = [kind = *kind, name, &inventory] { return inventory.keys(kind, name); };
+    store.erase = [kind = *kind, &inventory](const std::string& key) { inventory.erase(kind, key); };
+    store.on_listed = [kind = *kind, &inventory] { inventory.note_listed(kind); };
+  }
+  return store;
 }
 
 // Of a list, or of one object.
@@ -72,14 +68,11 @@ Task<bool> ClusterReader::lacks_group(std::string path) {
 }
 
 Task<Result<>> ClusterReader::list(const Resource& resource) {
-  std::string path = resource.path("");
+  const bool is_event = resource.kind == kWaitingEvents.kind;
   Result<bool> allowed = false;
-  if (!resource.is(Resource::kHearsay)) allowed = co_await may_list(path);
+  if (!is_event) allowed = co_await may_list(resource.path());
   const bool is_confined = allowed && !*allowed && resource.is(Resource::kNamespaced);
-  if (is_confined) {
-    path = resource.path(url_escape(namespace_name_));
-    allowed = co_await may_list(path);
-  }
+  if (is_confined) allowed = co_await may_list(resource.path(url_escape(namespace_name_)));
   if (!allowed) co_return failure(allowed);
   if ((is_confined || !*allowed) && resource.is(Resource::kOptional)) {
     const bool is_absent = co_await lacks_group(std::string(resource.group));
@@ -93,12 +86,12 @@ Task<Result<>> ClusterReader::list(const Resource& resource) {
     co_return Result<>();
   }
   // Once the pods are known to be one namespace's, that others are too is no news.
-  if (is_confined && inventory_->has_all("Pod") && !resource.is(Resource::kHearsay)) {
+  if (is_confined && inventory_->has_all("Pod") && !is_event) {
     inventory_->note_missing(
         resource, fmt::format("You may list {} only in namespace {}", resource.plural, namespace_name_));
   }
-  Watch& watch =
-      watches_.emplace_back(*client_, options_for(resource, path), handlers_for(resource.kind, *inventory_));
+  Informer& watch = watches_.emplace_back(*client_, options_for(resource, is_confined ? namespace_name_ : ""),
+                                          store_for(resource.kind, *inventory_));
   co_return co_await watch.list();
 }
 
@@ -114,15 +107,15 @@ Task<Result<>> ClusterReader::read() {
   origin.configuration = chosen->origin;
   inventory_ = std::make_unique<Inventory>(chosen->config, std::move(origin));
   for (const Resource& resource : kResources) {
-    if (resource.is(Resource::kHearsay) && inventory_->tells_room()) continue;
     const Result<> listed = co_await list(resource);
     if (!listed) co_return listed;
   }
-  co_return Result<>();
+  if (inventory_->tells_room()) co_return Result<>();
+  co_return co_await list(kWaitingEvents);
 }
 
 void ClusterReader::follow() {
-  for (Watch& watch : watches_) spawn(client_->io(), watch.run());
+  for (Informer& watch : watches_) spawn(client_->io(), watch.run());
 }
 
 // A quiet watch and a dead connection look alike for half a minute, so the server is asked.
@@ -131,7 +124,7 @@ Task<std::string> ClusterReader::problem() {
   const Result<ApiReply> reply = co_await client_->send(request);
   if (!reply || reply->status == 401 || reply->status >= 500)
     co_return fmt::format("cannot read {}: {}", source(), describe(reply));
-  for (const Watch& watch : watches_) {
+  for (const Informer& watch : watches_) {
     if (!watch.problem().empty()) co_return fmt::format("you may not watch {}", watch.resource());
     if (Clock::now() - watch.last_contact() > std::chrono::seconds(90))
       co_return fmt::format("{} has said nothing of {} for over a minute", source(), watch.resource());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/status_config.h"
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "status/inventory.h"
 
 namespace rayberth {
@@ -33,7 +33,7 @@ class ClusterReader {
   std::string config_path_;
   std::string namespace_name_;
   std::unique_ptr<Inventory> inventory_;
-  std::list<Watch> watches_;
+  std::list<Informer> watches_;
 };
 
 }  // namespace rayberth

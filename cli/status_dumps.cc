@@ -56,7 +56,7 @@ void note_missing_kinds(const Survey& survey, Inventory& inventory) {
   const auto& pods = inventory.books().cluster.pods();
   Kinds wanted = survey.wanted;
   if (!pods.empty()) wanted.emplace("Node");
-  if (std::ranges::any_of(pods, [](const Tenant& pod) { return !pod.second.kin->cluster_uid.empty(); }))
+  if (std::ranges::any_of(pods, [](const PodEntry& pod) { return !pod.second.traits->workload_id.empty(); }))
     wanted.emplace("RayCluster");
   for (const Resource& resource : kResources) {
     if (wanted.contains(resource.kind) && !survey.kinds.contains(resource.kind))
@@ -153,7 +153,8 @@ Result<Dump> read_dumps(const SourceOptions& options, const ObjectVisitor& also)
 
   const Kinds& kinds = reader.survey().kinds;
   const auto is_read = [&](const Resource& resource) { return kinds.contains(resource.kind); };
-  if (!kinds.empty() && std::ranges::none_of(kResources, is_read) && !kinds.contains("ConfigMap"))
+  if (!kinds.empty() && std::ranges::none_of(kResources, is_read) && !kinds.contains("ConfigMap") &&
+      !kinds.contains("Event"))
     return fail("there is no Node or Pod in {}; dump nodes,pods,rayclusters", join(labels, ", "));
   Dump dump;
   dump.time = at.value_or(reader.survey().time());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/json.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 // A status report for a terminal, and the parts of that which `explain` prints too.
 namespace rayberth {

@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 #include "kube/api/closure.h"
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "labels/annotations.h"
 
 namespace rayberth {
 namespace {
 
-Result<> list(ApiClient& client, WatchOptions options, std::function<void(const Json&)> note) {
-  Watch watch(client, std::move(options), {[] {}, std::move(note), [](const Json&) {}, [] {}});
+Result<> list(ApiClient& client, InformerOptions options, std::function<void(const Json&)> note) {
+  Informer watch(client, std::move(options), {std::move(note)});
   return run_task(client.io(), watch.list());
 }
 
@@ -17,9 +17,9 @@ Result<> lift_gates(ApiClient& client) {
     const Pod pod = decode_pod(object);
     if (has(pod.gates, kGate)) gated.push_back({pod.meta.namespace_name, pod.meta.name, pod.meta.uid});
   };
-  const WatchOptions unbound{.resource = "pods",
-                             .path = "/api/v1/pods",
-                             .selectors = "fieldSelector=" + url_escape("spec.nodeName=")};
+  const InformerOptions unbound{.resource = "pods",
+                                .path = "/api/v1/pods",
+                                .selectors = "fieldSelector=" + url_escape("spec.nodeName=")};
   if (auto listed = list(client, unbound, note); !listed) return listed;
 
   size_t left = 0;

@@ -18,14 +18,14 @@ class Dumps {
  public:
   explicit Dumps(const Config& config) : config_(&config), devices_(config.placement.gpu_resources) {}
 
-  Result<> add(const std::string& path, std::string_view text, Workload& workload) {
+  Result<> add(const std::string& path, std::string_view text, Scenario& scenario) {
     Manifests manifests;
     if (auto added = manifests.add_file(path, text); !added) return added;
     for (const Manifests::Object& object : manifests.objects()) {
       auto added = object.read([&](const Json& json) {
         check_kind_in_dump(object.kind, json);
         const std::optional<Kind> kind = kind_named(object.kind);
-        if (kind == Kind::kNode) workload.nodes.push_back(decode_node(json));
+        if (kind == Kind::kNode) scenario.nodes.push_back(decode_node(json));
         if (kind == Kind::kPod) add_pod(json);
         if (kind && is_of_devices(*kind)) add_device_object(*kind, json);
       });
@@ -35,26 +35,26 @@ class Dumps {
   }
 
   // Pods that stay where they are, and claims that several share, are not drawn. They come off their nodes.
-  void finish(Workload& workload) {
+  void finish(Scenario& scenario) {
     for (Entry entry : pods_) devices_.put_pod(entry.needs);
     std::map<std::string, Amounts> residents;
     for (const auto& [needs, home] : pods_) {
       const PodShape shape = devices_.shape_of(needs.uid).value_or(needs);
-      if (needs.tenure.is_fixture) {
+      if (needs.lifetime.is_fixture) {
         residents[home].add(shape.request);
       } else if (gpus_in(shape.request, config_->placement) > 0 || shape.request.cpu > 0 ||
                  shape.request.memory > 0) {
-        PodNeeds& drawn = workload.pods.emplace_back();
+        PodNeeds& drawn = scenario.pods.emplace_back();
         drawn.request = shape.request;
         drawn.eligibility = shape.eligibility;
-        drawn.is_head = needs.is_head;
+        drawn.is_leader = needs.is_leader;
       }
     }
     for (const std::string& key : claims_) {
       if (const auto held = devices_.unborne(key); held && held->is_shared)
         residents[held->node_name].add(held->amounts);
     }
-    for (Node& node : workload.nodes) {
+    for (Node& node : scenario.nodes) {
       add_devices(node);
       take_off(residents[node.name], node.allocatable);
     }
@@ -118,8 +118,8 @@ class Dumps {
 
 }  // namespace
 
-Result<Workload> load_workload(const Strings& paths, const Config& config) {
-  Workload workload;
+Result<Scenario> load_scenario(const Strings& paths, const Config& config) {
+  Scenario scenario;
   Dumps dumps(config);
   for (const std::string& path : paths) {
     const auto bytes = read_file(path);
@@ -127,21 +127,21 @@ Result<Workload> load_workload(const Strings& paths, const Config& config) {
     const auto text = to_plain_text(*bytes);
     if (!text) return failure_in(file_label(path), text.error());
     if (is_trace(*text) || path.ends_with(".csv")) {
-      if (const auto read = read_trace(*text, workload); !read)
+      if (const auto read = read_trace(*text, scenario); !read)
         return failure_in(file_label(path), read.error());
-    } else if (const auto read = dumps.add(path, *text, workload); !read) {
+    } else if (const auto read = dumps.add(path, *text, scenario); !read) {
       return failure(read);
     }
   }
   std::set<std::string_view> names;
-  for (const Node& node : workload.nodes) {
+  for (const Node& node : scenario.nodes) {
     if (!names.insert(node.name).second) return fail("node {} is given twice", quote(node.name));
   }
-  dumps.finish(workload);
-  std::erase_if(workload.nodes, [&](const Node& node) {
+  dumps.finish(scenario);
+  std::erase_if(scenario.nodes, [&](const Node& node) {
     return node.unschedulable || !leaving_of(node, config.drain.signs).sign.empty();
   });
-  return workload;
+  return scenario;
 }
 
 }  // namespace rayberth

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 
 namespace rayberth {
 
 // Nodes and pods from trace files and from `kubectl get nodes,pods` dumps, in any mix.
-Result<Workload> load_workload(const Strings& paths, const Config& config);
+Result<Scenario> load_scenario(const Strings& paths, const Config& config);
 
 }  // namespace rayberth

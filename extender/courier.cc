@@ -34,9 +34,8 @@ void Courier::send(const LiftGate& lift) {
 
 void Courier::send(Bind bind, const Json& binding, bool of_gang) {
   const PodRef& pod = bind.call.pod;
-  ApiRequest request =
-      post(pod_path(pod.namespace_name, pod.name) + (bind.rehearsal ? "/binding?dryRun=All" : "/binding"),
-           binding);
+  ApiRequest request = post(
+      pod_path(pod.namespace_name, pod.name) + (bind.dry_run ? "/binding?dryRun=All" : "/binding"), binding);
   // A single pod's bind call has only just come, while a gang's may have waited at the barrier.
   spawn(client_->io(), this->bind(std::move(bind), std::move(request), lease_->permit(of_gang)));
 }
@@ -99,7 +98,7 @@ Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
   const PodRef& pod = eviction.pod;
   ApiRequest request = post(pod_path(pod.namespace_name, pod.name) + "/eviction", eviction_of(eviction));
   Result<> allowed;
-  if (!eviction.rehearsal) {
+  if (!eviction.dry_run) {
     request.may_be_sent = lease_->guard(permit);
     allowed = co_await lease_->confirm(permit);
   }
@@ -111,7 +110,7 @@ Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
     reply = co_await client_->send_patiently(request);
   const bool is_gone = reply && (reply->ok() || reply->status == 404 ||
                                  (reply->status == 409 && reply->body.contains("UID in")));
-  EvictResult result{pod.uid, eviction.rehearsal};
+  EvictResult result{pod.uid, eviction.dry_run};
   if (!is_gone)
     result.refusal = fmt::format("cannot evict {}/{}: {}", pod.namespace_name, pod.name, describe(reply));
   report_(std::move(result));
@@ -120,10 +119,10 @@ Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
 Task<> Courier::bind(Bind bind, ApiRequest request, Lease::Permit permit) {
   constexpr int kForbidden = 403;
   BindingAttempts attempts;
-  if (!bind.rehearsal) request.may_be_sent = lease_->guard(permit);
+  if (!bind.dry_run) request.may_be_sent = lease_->guard(permit);
   for (Backoff backoff;;) {
     Result<> allowed;
-    if (!bind.rehearsal) allowed = co_await lease_->confirm(permit);
+    if (!bind.dry_run) allowed = co_await lease_->confirm(permit);
     if (!allowed) {
       attempts.note(kForbidden, allowed.error().message);
       break;

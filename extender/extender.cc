@@ -35,7 +35,7 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
     : client_(&client),
       lease_(&lease),
       scheduler_(std::move(config)),
-      feeds_(client, scheduler_.books().config, [this](Fact fact) { apply(std::move(fact)); }),
+      feeds_(client, scheduler_, [this](Fact fact) { apply(std::move(fact)); }),
       courier_(client, lease, metrics, [this](Fact fact) { apply(std::move(fact)); }),
       alarm_(client.io()),
       all_landed_(client.io()) {
@@ -64,7 +64,7 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
 }
 
 void Extender::apply(Fact fact) {
-  const bool ends_a_list = std::holds_alternative<ListEnded>(fact);
+  const bool ends_a_list = std::holds_alternative<Synced>(fact);
   scheduler_.apply(std::move(fact), steady_date());
   if (ends_a_list) update_leading();
   advance_alarm();
@@ -110,8 +110,8 @@ void Extender::run_once() {
 
 void Extender::send(const Bind& bind) {
   const auto open = open_binds_.find(bind.call.ticket);
-  const bool of_gang = open != open_binds_.end() && (open->second.of_gang |= bind.rehearsal);
-  if (of_gang && !bind.rehearsal) landing_.insert(bind.call.ticket);
+  const bool of_gang = open != open_binds_.end() && (open->second.of_gang |= bind.dry_run);
+  if (of_gang && !bind.dry_run) landing_.insert(bind.call.ticket);
   courier_.send(bind, verbs_.binding_for(bind.call), of_gang);
 }
 

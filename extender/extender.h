@@ -20,7 +20,7 @@ class Extender {
   static std::vector<Right> rights();
 
   // For the caller to run and to monitor.
-  std::vector<Watch*> watches() { return feeds_.watches(); }
+  std::vector<Informer*> watches() { return feeds_.informers(); }
   // Once no more calls are served: gives up the lead, and leaves no node closed that nobody would open.
   Task<> stop();
 

@@ -6,17 +6,8 @@
 namespace rayberth {
 namespace {
 
-WatchHandlers handlers(Kind kind, const Config& config, const FactSink& sink) {
-  return {
-      .begin_list = [kind, sink] { sink(ListBegan{kind}); },
-      .put = [kind, sink, &config](const Json& object) { sink(seen(kind, object, config)); },
-      .erase = [kind, sink](const Json& object) { sink(gone(kind, object)); },
-      .end_list = [kind, sink] { sink(ListEnded{kind}); },
-  };
-}
-
 // Events about nodes are in the default namespace.
-WatchOptions spot_interruptions() {
+InformerOptions spot_interruptions() {
   return {.resource = "events",
           .path = "/api/v1/namespaces/default/events",
           .selectors = "fieldSelector=" + url_escape("reason=SpotInterrupted,involvedObject.kind=Node"),
@@ -25,48 +16,42 @@ WatchOptions spot_interruptions() {
 
 }  // namespace
 
-Feeds::Feeds(ApiClient& client, const Config& config, const FactSink& sink)
-    : nodes_(client, {.resource = "nodes", .path = "/api/v1/nodes"},
-             handlers(Kind::kNode, config,
-                      [this, sink, &client](Fact fact) {
-                        const auto* seen = std::get_if<NodeSeen>(&fact);
-                        if (seen != nullptr && is_disrupted_by_karpenter(seen->node) &&
-                            !std::exchange(watches_interruptions_, true))
-                          spawn(client.io(), interruptions_.run());
-                        sink(std::move(fact));
-                      })),
-      pods_(client, {.resource = "pods", .path = "/api/v1/pods", .selectors = unfinished_pods()},
-            handlers(Kind::kPod, config, sink)),
-      ray_clusters_(client, all_ray_clusters(), handlers(Kind::kRayCluster, config, sink)),
-      ray_jobs_(client,
-                {.resource = "rayjobs", .path = "/apis/ray.io/v1/rayjobs", .optional = true, .page_size = 50},
-                handlers(Kind::kRayJob, config, sink)),
-      budgets_(client, {.resource = "poddisruptionbudgets", .path = "/apis/policy/v1/poddisruptionbudgets"},
-               handlers(Kind::kBudget, config, sink)),
-      interruptions_(
-          client, spot_interruptions(),
-          {[] {}, [sink](const Json& event) { sink(interruption_in(event)); }, [](const Json&) {}, [] {}}) {
-  for (const auto& [kind, resource] : {std::pair(Kind::kDeviceClass, "deviceclasses"),
-                                       {Kind::kDeviceSlice, "resourceslices"},
-                                       {Kind::kClaimTemplate, "resourceclaimtemplates"},
-                                       {Kind::kDeviceClaim, "resourceclaims"}})
-    devices_.emplace_back(client, all_of_devices(resource), handlers(kind, config, sink));
-  // Classes say which of a pod's resources stand for devices.
-  pods_.start_after(devices_.front());
+Feeds::Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink)
+    : interruptions_(client, spot_interruptions(),
+                     {[sink](const Json& event) { sink(interruption_in(event)); }}) {
+  const auto put = [this, &client, sink](Fact fact) {
+    const auto* node = std::get_if<NodeSeen>(&fact);
+    if (node != nullptr && is_disrupted_by_karpenter(node->node) &&
+        !std::exchange(watches_interruptions_, true))
+      spawn(client.io(), interruptions_.run());
+    sink(std::move(fact));
+  };
+  const Informer* classes = nullptr;
+  for (const Resource& resource : kResources) {
+    const std::string_view name = resource.kind;
+    const Kind kind = kind_named(name).value();
+    Informer& informer = informers_.emplace_back(
+        client, options_for(resource),
+        Store{
+            .put = [=, &scheduler](const Json& object) { put(seen(name, object, scheduler.books().config)); },
+            .key_of = [=](const Json& object) { return key_of(kind, object); },
+            .keys = [=, &scheduler] { return scheduler.keys(kind, name); },
+            .erase = [=](const std::string& key) { sink(Gone{kind, key}); },
+            .on_listed = [=] { sink(Synced{kind}); }});
+    if (kind == Kind::kDeviceClass) classes = &informer;
+    if (kind == Kind::kPod && classes != nullptr) informer.start_after(*classes);
+  }
 }
 
-std::vector<Watch*> Feeds::watches() {
-  std::vector<Watch*> all = {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_};
-  for (Watch& watch : devices_) all.push_back(&watch);
+std::vector<Informer*> Feeds::informers() {
+  std::vector<Informer*> all;
+  for (Informer& informer : informers_) all.push_back(&informer);
   return all;
 }
 
 std::string Feeds::problem() const {
-  for (const Watch* watch : {&nodes_, &pods_, &ray_clusters_, &ray_jobs_, &budgets_}) {
-    if (std::string found = watch->problem(); !found.empty()) return found;
-  }
-  for (const Watch& watch : devices_) {
-    if (std::string found = watch.problem(); !found.empty()) return found;
+  for (const Informer& informer : informers_) {
+    if (std::string found = informer.problem(); !found.empty()) return found;
   }
   return "";
 }

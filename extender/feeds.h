@@ -2,35 +2,27 @@
 
 #include <list>
 
-#include "kube/client/watch.h"
-#include "placement/schedule/facts.h"
+#include "kube/client/informer.h"
+#include "placement/schedule/scheduler.h"
 
 namespace rayberth {
 
 using FactSink = std::function<void(Fact)>;
 
-// The watches that tell of every node, pod, device and RayCluster, and of the limits and budgets that the
-// queue heeds.
+// An Informer for each kind that the engine is told of.
 class Feeds {
  public:
-  // `client` and `config` must outlive it.
-  Feeds(ApiClient& client, const Config& config, const FactSink& sink);
+  // `client` and `scheduler` must outlive it. `sink` tells the scheduler.
+  Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink);
 
-  std::vector<Watch*> watches();
-  // Those without which no pod can be placed.
-  std::vector<Watch*> essential_watches() { return {&nodes_, &pods_, &ray_clusters_}; }
-
+  std::vector<Informer*> informers();
   // Why what they have told cannot be relied on; empty when it can.
   std::string problem() const;
 
  private:
-  Watch nodes_;
-  Watch pods_;
-  Watch ray_clusters_;
-  Watch ray_jobs_;
-  Watch budgets_;
-  std::list<Watch> devices_;
-  Watch interruptions_;  // Events are dear to watch, so this one runs only once Karpenter has shown itself.
+  std::list<Informer> informers_;
+  Informer
+      interruptions_;  // Events are dear to watch, so this one runs only once Karpenter has shown itself.
   bool watches_interruptions_ = false;
 };
 

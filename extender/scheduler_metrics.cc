@@ -1,6 +1,6 @@
 #include "extender/scheduler_metrics.h"
 
-#include "placement/cluster/limit.h"
+#include "placement/policy/runtime.h"
 #include "placement/schedule/gpu_tally.h"
 #include "runtime/task.h"
 
@@ -30,7 +30,7 @@ std::vector<Metrics::Sample> overruns_in(const Cluster& cluster) {
   const Time now = steady_date();
   std::map<std::string, double> counts;
   for (const auto& [uid, pod] : cluster.pods()) {
-    if (pod.node != nullptr && has_overrun(pod, cluster, now)) ++counts[pod.kin->namespace_name];
+    if (pod.node != nullptr && has_overrun(pod, cluster, now)) ++counts[pod.traits->namespace_name];
   }
   std::vector<Metrics::Sample> samples;
   for (const auto& [name, count] : counts) samples.push_back({{{"namespace", name}}, count});

@@ -72,21 +72,21 @@ void Outcomes::add(const Outcomes& other) {
   }
 }
 
-std::vector<const PodNeeds*> draw_fill(const Workload& workload, const Config& config, uint64_t seed) {
+std::vector<const PodNeeds*> draw_fill(const Scenario& scenario, const Config& config, uint64_t seed) {
   Dice dice(seed);
   std::vector<const PodNeeds*> pods;
-  for (int64_t left = total_gpus(workload.nodes, config.placement); left > 0;
+  for (int64_t left = total_gpus(scenario.nodes, config.placement); left > 0;
        left -= gpus_in(pods.back()->request, config.placement)) {
-    pods.push_back(&workload.pods[dice.below(workload.pods.size())]);
+    pods.push_back(&scenario.pods[dice.below(scenario.pods.size())]);
   }
   return pods;
 }
 
-Outcomes run_fill(PolicyChoice policy, const Workload& workload, const Config& config, uint64_t seed) {
-  Run run(policy, workload.nodes, config, seed);
+Outcomes run_fill(PolicyChoice policy, const Scenario& scenario, const Config& config, uint64_t seed) {
+  Run run(policy, scenario.nodes, config, seed);
   Outcomes outcomes;
-  outcomes.unallocated.count(total_gpus(workload.nodes, config.placement), true);
-  for (const PodNeeds* pod : draw_fill(workload, config, seed)) {
+  outcomes.unallocated.count(total_gpus(scenario.nodes, config.placement), true);
+  for (const PodNeeds* pod : draw_fill(scenario, config, seed)) {
     const int64_t gpus = gpus_in(pod->request, config.placement);
     const bool refused = run.arrive(*pod, 1, 0, 1).empty();
     if (!refused) outcomes.unallocated.missed -= static_cast<double>(gpus);
@@ -96,17 +96,17 @@ Outcomes run_fill(PolicyChoice policy, const Workload& workload, const Config& c
   return outcomes;
 }
 
-Outcomes run_churn(PolicyChoice policy, const Workload& workload, const Config& config, uint64_t seed) {
+Outcomes run_churn(PolicyChoice policy, const Scenario& scenario, const Config& config, uint64_t seed) {
   std::vector<int64_t> gpus;
-  for (const PodNeeds& pod : workload.pods) gpus.push_back(gpus_in(pod.request, config.placement));
+  for (const PodNeeds& pod : scenario.pods) gpus.push_back(gpus_in(pod.request, config.placement));
   const double mean_gpus = std::accumulate(gpus.begin(), gpus.end(), 0.0) / static_cast<double>(gpus.size());
-  const double rate = 0.9 * static_cast<double>(total_gpus(workload.nodes, config.placement)) / mean_gpus;
-  Run run(policy, workload.nodes, config, seed);
+  const double rate = 0.9 * static_cast<double>(total_gpus(scenario.nodes, config.placement)) / mean_gpus;
+  Run run(policy, scenario.nodes, config, seed);
   Dice dice(seed);
   Outcomes outcomes;
   for (double now = 0; (now += dice.exponential() / rate) < 8;) {
     const size_t row = dice.below(gpus.size());
-    const bool refused = run.arrive(workload.pods[row], 1, now, dice.exponential()).empty();
+    const bool refused = run.arrive(scenario.pods[row], 1, now, dice.exponential()).empty();
     if (now < 4) continue;
     outcomes.gpu_demand.count(gpus[row], refused);
     if (gpus[row] >= 8) outcomes.large_pods.count(1, refused);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "simulate/policies.h"
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 
 // Each experiment draws the same pods for every policy, given the seed. A policy starts cold and sees only
 // past arrivals, and a pod that fits nowhere is dropped.
@@ -30,11 +30,11 @@ struct Outcomes {
 };
 
 // The pods of a fill: drawn uniformly, with replacement, until they ask for as many GPUs as there are.
-std::vector<const PodNeeds*> draw_fill(const Workload& workload, const Config& config, uint64_t seed);
-Outcomes run_fill(PolicyChoice policy, const Workload& workload, const Config& config, uint64_t seed);
+std::vector<const PodNeeds*> draw_fill(const Scenario& scenario, const Config& config, uint64_t seed);
+Outcomes run_fill(PolicyChoice policy, const Scenario& scenario, const Config& config, uint64_t seed);
 
 // Poisson arrivals at 90% of the GPUs, with exponential lifetimes of mean 1, counted for t in [4, 8).
-Outcomes run_churn(PolicyChoice policy, const Workload& workload, const Config& config, uint64_t seed);
+Outcomes run_churn(PolicyChoice policy, const Scenario& scenario, const Config& config, uint64_t seed);
 
 // Groups of 2 to 16 pods that prefer one domain of `rack_key`, at 85% load, counted for t in [5, 55).
 // Each group's pods have one of `sizes` GPUs.

@@ -13,7 +13,7 @@ using Places = std::vector<size_t>;
 
 class Model {
  public:
-  Model(JobModel model, const Jobs& jobs, const Site& site)
+  Model(JobModel model, const TraceJobs& jobs, const Site& site)
       : model_(model), jobs_(&jobs), site_(site), nodes_(site.nodes), fates_(jobs.size()) {}
 
   Fates run() {
@@ -39,11 +39,11 @@ class Model {
     Places nodes;
   };
 
-  size_t domain_size(const Job& job) const {
+  size_t domain_size(const TraceJob& job) const {
     return job.needs_one_rack(site_) ? site_.rack_size : nodes_.size();
   }
 
-  Places place(const Job& job, const Places& barred) const {
+  Places place(const TraceJob& job, const Places& barred) const {
     Places best;
     for (size_t first = 0; first < nodes_.size(); first += domain_size(job)) {
       Places fitting;
@@ -60,7 +60,7 @@ class Model {
   }
 
   // When and where the job can start, if nothing else does.
-  Shadow shadow_of(const Job& job) const {
+  Shadow shadow_of(const TraceJob& job) const {
     Shadow best;
     for (size_t first = 0; first < nodes_.size(); first += domain_size(job)) {
       std::vector<std::pair<double, size_t>> times;
@@ -84,7 +84,7 @@ class Model {
     std::optional<Shadow> shadow;
     std::set<std::pair<int64_t, bool>> failed;
     for (auto index = waiting_.begin(); index != waiting_.end();) {
-      const Job& job = (*jobs_)[*index];
+      const TraceJob& job = (*jobs_)[*index];
       const bool is_barred = shadow && now_ + job.duration > shadow->time;
       const Places places = failed.contains({job.gpus, is_barred})
                                 ? Places()
@@ -107,7 +107,7 @@ class Model {
   }
 
   JobModel model_;
-  const Jobs* jobs_;
+  const TraceJobs* jobs_;
   Site site_;
   std::vector<Machine> nodes_;
   Fates fates_;
@@ -119,7 +119,7 @@ class Model {
 
 }  // namespace
 
-Fates run_model(JobModel model, const Jobs& jobs, const Site& site) {
+Fates run_model(JobModel model, const TraceJobs& jobs, const Site& site) {
   return Model(model, jobs, site).run();
 }
 

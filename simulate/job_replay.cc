@@ -2,7 +2,7 @@
 
 #include "placement/schedule/scheduler.h"
 #include "simulate/jobs.h"
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 
 namespace rayberth {
 namespace {
@@ -30,7 +30,7 @@ Config for_replay(Config config) {
 
 class Replay {
  public:
-  Replay(const Jobs& jobs, const Site& site, const Config& config)
+  Replay(const TraceJobs& jobs, const Site& site, const Config& config)
       : jobs_(&jobs), site_(site), scheduler_(for_replay(config)), fates_(jobs.size()) {
     for (int64_t i = 0; i < site.nodes; ++i) {
       Node node = make_node(fmt::format("node-{:05}", i), 128'000, 1 << 20, kGpusPerNode, "");
@@ -74,15 +74,15 @@ class Replay {
   void apply(Fact fact) { scheduler_.apply(std::move(fact), now_); }
 
   void submit(size_t index, int64_t limit) {
-    const Job& job = (*jobs_)[index];
+    const TraceJob& job = (*jobs_)[index];
     const uint64_t id = ++serial_;
     Run& run = runs_[id] = {index, now_};
     PodNeeds pod = make_pod(0, 0, job.gpus_each());
     pod.scheduler_name = scheduler_.books().config.placement.scheduler_name;
     pod.progress.created = now_;
-    pod.tenure.max_runtime = static_cast<uint32_t>(limit);
+    pod.lifetime.max_runtime = static_cast<uint32_t>(limit);
     if (job.pods() > 1) {
-      pod.cluster_uid = std::to_string(id);
+      pod.workload_id = std::to_string(id);
       pod.group_name = "main";
       pod.group.gang = true;
       pod.group.required_topology = job.needs_one_rack(site_) ? kRackKey : "";
@@ -99,13 +99,13 @@ class Replay {
 
   // Its head runs on a node of another pool.
   void add_ray_cluster(const PodNeeds& worker, int64_t replicas, Run& run) {
-    RayClusterNeeds needs;
-    needs.groups[worker.group_name] = {{replicas, replicas, replicas, 1}, false, worker};
-    apply(RayClusterSeen{worker.cluster_uid, std::move(needs)});
+    Workload needs = make_workload();
+    needs.sets[worker.group_name] = {{replicas, replicas, replicas, 1}, false, worker};
+    apply(WorkloadSeen{worker.workload_id, std::move(needs)});
     PodNeeds head = make_pod(0, 0, 0);
-    head.cluster_uid = worker.cluster_uid;
-    head.uid = run.uids.emplace_back(worker.cluster_uid + "-head");
-    head.is_head = true;
+    head.workload_id = worker.workload_id;
+    head.uid = run.uids.emplace_back(worker.workload_id + "-head");
+    head.is_leader = true;
     head.node_name = "heads";
     apply(PodSeen{std::move(head)});
   }
@@ -117,7 +117,7 @@ class Replay {
       pods_.erase(uid);
       apply(Gone{Kind::kPod, uid});
     }
-    if (run.uids.size() > 1) apply(Gone{Kind::kRayCluster, std::to_string(id)});
+    if (run.uids.size() > 1) apply(Gone{Kind::kWorkload, std::to_string(id)});
   }
 
   // kube-scheduler knows nothing of promises, so it offers their room too.
@@ -138,8 +138,8 @@ class Replay {
   }
 
   void bind(const Bind& bind) {
-    apply(BindResult{bind.call, bind.rehearsal, BindResult::Outcome::kAccepted});
-    if (bind.rehearsal) return;
+    apply(BindResult{bind.call, bind.dry_run, BindResult::Outcome::kAccepted});
+    if (bind.dry_run) return;
     auto& [id, pod] = pods_.at(bind.call.pod.uid);
     pod.node_name = bind.call.node_name;
     pod.progress.bound = std::chrono::ceil<std::chrono::seconds>(now_);
@@ -152,9 +152,9 @@ class Replay {
   }
 
   void evict(const Evict& eviction) {
-    apply(EvictResult{eviction.pod.uid, eviction.rehearsal});
+    apply(EvictResult{eviction.pod.uid, eviction.dry_run});
     const auto found = pods_.find(eviction.pod.uid);
-    if (eviction.rehearsal || found == pods_.end()) return;
+    if (eviction.dry_run || found == pods_.end()) return;
     const uint64_t id = found->second.run;
     const size_t job = runs_.at(id).job;
     fates_[job].lost += seconds_in(now_ - *runs_.at(id).started);
@@ -184,7 +184,7 @@ class Replay {
         effect);
   }
 
-  const Jobs* jobs_;
+  const TraceJobs* jobs_;
   Site site_;
   Scheduler scheduler_;
   Fates fates_;
@@ -198,7 +198,7 @@ class Replay {
 
 }  // namespace
 
-Result<Fates> replay(const Jobs& jobs, const Site& site, const Config& config,
+Result<Fates> replay(const TraceJobs& jobs, const Site& site, const Config& config,
                      const std::function<void(size_t)>& on_progress) {
   return Replay(jobs, site, config).run(on_progress);
 }

@@ -8,9 +8,9 @@
 
 namespace rayberth {
 
-Result<> read_jobs(std::string_view text, const Site& site, Jobs& into) {
+Result<> read_jobs(std::string_view text, const Site& site, TraceJobs& into) {
   const Result<> read = read_csv(text, "arrival_s", [&](const Json& row) {
-    Job job{amount_in(row, "arrival_s"), amount_in(row, "duration_s"), count_in(row, "gpus")};
+    TraceJob job{amount_in(row, "arrival_s"), amount_in(row, "duration_s"), count_in(row, "gpus")};
     if (!row["limit_s"].str().empty()) job.limit = std::llround(std::ceil(amount_in(row, "limit_s")));
     if (job.gpus == 0) row["gpus"].reject("a job needs at least one GPU");
     if (job.pods() > site.nodes)
@@ -19,11 +19,11 @@ Result<> read_jobs(std::string_view text, const Site& site, Jobs& into) {
       row["gpus"].reject(fmt::format("a gang has at most {} pods", kLargestGang));
     into.push_back(job);
   });
-  std::ranges::stable_sort(into, {}, &Job::arrival);
+  std::ranges::stable_sort(into, {}, &TraceJob::arrival);
   return read;
 }
 
-Jobs sample_jobs(const Site& site, uint64_t seed) {
+TraceJobs sample_jobs(const Site& site, uint64_t seed) {
   constexpr double kSpan = 60 * 86'400;
   constexpr size_t kMostJobs = 200'000;
   // In thousandths of the jobs.
@@ -34,14 +34,14 @@ Jobs sample_jobs(const Site& site, uint64_t seed) {
   std::mt19937_64 random(seed);
   const auto share = [&] { return (static_cast<double>(random() >> 11) + 0.5) / 0x1p53; };
 
-  Jobs jobs;
+  TraceJobs jobs;
   double work = 0;
   const double capacity = static_cast<double>(site.nodes * kGpusPerNode);
   while (work < 0.8 * capacity * kSpan && jobs.size() < kMostJobs) {
     int draw = static_cast<int>(random() % 1000);
     const auto* size =
         std::ranges::find_if(kSizes, [&](const auto& one) { return (draw -= one.second) < 0; });
-    Job& job = jobs.emplace_back();
+    TraceJob& job = jobs.emplace_back();
     job.gpus = std::min(size->first, std::max<int64_t>(site.nodes / 2, 1) * kGpusPerNode);
     job.duration = std::round(30 * std::pow(172'800 / 30, std::pow(share(), 1.3)));
     const double guess = job.duration * (1 + (4 * share()));
@@ -49,8 +49,8 @@ Jobs sample_jobs(const Site& site, uint64_t seed) {
                               [&](int64_t limit) { return static_cast<double>(limit) >= guess; });
     work += job.duration * static_cast<double>(job.gpus);
   }
-  for (Job& job : jobs) job.arrival = std::round(share() * work / (0.8 * capacity));
-  std::ranges::stable_sort(jobs, {}, &Job::arrival);
+  for (TraceJob& job : jobs) job.arrival = std::round(share() * work / (0.8 * capacity));
+  std::ranges::stable_sort(jobs, {}, &TraceJob::arrival);
   return jobs;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "document/json.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 // Jobs that wait for their GPUs and then run, on nodes that are all alike.
 namespace rayberth {
@@ -14,7 +14,7 @@ struct Site {
 };
 
 // The times are seconds.
-struct Job {
+struct TraceJob {
   double arrival = 0;
   double duration = 0;
   int64_t gpus = 0;
@@ -27,13 +27,13 @@ struct Job {
 };
 
 // In order of arrival.
-using Jobs = std::vector<Job>;
+using TraceJobs = std::vector<TraceJob>;
 
 // Adds the rows of a CSV file with the columns arrival_s, duration_s, gpus and optionally limit_s.
-Result<> read_jobs(std::string_view text, const Site& site, Jobs& into);
+Result<> read_jobs(std::string_view text, const Site& site, TraceJobs& into);
 
 // An invented two months, in which the site is busy for about four fifths of the time.
-Jobs sample_jobs(const Site& site, uint64_t seed);
+TraceJobs sample_jobs(const Site& site, uint64_t seed);
 
 struct Fate {
   double waited = 0;  // For a job that was evicted, until each of its starts.
@@ -44,10 +44,10 @@ using Fates = std::vector<Fate>;
 
 enum class JobModel : uint8_t { kNoQueue, kStrictFifo, kEasyExact };
 
-Fates run_model(JobModel model, const Jobs& jobs, const Site& site);
+Fates run_model(JobModel model, const TraceJobs& jobs, const Site& site);
 
 // Through the real Scheduler. A job that it evicts is submitted again, with no limit.
-Result<Fates> replay(const Jobs& jobs, const Site& site, const Config& config,
+Result<Fates> replay(const TraceJobs& jobs, const Site& site, const Config& config,
                      const std::function<void(size_t arrived)>& on_progress);
 
 }  // namespace rayberth

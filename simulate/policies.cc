@@ -4,7 +4,7 @@
 #include <random>
 
 #include "placement/schedule/scheduler.h"
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 
 namespace rayberth {
 namespace {
@@ -36,8 +36,8 @@ class SchedulerPolicy final : public Policy {
     PodNeeds head = make_pod(0, 0, 0);
     head.uid = "head";
     head.node_name = "elsewhere";
-    head.cluster_uid = kCluster;
-    head.is_head = true;
+    head.workload_id = kCluster;
+    head.is_leader = true;
     scheduler_.apply(PodSeen{head}, kNow);
   }
 
@@ -82,7 +82,7 @@ class SchedulerPolicy final : public Policy {
     for (Effects effects; !(effects = scheduler_.run(kNow)).empty();) {
       for (const Effect& effect : effects) {
         if (const auto* bind = std::get_if<Bind>(&effect))
-          scheduler_.apply(BindResult{bind->call, bind->rehearsal, BindResult::Outcome::kAccepted}, kNow);
+          scheduler_.apply(BindResult{bind->call, bind->dry_run, BindResult::Outcome::kAccepted}, kNow);
       }
     }
   }
@@ -105,11 +105,11 @@ class SchedulerPolicy final : public Policy {
   void create_group(std::vector<PodNeeds>& pods) {
     const std::string name = pods.front().uid;
     const int64_t size = std::ssize(pods);
-    RayClusterNeeds owner;
-    owner.groups[name].size = {size, size, size, 1};
-    scheduler_.apply(RayClusterSeen{kCluster, std::move(owner)}, kNow);
+    Workload owner = make_workload();
+    owner.sets[name].size = {size, size, size, 1};
+    scheduler_.apply(WorkloadSeen{kCluster, std::move(owner)}, kNow);
     for (PodNeeds& pod : pods) {
-      pod.cluster_uid = kCluster;
+      pod.workload_id = kCluster;
       pod.group_name = name;
       scheduler_.apply(PodSeen{pod}, kNow);
     }

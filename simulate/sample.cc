@@ -1,4 +1,4 @@
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 
 namespace rayberth {
 namespace {
@@ -36,19 +36,19 @@ constexpr auto kPodKinds = std::to_array<Row>({
 
 }  // namespace
 
-Workload sample_workload() {
-  Workload workload;
+Scenario sample_scenario() {
+  Scenario scenario;
   for (const Row& row : kNodeKinds) {
     for (int i = 0; i < row.count; ++i) {
-      workload.nodes.push_back(make_node(fmt::format("node-{:03}", workload.nodes.size()), row.cores * 1000,
+      scenario.nodes.push_back(make_node(fmt::format("node-{:03}", scenario.nodes.size()), row.cores * 1000,
                                          row.memory_gib * 1024, row.gpus, row.models));
     }
   }
   for (const Row& row : kPodKinds) {
-    workload.pods.insert(workload.pods.end(), row.count,
+    scenario.pods.insert(scenario.pods.end(), row.count,
                          make_pod(row.cores * 1000, row.memory_gib * 1024, row.gpus, split(row.models, ',')));
   }
-  return workload;
+  return scenario;
 }
 
 Strings racked_levels() {

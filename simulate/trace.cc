@@ -33,7 +33,7 @@ bool is_trace(std::string_view text) {
   return has_header(text, kMarker);
 }
 
-Result<> read_trace(std::string_view text, Workload& into) {
+Result<> read_trace(std::string_view text, Scenario& into) {
   const bool of_pods = has_header(text, "num_gpu");
   return read_csv(text, kMarker, [&](const Json& row) {
     if (of_pods) {

@@ -11,8 +11,8 @@ struct Blocker {
 
 }  // namespace
 
-const std::string& owner_id(const Tenant& pod) {
-  return pod.second.kin->cluster_uid.empty() ? pod.first : pod.second.kin->cluster_uid;
+const std::string& owner_id(const PodEntry& pod) {
+  return pod.second.traits->workload_id.empty() ? pod.first : pod.second.traits->workload_id;
 }
 
 Json::Object encode_name(const JobName& name) {

@@ -6,7 +6,7 @@
 namespace rayberth {
 
 // The same for all the pods of one RayCluster, and from one report to the next.
-const std::string& owner_id(const Tenant& pod);
+const std::string& owner_id(const PodEntry& pod);
 
 // `namespace`, `cluster` and `job`.
 Json::Object encode_name(const JobName& name);

@@ -31,7 +31,7 @@ void Inventory::apply(Fact fact) {
 }
 
 void Inventory::take_notes(const Fact& fact, const Json& object) {
-  if (const auto* cluster = std::get_if<RayClusterSeen>(&fact)) {
+  if (const auto* cluster = std::get_if<WorkloadSeen>(&fact)) {
     clusters_[cluster->uid] = {object["metadata"]["namespace"].str(), cluster->needs.name,
                                cluster->needs.job};
   } else if (const auto* seen = std::get_if<PodSeen>(&fact); seen != nullptr && seen->pod.has_other_gates) {
@@ -41,7 +41,7 @@ void Inventory::take_notes(const Fact& fact, const Json& object) {
 
 void Inventory::put(std::string_view kind, const Json& object) {
   if (const auto known = kind_named(kind)) {
-    Fact fact = seen(*known, object, books().config);
+    Fact fact = seen(kind, object, books().config);
     take_notes(fact, object);
     has_slices_ |= *known == Kind::kDeviceSlice;
     apply(std::move(fact));
@@ -55,29 +55,17 @@ void Inventory::put(std::string_view kind, const Json& object) {
   }
 }
 
-void Inventory::erase(std::string_view kind, const Json& object) {
-  if (const auto known = kind_named(kind)) apply(gone(*known, object));
-}
-
-void Inventory::begin_list(std::string_view kind) {
-  if (const auto known = kind_named(kind)) apply(ListBegan{*known});
-}
-
-void Inventory::end_list(std::string_view kind) {
-  if (const auto known = kind_named(kind)) apply(ListEnded{*known});
-}
-
 void Inventory::note_missing(const Resource& resource, const std::string& cause) {
-  if (resource.is(Resource::kOfSlices) && !has_slices_) return;
-  if (resource.group == kDevicesGroup && !tells_room_) return;
+  if (resource.group == kDevicesGroup && (!tells_room_ || (resource.kind != "ResourceSlice" && !has_slices_)))
+    return;
   missing_.push_back(fmt::format("{}, so {}", cause, resource.without));
   incomplete_.insert(resource.kind);
-  tells_room_ &= !resource.is(Resource::kTellsRoom);
+  tells_room_ &= resource.kind != "Node" && resource.kind != "Pod";
 }
 
 void Inventory::forecast(Time now) {
   const Cluster& cluster = books().cluster;
-  std::erase_if(clusters_, [&](const auto& entry) { return cluster.ray_cluster(entry.first) == nullptr; });
+  std::erase_if(clusters_, [&](const auto& entry) { return cluster.workload(entry.first) == nullptr; });
   const auto is_over = [&](const auto& entry) {
     const PodState* pod = cluster.pod(entry.first);
     return pod == nullptr || !pod->pending;
@@ -88,14 +76,14 @@ void Inventory::forecast(Time now) {
 }
 
 JobName Inventory::name_of(const PodState& pod) const {
-  const Kin& kin = *pod.kin;
+  const PodTraits& traits = *pod.traits;
   // A stand-in for a claim has its kind in its name.
-  if (kin.cluster_uid.empty())
-    return {kin.namespace_name, "", pod.name.starts_with("resourceclaim/") ? pod.name : "pod/" + pod.name};
-  if (const auto found = clusters_.find(kin.cluster_uid); found != clusters_.end())
-    return {kin.namespace_name, found->second.cluster, found->second.job};
-  const std::string name = value_of(parse_pairs(kin.labels), "ray.io/cluster");
-  return {kin.namespace_name, name, "raycluster/" + name};
+  if (traits.workload_id.empty())
+    return {traits.namespace_name, "", pod.name.starts_with("resourceclaim/") ? pod.name : "pod/" + pod.name};
+  if (const auto found = clusters_.find(traits.workload_id); found != clusters_.end())
+    return {traits.namespace_name, found->second.cluster, found->second.job};
+  const std::string name = value_of(parse_pairs(traits.labels), "ray.io/cluster");
+  return {traits.namespace_name, name, "raycluster/" + name};
 }
 
 std::map<std::string, JobName> Inventory::clusters_of(const std::string& namespace_name,
@@ -127,10 +115,10 @@ Strings Inventory::levels() const {
       ++named[key];
   };
   for (const auto& [uid, name] : clusters_) {
-    const RayClusterNeeds* owner = cluster.ray_cluster(uid);
+    const Workload* owner = cluster.workload(uid);
     if (owner == nullptr) continue;
     count(owner->rules);
-    for (const auto& [group_name, group] : owner->groups) {
+    for (const auto& [group_name, group] : owner->sets) {
       if (group.shape) count(group.shape->group);
     }
     for (const std::string& pod : cluster.pending_pods(uid)) count(books().pending(pod).group);

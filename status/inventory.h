@@ -1,9 +1,17 @@
 #pragma once
 
+#include "kube/api/resources.h"
 #include "placement/schedule/scheduler.h"
-#include "status/resources.h"
 
 namespace rayberth {
+
+// What rayberth last said of a gated job. It is read only where too little else can be.
+inline constexpr Resource kWaitingEvents{"Event",
+                                         "events",
+                                         "/api/v1",
+                                         Resource::kNamespaced,
+                                         "what rayberth last said of a gated job is not known",
+                                         "reason=GroupWaiting"};
 
 // A job by the name that people know it by.
 struct JobName {
@@ -24,11 +32,11 @@ class Inventory {
  public:
   Inventory(Config config, Origin origin);
 
-  // These pass over kinds that are not in kResources. `put` and `erase` throw BadValue.
+  // It passes over kinds that it has no use for. Throws BadValue.
   void put(std::string_view kind, const Json& object);
-  void erase(std::string_view kind, const Json& object);
-  void begin_list(std::string_view kind);
-  void end_list(std::string_view kind);
+  void erase(Kind kind, const std::string& key) { apply(Gone{kind, key}); }
+  void note_listed(Kind kind) { apply(Synced{kind}); }
+  Strings keys(Kind kind, std::string_view api_kind) const { return scheduler_.keys(kind, api_kind); }
   // `cause` says why some or all of a kind are not among the objects. Call it in the order of kResources.
   void note_missing(const Resource& resource, const std::string& cause);
 

@@ -64,9 +64,9 @@ std::string NeedsWriter::text_of(const Pods& pods) {
   for (auto first = pods.begin(); first != pods.end();) {
     const PodNeeds& pod = **first;
     const auto end = std::find_if(first, pods.end(), [&](const PodNeeds* other) {
-      return other->is_head != pod.is_head || other->group_name != pod.group_name;
+      return other->is_leader != pod.is_leader || other->group_name != pod.group_name;
     });
-    if (!pod.is_head || pods.size() == 1 || cluster_->gpus_in(pod.request) > 0)
+    if (!pod.is_leader || pods.size() == 1 || cluster_->gpus_in(pod.request) > 0)
       groups.push_back(text_of(pod, end - first));
     first = end;
   }
@@ -74,7 +74,7 @@ std::string NeedsWriter::text_of(const Pods& pods) {
     groups.resize(kMostGroups - 1);
     groups.push_back(fmt::format("{} more groups", count - groups.size()));
   }
-  const RayClusterNeeds* owner = cluster_->ray_cluster(pods.front()->cluster_uid);
+  const Workload* owner = cluster_->workload(pods.front()->workload_id);
   const std::string place = owner == nullptr ? "" : togetherness(owner->rules);
   return join(groups, " + ") + (groups.size() > 1 && !place.empty() ? ", all" : "") + place;
 }

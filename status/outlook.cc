@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "placement/cluster/limit.h"
+#include "placement/policy/runtime.h"
 #include "placement/schedule/backfill.h"
 
 namespace rayberth {
@@ -101,12 +101,12 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   const Books& books = *books_;
   Prospect prospect;
   const auto add = [&](const std::string& uid, bool is_victim) {
-    const Tenant& tenant = *books.cluster.pods().find(uid);
-    const PodState& pod = tenant.second;
+    const PodEntry& entry = *books.cluster.pods().find(uid);
+    const PodState& pod = entry.second;
     End end = end_of(books, pod, now_);
-    if (!pod.deleting && (is_victim || end_of(books, pod, reservation.licence, now_) == Time()))
+    if (!pod.deleting && (is_victim || end_of(books, pod, reservation.preemptor, now_) == Time()))
       end = {By::kEviction};
-    prospect.in_the_way.push_back({end, pod.node, &pod.request(), &tenant});
+    prospect.in_the_way.push_back({end, pod.node, &pod.request(), &entry});
   };
   for (const std::string& uid : reservation.awaited) add(uid, false);
   for (const auto& [uid, victim] : reservation.victims) add(uid, true);
@@ -122,8 +122,8 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   if (books.roster.gang_of(reservation.member)->evicts_as) {
     std::erase_if(decisive, [&](const Stay& stay) {
       return stay.end.by == By::kOverrun && stay.pod->second.priority <= -reservation.standing.lowness &&
-             !is_shielded(stay.pod->second, reservation.licence, books.cluster) &&
-             books.cluster.budgets_of(*stay.pod->second.kin).empty();
+             !is_shielded(stay.pod->second, reservation.preemptor, books.cluster) &&
+             books.cluster.budgets_of(*stay.pod->second.traits).empty();
     });
   }
   prospect.starts_by = start_after(decisive, now_);
@@ -131,19 +131,19 @@ Prospect Outlook::follow(const Reservation& reservation) const {
 }
 
 // Those on nodes that the gang may use, the soonest to end first.
-std::vector<const Stay*> Outlook::stays_for(const GangNeeds& needs) {
+std::vector<const Stay*> Outlook::stays_for(const GangRequest& needs) {
   const Cluster& cluster = books_->cluster;
   if (!running_) {
     running_ = promised_;
     for (const NodeState* node : cluster.nodes()) {
-      for (const Tenant* pod : node->tenants)
+      for (const PodEntry* pod : node->pods)
         running_->push_back({end_of(*books_, pod->second, now_), node, &pod->second.request(), pod});
     }
     std::ranges::stable_sort(*running_, {}, &Stay::end);
   }
   std::vector<bool> usable;  // By NodeState::id.
   const Draft emptied(cluster, Draft::Base::kEmptied);
-  for (const PodSet& set : needs.sets) {
+  for (const PodSetRequest& set : needs.sets) {
     for (const Opening& opening : openings_for(set, cluster.nodes(), emptied, nullptr)) {
       usable.resize(std::max<size_t>(usable.size(), opening.node->id + 1));
       usable[opening.node->id] = true;

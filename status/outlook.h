@@ -37,7 +37,7 @@ struct Stay {
   End end;
   const NodeState* node = nullptr;
   const Amounts* room = nullptr;
-  const Tenant* pod = nullptr;
+  const PodEntry* pod = nullptr;
   const Gang* gang = nullptr;
 };
 
@@ -62,7 +62,7 @@ class Outlook {
  private:
   Prospect follow(const Reservation& reservation) const;
   Prospect search(const Gang& gang);
-  std::vector<const Stay*> stays_for(const GangNeeds& needs);
+  std::vector<const Stay*> stays_for(const GangRequest& needs);
   void lay_claim(const Gang& gang, const NodeState& node, const Amounts& room, End start);
 
   const Books* books_;

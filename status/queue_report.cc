@@ -85,7 +85,7 @@ class QueueWriter {
   Json write_gated(const Pods& pods) {
     const PodNeeds& first = *pods.front();
     return conclude(
-        describe((first.cluster_uid.empty() ? first.uid : first.cluster_uid) + " gated", Json(), pods),
+        describe((first.workload_id.empty() ? first.uid : first.workload_id) + " gated", Json(), pods),
         "gated",
         {"gated", "held back by the scheduling gate " + join(inventory_->gates_of(first.uid), ", ")});
   }
@@ -93,7 +93,7 @@ class QueueWriter {
  private:
   // An obstacle in the gang itself shows from its own namespace.
   bool can_be_judged(const Gang& gang) const {
-    if (gang.reason.refusal == Refusal::kNoRayCluster) return inventory_->has_all("RayCluster");
+    if (gang.reason.refusal == Refusal::kNoWorkload) return inventory_->has_all("RayCluster");
     return inventory_->tells_room() || std::holds_alternative<Gathering>(gang.phase);
   }
 
@@ -107,12 +107,12 @@ class QueueWriter {
     int64_t gpus = 0;
     int32_t priority = INT32_MIN;
     Time since = now_;
-    bool is_one_group = !first.cluster_uid.empty();
+    bool is_one_group = !first.workload_id.empty();
     for (const PodNeeds* pod : pods) {
       gpus += books_->cluster.gpus_in(pod->request);
       priority = std::max(priority, pod->scheduling.priority);
       if (pod->progress.created != Time()) since = std::min(since, pod->progress.created);
-      is_one_group &= pod->group_name == first.group_name && pod->is_head == first.is_head;
+      is_one_group &= pod->group_name == first.group_name && pod->is_leader == first.is_leader;
     }
     Json::Object job = encode_name(inventory_->name_of(*books_->cluster.pod(first.uid)));
     job.insert(job.begin(), {"position", std::move(position)});
@@ -221,7 +221,7 @@ std::vector<Pods> gated_jobs(const Books& books) {
   std::map<std::string_view, Pods> by_job;
   for (const auto& [uid, member] : books.roster.members()) {
     const PodNeeds& pod = books.pending(uid);
-    if (pod.has_other_gates) by_job[pod.cluster_uid.empty() ? pod.uid : pod.cluster_uid].push_back(&pod);
+    if (pod.has_other_gates) by_job[pod.workload_id.empty() ? pod.uid : pod.workload_id].push_back(&pod);
   }
   std::vector<Pods> jobs;
   for (auto& [id, pods] : by_job) {

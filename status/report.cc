@@ -70,12 +70,12 @@ class Holders {
   Json::Array add(const NodeState& node) {
     const Books& books = inventory_->books();
     std::map<std::string_view, int64_t> own;
-    for (const Tenant* pod : node.tenants) {
+    for (const PodEntry* pod : node.pods) {
       int64_t gpus = 0;
       for (const Amounts::Other& kind : node.gpus) gpus += pod->second.request().of(kind.name);
       if (gpus == 0) continue;
       own[owner_id(*pod)] += gpus;
-      Job& job = jobs_[owner_id(*pod)];
+      Holder& job = jobs_[owner_id(*pod)];
       job.pod = &pod->second;
       job.gpus += gpus;
       job.end = std::max(job.end, end_of(books, pod->second, now_));
@@ -97,7 +97,7 @@ class Holders {
   }
 
  private:
-  struct Job {
+  struct Holder {
     const PodState* pod = nullptr;
     int64_t gpus = 0;
     End end;
@@ -105,7 +105,7 @@ class Holders {
 
   const Inventory* inventory_;
   Time now_;
-  std::map<std::string_view, Job> jobs_;
+  std::map<std::string_view, Holder> jobs_;
 };
 
 void add_gpus(const Inventory& inventory, Time now, Json& report) {
@@ -135,8 +135,8 @@ void add_gpus(const Inventory& inventory, Time now, Json& report) {
 }
 
 int64_t count_foreign_pods(const Books& books) {
-  return std::ranges::count_if(books.cluster.pods(), [&](const Tenant& tenant) {
-    const PodState& pod = tenant.second;
+  return std::ranges::count_if(books.cluster.pods(), [&](const PodEntry& entry) {
+    const PodState& pod = entry.second;
     return pod.pending && !pod.deleting && !books.serves(*pod.pending) &&
            books.cluster.gpus_in(pod.request()) > 0;
   });

@@ -10,7 +10,7 @@ constexpr std::string_view kUsable = "usable";
 // Sorts the idle GPUs by what keeps one set's pods from them.
 class Sorter {
  public:
-  Sorter(const Cluster& cluster, const PodSet& set, const Miss& miss, const Draft& draft)
+  Sorter(const Cluster& cluster, const PodSetRequest& set, const Miss& miss, const Draft& draft)
       : pod_(set.members.front().pod), miss_(&miss), draft_(&draft), each_(cluster.gpus_in(pod_->request)) {
     for (const Opening& opening : miss.openings) slots_[opening.node] = opening.room;
   }
@@ -102,14 +102,14 @@ class Sorter {
   std::vector<IdleGpus> idle_;
 };
 
-bool keeps_room_from(const Books& books, const Reservation& reservation, std::span<const PodSet> sets,
+bool keeps_room_from(const Books& books, const Reservation& reservation, std::span<const PodSetRequest> sets,
                      Time now) {
   return std::ranges::any_of(reservation.claims, [&](const Claim& claim) {
     const NodeState& node = *books.cluster.node(claim.node_name);
     Amounts open = node.free;
     open.add(kept_by(books, reservation, claim, now), -1);
-    return std::ranges::any_of(sets, [&](const PodSet& set) {
-      const Applicant& member = set.members.front();
+    return std::ranges::any_of(sets, [&](const PodSetRequest& set) {
+      const PodRequest& member = set.members.front();
       return slots(member.pod->request, open) < slots(member.pod->request, node.free) && member.may_use(node);
     });
   });
@@ -127,11 +127,11 @@ Shortfall shortfall_of(const Books& books, const Gang& gang, const GpuTallies& t
   keep_off(books, against, proposal.draft, now);
   Shortfall shortfall;
   shortfall.miss = nearest_miss(proposal.needs, proposal.draft);
-  const std::vector<PodSet>& sets = proposal.needs.sets;
-  const PodSet& set =
-      sets.size() == 1 ? sets.front() : *std::ranges::find(sets, shortfall.miss.group, &PodSet::name);
+  const std::vector<PodSetRequest>& sets = proposal.needs.sets;
+  const PodSetRequest& set =
+      sets.size() == 1 ? sets.front() : *std::ranges::find(sets, shortfall.miss.group, &PodSetRequest::name);
   // Room for a head is kept on many a node, and that is not why its workers wait.
-  const std::span<const PodSet> short_of_room =
+  const std::span<const PodSetRequest> short_of_room =
       shortfall.miss.only_together ? std::span(sets) : std::span(&set, 1);
   for (size_t i = 0; i < books.reservations.size(); ++i) {
     if (((against >> i) & 1) != 0 && keeps_room_from(books, books.reservations[i], short_of_room, now))

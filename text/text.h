@@ -53,4 +53,11 @@ std::string quote(std::string_view text);
 std::string nearest(std::string_view text, const Strings& candidates);
 size_t edit_distance(std::string_view from, std::string_view to);
 
+template <class Map>
+Strings keys_of(const Map& map) {
+  Strings keys;
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
 }  // namespace rayberth

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advisor/ray_manifest.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 #include "webhook/admission.h"
 
 namespace rayberth {

@@ -2,7 +2,7 @@
 
 #include "document/editor.h"
 #include "labels/stamp.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

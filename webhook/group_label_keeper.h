@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client/events.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

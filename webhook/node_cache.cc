@@ -4,30 +4,22 @@ namespace rayberth {
 
 NodeCache::NodeCache(ApiClient& client, const SliceCache& slices)
     : slices_(&slices),
-      watch_(client, {.resource = "nodes", .path = "/api/v1/nodes", .page_size = 100},
-             {
-                 .begin_list = [this] { ++list_; },
-                 .put = [this](const Json& object) { put(object); },
-                 .erase = [this](const Json& object) { nodes_.erase(object["metadata"]["name"].str()); },
-                 .end_list =
-                     [this] {
-                       std::erase_if(nodes_, [&](const auto& node) { return node.second.list != list_; });
-                     },
-             }) {}
+      watch_(client, in_small_pages(options_for(resource_named("Node"))),
+             {[this](const Json& object) { put(object); }, name_of_object, [this] { return keys_of(nodes_); },
+              [this](const std::string& name) { nodes_.erase(name); }}) {}
 
 void NodeCache::put(const Json& object) {
   Node node = decode_node(object);
   labels_.share(node.labels);
   nodes_[node.name] = {
-      {.name = node.name, .labels = std::move(node.labels), .provider_id = std::move(node.provider_id)},
-      list_};
+      .name = node.name, .labels = std::move(node.labels), .provider_id = std::move(node.provider_id)};
 }
 
 const Node* NodeCache::find(const std::string& name) {
   const auto found = nodes_.find(name);
   if (found == nodes_.end()) return nullptr;
-  found->second.node.devices = slices_->on_node(name);
-  return &found->second.node;
+  found->second.devices = slices_->on_node(name);
+  return &found->second;
 }
 
 }  // namespace rayberth

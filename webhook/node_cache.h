@@ -13,25 +13,19 @@ class NodeCache {
   // `slices` must outlive it.
   NodeCache(ApiClient& client, const SliceCache& slices);
 
-  Watch& watch() { return watch_; }
+  Informer& watch() { return watch_; }
   size_t size() const { return nodes_.size(); }
 
   // Null for a node that has not been seen. Valid until the next co_await.
   const Node* find(const std::string& name);
 
  private:
-  struct Entry {
-    Node node;
-    uint64_t list = 0;
-  };
-
   void put(const Json& object);
 
   const SliceCache* slices_;
-  std::unordered_map<std::string, Entry> nodes_;
-  uint64_t list_ = 0;
+  std::unordered_map<std::string, Node> nodes_;
   LabelPool labels_;
-  Watch watch_;
+  Informer watch_;
 };
 
 }  // namespace rayberth

@@ -1,18 +1,19 @@
 #include "webhook/owner_rules.h"
 
-#include "placement/cluster/ray_cluster_needs.h"
+#include "placement/workload/ray.h"
 
 namespace rayberth {
 
 OwnerRules decode_owner_rules(const Json& ray_cluster, const Config& config) {
-  const RayClusterNeeds needs = decode_ray_cluster_needs(ray_cluster, config.placement.gang_by_default);
+  const Workload needs = decode_ray_cluster(ray_cluster, config.placement);
   OwnerRules rules;
   rules.whole = needs.rules;
   // A mistyped rule that got past the hook is not dropped: the extender has the pods wait, and says why.
   rules.whole.gang |= !needs.bad_rule.empty();
-  rules.has_limit = needs.tenure.max_runtime > 0;
-  rules.has_gang_groups = std::ranges::any_of(
-      needs.groups, [](const auto& group) { return group.second.shape && group.second.shape->group.gang; });
+  rules.has_limit = needs.lifetime.max_runtime > 0;
+  rules.has_gang_groups = std::ranges::any_of(needs.sets, [](const auto& group) {
+    return !group.second.leads && group.second.shape && group.second.shape->group.gang;
+  });
   return rules;
 }
 

@@ -2,7 +2,7 @@
 
 #include "kube/api/pod.h"
 #include "labels/annotations.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

@@ -3,6 +3,15 @@
 #include "kube/api/scheduling.h"
 
 namespace rayberth {
+namespace {
+
+InformerOptions ray_pods() {
+  InformerOptions options = in_small_pages(options_for(resource_named("Pod")));
+  options.selectors += "&labelSelector=" + url_escape("ray.io/node-type in (head,worker)");
+  return options;
+}
+
+}  // namespace
 
 std::optional<OpenPod> open_pod(const Pod& pod, const LabelSettings& settings) {
   if (!wants_labels(pod) || pod.meta.deleting) return std::nullopt;
@@ -20,18 +29,10 @@ std::optional<OpenPod> open_pod(const Pod& pod, const LabelSettings& settings) {
 PodCache::PodCache(ApiClient& client, const Config& settings, Listener listener)
     : settings_(&settings),
       listener_(std::move(listener)),
-      watch_(client,
-             {.resource = "pods",
-              .path = "/api/v1/pods",
-              .selectors =
-                  unfinished_pods() + "&labelSelector=" + url_escape("ray.io/node-type in (head,worker)"),
-              .page_size = 100},
-             {
-                 .begin_list = [this] { ++list_; },
-                 .put = [this](const Json& object) { put(object); },
-                 .erase = [this](const Json& object) { erase(decode_meta(object).key()); },
-                 .end_list = [this] { end_list(); },
-             }) {}
+      watch_(client, ray_pods(),
+             {[this](const Json& object) { put(object); },
+              [](const Json& object) { return decode_meta(object).key(); }, [this] { return keys_of(pods_); },
+              [this](const std::string& key) { erase(key); }}) {}
 
 void PodCache::put(const Json& object) {
   const Pod pod = decode_pod(object);
@@ -46,7 +47,7 @@ void PodCache::put(const Json& object) {
   // The Events of pods that were in order before this process started have been raised already.
   const bool checked = is_new ? watch_.lists() == 0 : !entry.open;
   std::optional<OpenPod> open = open_pod(pod, settings_->labels);
-  entry = {.uid = pod.meta.uid, .needs_replacement = open && open->marked_for_replacement, .list = list_};
+  entry = {.uid = pod.meta.uid, .needs_replacement = open && open->marked_for_replacement};
   due_.erase(key);
   if (!open || (checked && !open->needs_repair())) return;
   entry.open = std::make_unique<OpenPod>(std::move(*open));
@@ -60,12 +61,6 @@ void PodCache::erase(const std::string& key) {
   pods_.erase(key);
   refused_.erase(key);
   due_.erase(key);
-}
-
-void PodCache::end_list() {
-  std::erase_if(pods_, [&](const auto& pod) { return pod.second.list != list_; });
-  for (auto* keys : {&due_, &refused_})
-    std::erase_if(*keys, [&](const std::string& key) { return !pods_.contains(key); });
 }
 
 const PodCache::Entry* PodCache::find(const std::string& key) const {

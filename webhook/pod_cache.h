@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "kube/client/events.h"
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "labels/stamp.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 
@@ -34,7 +34,6 @@ class PodCache {
     std::string uid;
     std::unique_ptr<OpenPod> open;
     bool needs_replacement = false;
-    uint64_t list = 0;
   };
 
   struct Listener {
@@ -46,7 +45,7 @@ class PodCache {
   // `settings` must outlive the cache.
   PodCache(ApiClient& client, const Config& settings, Listener listener);
 
-  Watch& watch() { return watch_; }
+  Informer& watch() { return watch_; }
 
   // By `namespace/name`. Valid until the next co_await.
   const Entry* find(const std::string& key) const;
@@ -62,15 +61,14 @@ class PodCache {
  private:
   void put(const Json& object);
   void erase(const std::string& key);
-  void end_list();
 
   const Config* settings_;
   Listener listener_;
   std::unordered_map<std::string, Entry> pods_;
   std::set<std::string> due_;
   std::set<std::string> refused_;
-  uint64_t list_ = 0;
-  Watch watch_;
+
+  Informer watch_;
 };
 
 }  // namespace rayberth

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "webhook/owner_rules.h"
 
 namespace rayberth {
@@ -14,7 +14,7 @@ class RayClusterCache {
   // `config` must outlive it.
   RayClusterCache(ApiClient& client, const Config& config, std::function<void(const Json&)> on_seen);
 
-  Watch& watch() { return watch_; }
+  Informer& watch() { return watch_; }
 
   // Null for one that has not been seen. Valid until the next co_await.
   const OwnerRules* find(const std::string& uid) const;
@@ -24,19 +24,14 @@ class RayClusterCache {
   bool is_absent(const std::string& uid) const { return absent_.contains(std::hash<std::string>()(uid)); }
 
  private:
-  struct Entry {
-    OwnerRules rules;
-    uint64_t list = 0;
-  };
-
   void put(const Json& object);
 
   const Config* config_;
   std::function<void(const Json&)> on_seen_;
-  std::unordered_map<std::string, Entry> clusters_;
+  std::unordered_map<std::string, OwnerRules> clusters_;
   std::unordered_set<size_t> absent_;  // Hashes, since a pod's author chooses the text.
-  uint64_t list_ = 0;
-  Watch watch_;
+
+  Informer watch_;
 };
 
 }  // namespace rayberth

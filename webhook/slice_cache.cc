@@ -18,29 +18,16 @@ std::vector<SliceDevice> one_of_each_sort(std::vector<SliceDevice> devices) {
 
 SliceCache::SliceCache(ApiClient& client, const Strings& gpu_resources)
     : pools_(gpu_resources),
-      watch_(
-          client, all_of_devices("resourceslices"),
-          {
-              .begin_list =
-                  [this] {
-                    for (const auto& slice : pools_.slices()) unlisted_.insert(slice.first);
-                  },
-              .put = [this](const Json& object) { put(object); },
-              .erase =
-                  [this](const Json& object) { pools_.put_slice(object["metadata"]["name"].str(), nullptr); },
-              .end_list = [this] { end_list(); },
-          }) {}
+      watch_(client, options_for(resource_named("ResourceSlice")),
+             {[this](const Json& object) { put(object); }, name_of_object,
+              [this] { return keys_of(pools_.slices()); },
+              [this](const std::string& name) { pools_.put_slice(name, nullptr); }}) {}
 
 void SliceCache::put(const Json& object) {
   const std::string& name = object["metadata"]["name"].str();
   DeviceSlice slice = decode_device_slice(object);
   slice.devices = one_of_each_sort(std::move(slice.devices));
   pools_.put_slice(name, &slice);
-  unlisted_.erase(name);
-}
-
-void SliceCache::end_list() {
-  for (const std::string& name : std::exchange(unlisted_, {})) pools_.put_slice(name, nullptr);
 }
 
 NodeDevices SliceCache::on_node(const std::string& name) const {

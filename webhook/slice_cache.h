@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "placement/cluster/device_pools.h"
 
 namespace rayberth {
@@ -12,18 +12,16 @@ class SliceCache {
   // `gpu_resources` must outlive it.
   SliceCache(ApiClient& client, const Strings& gpu_resources);
 
-  Watch& watch() { return watch_; }
+  Informer& watch() { return watch_; }
 
   // The GPUs' model and memory as the extender sees them, without their number.
   NodeDevices on_node(const std::string& name) const;
 
  private:
   void put(const Json& object);
-  void end_list();
 
   DevicePools pools_;
-  std::set<std::string> unlisted_;  // Known from before the list that is under way, and not yet in it.
-  Watch watch_;
+  Informer watch_;
 };
 
 }  // namespace rayberth

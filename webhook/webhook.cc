@@ -134,8 +134,8 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
   spawn(client.io(), group_labels_.run());
 }
 
-std::vector<Watch*> Webhook::watches() {
-  std::vector<Watch*> all = {&slices_.watch(), &nodes_.watch(), &ray_clusters_.watch(), &pods_.watch()};
+std::vector<Informer*> Webhook::watches() {
+  std::vector<Informer*> all = {&slices_.watch(), &nodes_.watch(), &ray_clusters_.watch(), &pods_.watch()};
   if (scope_.watch() != nullptr) all.push_back(scope_.watch());
   return all;
 }

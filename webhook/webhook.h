@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client/rights.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 #include "server/http_server.h"
 #include "webhook/admission.h"
 #include "webhook/group_label_keeper.h"
@@ -20,7 +20,7 @@ class Webhook {
   static std::vector<Right> rights();
 
   // For the caller to run and to monitor.
-  std::vector<Watch*> watches();
+  std::vector<Informer*> watches();
 
  private:
   // Objects that are newer than the caches. A hook never waits for them, since a parsed request takes many

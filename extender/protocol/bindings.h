@@ -34,7 +34,7 @@ class BindingAttempts {
   // `status` is 0 where no reply came. Says whether to try again.
   bool note(int status, std::string message);
 
-  BindResult result(const Bind& bind) const { return {bind.call, bind.rehearsal, outcome_, message_}; }
+  BindResult result(const Bind& bind) const { return {bind.call, bind.dry_run, outcome_, message_}; }
 
  private:
   int count_ = 0;

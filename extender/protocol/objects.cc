@@ -1,47 +1,45 @@
 #include "extender/protocol/objects.h"
 
 namespace rayberth {
-namespace {
 
 std::string key_of(Kind kind, const Json& object) {
   if (is_of_devices(kind)) return device_object_key(kind, object);
-  if (kind == Kind::kRayCluster || kind == Kind::kRayJob) return scoped_uid_of(object);
+  if (kind == Kind::kWorkload || kind == Kind::kParentJob) return scoped_uid_of(object);
   return object["metadata"][kind == Kind::kNode ? "name" : "uid"].str();
 }
-
-}  // namespace
 
 std::optional<Kind> kind_named(std::string_view name) {
   if (name == "Node") return Kind::kNode;
   if (name == "Pod") return Kind::kPod;
-  if (name == "RayJob") return Kind::kRayJob;
   if (name == "PodDisruptionBudget") return Kind::kBudget;
   if (name == "ResourceSlice") return Kind::kDeviceSlice;
   if (name == "DeviceClass") return Kind::kDeviceClass;
   if (name == "ResourceClaim") return Kind::kDeviceClaim;
   if (name == "ResourceClaimTemplate") return Kind::kClaimTemplate;
-  return name == "RayCluster" ? std::optional(Kind::kRayCluster) : std::nullopt;
+  for (const Framework& framework : frameworks()) {
+    if (name == framework.workload_kind) return Kind::kWorkload;
+    if (!name.empty() && name == framework.parent_kind) return Kind::kParentJob;
+  }
+  return std::nullopt;
 }
 
-Fact seen(Kind kind, const Json& object, const Config& config) {
-  if (kind == Kind::kNode) return NodeSeen{decode_node(object)};
-  if (is_of_devices(kind)) {
-    DevicesSeen devices;
-    devices.key = device_object_key(kind, object);
-    devices.object = decode_device_object(kind, object);
+Fact seen(std::string_view kind, const Json& object, const Config& config) {
+  const Kind known = kind_named(kind).value();
+  if (known == Kind::kNode) return NodeSeen{decode_node(object)};
+  const std::string key = key_of(known, object);
+  if (is_of_devices(known)) {
+    DevicesSeen devices{key};
+    devices.object = decode_device_object(known, object);
     return devices;
   }
-  const std::string uid = key_of(kind, object);
-  if (kind == Kind::kRayJob) return RayJobSeen{uid, decode_ray_job_needs(object)};
-  if (kind == Kind::kBudget) return BudgetSeen{uid, decode_budget(object)};
-  if (kind == Kind::kRayCluster)
-    return RayClusterSeen{uid, decode_ray_cluster_needs(object, config.placement.gang_by_default)};
+  if (known == Kind::kBudget) return BudgetSeen{key, decode_budget(object)};
+  for (const Framework& framework : frameworks()) {
+    if (kind == framework.workload_kind)
+      return WorkloadSeen{key, framework.decode_workload(object, config.placement)};
+    if (kind == framework.parent_kind) return ParentJobSeen{key, framework.decode_parent(object)};
+  }
   const Pod pod = decode_pod(object);
-  return pod.finished ? gone(kind, object) : PodSeen{decode_needs(object, pod)};
-}
-
-Fact gone(Kind kind, const Json& object) {
-  return Gone{kind, key_of(kind, object)};
+  return pod.finished ? Fact(Gone{known, key}) : PodSeen{decode_needs(object, pod)};
 }
 
 Fact interruption_in(const Json& event) {

@@ -7,9 +7,10 @@ namespace rayberth {
 // Nothing for a kind that the engine has no use for.
 std::optional<Kind> kind_named(std::string_view name);
 
-// What the Scheduler is told when a watch shows the object, or its end. Both throw BadValue.
-Fact seen(Kind kind, const Json& object, const Config& config);
-Fact gone(Kind kind, const Json& object);
+// What the Scheduler is told when a watch shows an object of such a kind, and the key that it is told of its
+// end under. Both throw BadValue.
+Fact seen(std::string_view kind, const Json& object, const Config& config);
+std::string key_of(Kind kind, const Json& object);
 // The same for a SpotInterrupted Event on a node.
 Fact interruption_in(const Json& event);
 

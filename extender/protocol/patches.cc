@@ -37,7 +37,7 @@ Json eviction_of(const Evict& eviction) {
   object.edit("metadata").edit("name") = eviction.pod.name;
   Json& options = object.edit("deleteOptions");
   options.edit("preconditions").edit("uid") = eviction.pod.uid;
-  if (eviction.rehearsal) options.edit("dryRun") = Strings{"All"};
+  if (eviction.dry_run) options.edit("dryRun") = Strings{"All"};
   return object;
 }
 

@@ -30,7 +30,7 @@ std::string Verbs::prioritize(const NodesRequest& request, Time now) {
 }
 
 std::pair<std::string, bool> Verbs::preempt(const PreemptRequest& request, Time now) {
-  const Eviction* chosen = scheduler_->apply(PreemptCall{request.needs, request.candidates}, now);
+  const Candidate* chosen = scheduler_->apply(PreemptCall{request.needs, request.candidates}, now);
   return {encode_preemption(chosen), chosen != nullptr};
 }
 

@@ -44,7 +44,7 @@ PreemptRequest decode_preempt_request(const Json& root) {
   request.needs = decode_pod_needs(pod_in(root));
   const bool whole = root["NodeNameToMetaVictims"].is_null();
   for (const auto& [node, victims] : root[whole ? "NodeNameToVictims" : "NodeNameToMetaVictims"].members()) {
-    Eviction& candidate =
+    Candidate& candidate =
         request.candidates.emplace_back(node, Strings(), victims["NumPDBViolations"].integer());
     for (const Json& pod : victims["Pods"].items())
       candidate.victims.push_back((whole ? pod["metadata"]["uid"] : pod["UID"]).str());
@@ -106,7 +106,7 @@ std::string encode_priorities(const Nodes& best) {
   return to_json(std::move(scores));
 }
 
-std::string encode_preemption(const Eviction* chosen) {
+std::string encode_preemption(const Candidate* chosen) {
   Json reply;
   Json& nodes = reply.edit("NodeNameToMetaVictims") = Json::Object();
   if (chosen != nullptr) {

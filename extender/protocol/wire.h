@@ -15,7 +15,7 @@ struct NodesRequest {
 
 struct PreemptRequest {
   PodNeeds needs;
-  std::vector<Eviction> candidates;
+  std::vector<Candidate> candidates;
 };
 
 Result<NodesRequest> parse_nodes_request(std::string_view body);
@@ -26,7 +26,7 @@ Result<BindCall> parse_bind_request(std::string_view body);
 // `offered` is in the order of the request's names.
 std::string encode_filter(const NodesRequest& request, const Nodes& offered, const Decision& decision);
 std::string encode_priorities(const Nodes& best);
-std::string encode_preemption(const Eviction* chosen);
+std::string encode_preemption(const Candidate* chosen);
 // For filter and bind. An empty message is success.
 std::string encode_error(std::string_view message);
 

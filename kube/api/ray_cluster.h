@@ -4,8 +4,6 @@
 
 namespace rayberth {
 
-inline constexpr std::string_view kRayClustersPath = "/apis/ray.io/v1/rayclusters";
-
 // A worker group's size, in replicas of `hosts` pods each.
 struct GroupSize {
   int64_t replicas = 0;  // Within the two bounds, as KubeRay reads it.

@@ -1,2 +1,2 @@
 add_folder_library(rayberth_cluster)
-target_link_libraries(rayberth_cluster PUBLIC rayberth_labels)
+target_link_libraries(rayberth_cluster PUBLIC rayberth_workload)

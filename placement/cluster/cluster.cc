@@ -1,7 +1,7 @@
 #include "placement/cluster/cluster.h"
 
-#include "placement/cluster/index.h"
 #include "placement/cluster/leaving.h"
+#include "placement/workload/index.h"
 
 namespace rayberth {
 namespace {
@@ -12,8 +12,8 @@ void count_down(auto& counts, const auto& key) {
   if (const auto found = counts.find(key); --found->second == 0) counts.erase(found);
 }
 
-auto place_in(Tenants& group, const std::string& uid) {
-  return std::ranges::lower_bound(group, uid, {}, &Tenant::first);
+auto place_in(PodEntries& group, const std::string& uid) {
+  return std::ranges::lower_bound(group, uid, {}, &PodEntry::first);
 }
 
 uint32_t in_seconds(Time time) {
@@ -24,26 +24,15 @@ uint32_t in_seconds(Time time) {
 // `times` is 1 for a pod that comes and -1 for one that goes.
 void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times) {
   node.free.add(request, -times);
-  if (!pod.tenure.is_fixture) return;
+  if (!pod.lifetime.is_fixture) return;
   node.fixed_cpu += times * request.cpu;
   node.fixed_memory += times * request.memory;
 }
 
 }  // namespace
 
-bool Kin::operator<(const Kin& other) const {
-  static const PodAffinity none;
-  const auto fields = [](const Kin& kin) {
-    const Amounts& asked = kin.request;
-    return std::tie(asked.cpu, asked.memory, asked.pods, kin.group_key, kin.replica, kin.labels,
-                    kin.namespace_name, kin.cluster_uid, asked.others, kin.owner, kin.grace, kin.by_kueue,
-                    kin.comes_back, kin.affinity ? *kin.affinity : none);
-  };
-  return fields(*this) < fields(other);
-}
-
-const Kin* Cluster::join(Kin kin) {
-  auto& [shared, count] = *kin_.try_emplace(std::move(kin)).first;
+const PodTraits* Cluster::join(PodTraits traits) {
+  auto& [shared, count] = *traits_.try_emplace(std::move(traits)).first;
   ++count;
   return &shared;
 }
@@ -100,13 +89,12 @@ void Cluster::learn_from_offer(const PodNeeds& pod, const Nodes& offered) {
 
 // Every promise takes one of `pods`.
 void Cluster::drop_if_unused(const NodeState& state) {
-  if (!state.known && state.free.pods == 0 && state.tenants.empty())
-    nodes_.erase(nodes_.find(state.node.name));
+  if (!state.known && state.free.pods == 0 && state.pods.empty()) nodes_.erase(nodes_.find(state.node.name));
 }
 
 bool Cluster::put_node(Node node) {
   NodeState& state = state_of(node.name);
-  state.list = current(Kind::kNode);
+
   if (state.known && state.node == node) return false;
   if (!std::exchange(state.known, true)) sorted_.clear();
   labels_.share(node.labels);
@@ -151,23 +139,23 @@ void Cluster::erase_node(const std::string& name) {
 }
 
 void Cluster::detach(const std::string& uid, const PodState& pod) {
-  if (pod.kin == nullptr) return;
+  if (pod.traits == nullptr) return;
   if (pod.node != nullptr) {
     NodeState& node = state_of(pod.node->node.name);
     occupy(node, pod, pod.request(), -1);
-    std::erase_if(node.tenants, [&](const Tenant* tenant) { return &tenant->first == &uid; });
+    std::erase_if(node.pods, [&](const PodEntry* entry) { return &entry->first == &uid; });
     count_down(priorities_, pod.priority);
   }
-  if (const auto group = groups_.find(pod.kin->group_key); group != groups_.end()) {
+  if (const auto group = groups_.find(pod.traits->group_key); group != groups_.end()) {
     group->second.erase(place_in(group->second, uid));
     if (group->second.empty()) groups_.erase(group);
   }
-  count_down(kin_, *pod.kin);
+  count_down(traits_, *pod.traits);
   if (!pod.pending) return;
   gated_ -= pod.pending->has_our_gate ? 1 : 0;
   nominated_.erase(uid);
   intruders_.erase(uid);
-  unindex(pending_, pod.pending->cluster_uid, uid);
+  unindex(pending_, pod.pending->workload_id, uid);
 }
 
 // kube-scheduler keeps room for a nominated pod.
@@ -182,41 +170,42 @@ void Cluster::note_unnominated(const PodState& before, const PodState* after) {
 }
 
 const PodState& Cluster::put_pod(PodNeeds pod) {
-  Tenant& tenant = *pods_.try_emplace(pod.uid).first;
-  auto& [uid, state] = tenant;
+  PodEntry& entry = *pods_.try_emplace(pod.uid).first;
+  auto& [uid, state] = entry;
   const PodState old = std::move(state);
   const bool intrudes = pod.tolerates_closure && !settings().is_our_scheduler(pod.scheduler_name);
   const bool comes_back = intrudes && !pod.owner.empty();
-  const Kin* kin = join({pod.namespace_name, pod.labels, pod.cluster_uid, pod.group_key(), pod.replica,
-                         pod.request, pod.owner, pod.affinity, pod.grace, pod.by_kueue, comes_back});
-  const bool is_resized = old.kin != nullptr && old.kin != kin && old.request() != pod.request;
+  const PodTraits* traits =
+      join({pod.namespace_name, pod.labels, pod.workload_id, pod.group_key(), pod.replica, pod.request,
+            pod.owner, pod.affinity, pod.grace, pod.by_kueue, comes_back});
+  const bool is_resized = old.traits != nullptr && old.traits != traits && old.request() != pod.request;
   detach(uid, old);
   const Progress& progress = pod.progress;
-  state = {.kin = kin,
+  state = {.traits = traits,
            .name = pod.name,
-           .tenure = pod.tenure,
+           .lifetime = pod.lifetime,
            .priority = pod.scheduling.priority,
            .bound_at = in_seconds(progress.bound),
            // The start is by the kubelet's clock, which may be slow.
            .started_at = in_seconds(std::max({progress.started, progress.bound, progress.created})),
            .gone_by = in_seconds(progress.gone_by),
-           .list = current(Kind::kPod),
+
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};
-  if (!kin->group_key.empty()) {
-    Tenants& group = groups_[kin->group_key];
-    group.insert(place_in(group, uid), &tenant);
+  if (!traits->group_key.empty()) {
+    PodEntries& group = groups_[traits->group_key];
+    group.insert(place_in(group, uid), &entry);
   }
   if (pod.node_name.empty()) {
     gated_ += pod.has_our_gate ? 1 : 0;
     if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
     if (intrudes && !pod.deleting) intruders_.insert(uid);
-    if (!pod.cluster_uid.empty()) pending_[pod.cluster_uid].insert(uid);
+    if (!pod.workload_id.empty()) pending_[pod.workload_id].insert(uid);
     state.pending = std::make_unique<PodNeeds>(std::move(pod));
   } else {
     NodeState& node = state_of(pod.node_name);
     occupy(node, state, state.request(), 1);
-    node.tenants.push_back(&tenant);
+    node.pods.push_back(&entry);
     ++priorities_[state.priority];
     state.node = &node;
   }
@@ -239,9 +228,9 @@ bool Cluster::reshape_pod(const std::string& uid, const PodShape& shape) {
     occupy(node, pod, shape.request, 1);
     note_freed(node);
   }
-  Kin kin = *pod.kin;
-  kin.request = shape.request;
-  count_down(kin_, *std::exchange(pod.kin, join(std::move(kin))));
+  PodTraits traits = *pod.traits;
+  traits.request = shape.request;
+  count_down(traits_, *std::exchange(pod.traits, join(std::move(traits))));
   return true;
 }
 
@@ -258,18 +247,19 @@ void Cluster::erase_pod(const std::string& uid) {
   pods_.erase(entry);
 }
 
-Strings Cluster::unlisted(Kind kind) const {
+Strings Cluster::keys(Kind kind, std::string_view api_kind) const {
   Strings keys;
-  const auto collect = [&](const auto& objects) {
+  const auto collect = [&](const auto& objects, const auto& is_one) {
     for (const auto& [key, object] : objects) {
-      if (object.list != current(kind)) keys.push_back(key);
+      if (is_one(object)) keys.push_back(key);
     }
   };
-  if (kind == Kind::kNode) collect(nodes_);
-  if (kind == Kind::kPod) collect(pods_);
-  if (kind == Kind::kRayCluster) collect(ray_clusters_);
-  if (kind == Kind::kRayJob) collect(ray_jobs_);
-  if (kind == Kind::kBudget) collect(budgets_);
+  const auto is_of_kind = [&](const auto& object) { return object.kind == api_kind; };
+  if (kind == Kind::kNode) collect(nodes_, [](const NodeState& node) { return node.known; });
+  if (kind == Kind::kPod) collect(pods_, [](const PodState&) { return true; });
+  if (kind == Kind::kWorkload) collect(workloads_.all(), is_of_kind);
+  if (kind == Kind::kParentJob) collect(workloads_.parent_jobs(), is_of_kind);
+  if (kind == Kind::kBudget) collect(budgets_, [](const Budget&) { return true; });
   return keys;
 }
 
@@ -296,33 +286,16 @@ const PodState* Cluster::pod(const std::string& uid) const {
   return found == pods_.end() ? nullptr : &found->second;
 }
 
-const RayClusterNeeds* Cluster::ray_cluster(const std::string& uid) const {
-  const auto found = ray_clusters_.find(uid);
-  return found == ray_clusters_.end() ? nullptr : &found->second.object;
+bool Cluster::put_budget(const std::string& uid, Budget budget) {
+  return assign(budgets_, uid, std::move(budget));
 }
 
-const RayJobNeeds* Cluster::ray_job(const std::string& uid) const {
-  const auto found = ray_jobs_.find(uid);
-  return found == ray_jobs_.end() ? nullptr : &found->second.object;
-}
-
-bool Cluster::put_ray_job(const std::string& uid, RayJobNeeds needs) {
-  if (const RayJobNeeds* old = ray_job(uid)) unindex(borrowers_, old->borrowed_cluster, uid);
-  if (!needs.borrowed_cluster.empty() && !needs.has_ended) borrowers_[needs.borrowed_cluster].insert(uid);
-  return put(ray_jobs_, Kind::kRayJob, uid, std::move(needs));
-}
-
-void Cluster::erase_ray_job(const std::string& uid) {
-  if (const auto old = ray_jobs_.extract(uid)) unindex(borrowers_, old.mapped().object.borrowed_cluster, uid);
-}
-
-std::vector<const Budget*> Cluster::budgets_of(const Kin& kin) const {
+std::vector<const Budget*> Cluster::budgets_of(const PodTraits& traits) const {
   std::vector<const Budget*> found;
   std::optional<LabelSet> labels;
-  for (const auto& [uid, listed] : budgets_) {
-    const Budget& budget = listed.object;
-    if (budget.namespace_name != kin.namespace_name || !budget.selector) continue;
-    if (!labels) labels = parse_pairs(kin.labels);
+  for (const auto& [uid, budget] : budgets_) {
+    if (budget.namespace_name != traits.namespace_name || !budget.selector) continue;
+    if (!labels) labels = parse_pairs(traits.labels);
     if (matches(*budget.selector, "", *labels)) found.push_back(&budget);
   }
   return found;
@@ -345,14 +318,14 @@ const Nodes& Cluster::nodes() const {
   return sorted_;
 }
 
-const Tenants& Cluster::group(const std::string& key) const {
-  static const Tenants none;
+const PodEntries& Cluster::group(const std::string& key) const {
+  static const PodEntries none;
   const auto found = groups_.find(key);
   return found == groups_.end() ? none : found->second;
 }
 
-const std::set<std::string>& Cluster::pending_pods(const std::string& cluster_uid) const {
-  return entry_of(pending_, cluster_uid);
+const std::set<std::string>& Cluster::pending_pods(const std::string& workload_id) const {
+  return entry_of(pending_, workload_id);
 }
 
 }  // namespace rayberth

@@ -7,8 +7,8 @@
 
 #include "kube/api/budget.h"
 #include "placement/cluster/kind.h"
-#include "placement/cluster/ray_job_needs.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
+#include "placement/workload/workloads.h"
 
 namespace rayberth {
 
@@ -29,8 +29,8 @@ struct DomainNote {
 
 struct PodState;
 // A pod's UID and its state.
-using Tenant = std::pair<const std::string, PodState>;
-using Tenants = std::vector<const Tenant*>;
+using PodEntry = std::pair<const std::string, PodState>;
+using PodEntries = std::vector<const PodEntry*>;
 
 struct NodeState {
   Amounts free;                      // What is allocatable, less bound pods and `reserved`.
@@ -47,51 +47,30 @@ struct NodeState {
   Amounts reserved;       // By the ledger.
   int64_t fixed_cpu = 0;  // These two are taken for good, by pods such as a DaemonSet's.
   int64_t fixed_memory = 0;
-  Tenants tenants;      // The pods that are bound to it.
+  PodEntries pods;      // The pods that are bound to it.
   std::string leaving;  // The sign that it is going away, if it shows one.
   LeavingSign::Evicts evicts = LeavingSign::Evicts::kNone;
   Strings unlisted;  // Resources that it does not list, and that kube-scheduler finds on it all the same.
-  uint32_t list = 0;
 };
 
 using Nodes = std::vector<const NodeState*>;
-
-// What the pods of one workload have alike, and so share.
-struct Kin {
-  std::string namespace_name;
-  std::string labels;
-  std::string cluster_uid;
-  std::string group_key;
-  std::string replica;
-  Amounts request;
-  std::string owner;  // These four are as in PodNeeds.
-  std::shared_ptr<const PodAffinity> affinity;
-  uint32_t grace = 0;
-  bool by_kueue = false;
-  // Its owner would replace it through another scheduler, with a pod that no closed node keeps out.
-  bool comes_back = false;
-
-  bool is_head() const { return group_key == head_key(cluster_uid); }
-  bool operator<(const Kin& other) const;
-};
 
 // A pod that has not finished. Bound pods are many, so little is kept of them.
 struct PodState {
   const NodeState* node = nullptr;
   std::unique_ptr<PodNeeds> pending;  // Until it is bound.
-  const Kin* kin = nullptr;
+  const PodTraits* traits = nullptr;
   std::string name;
-  Tenure tenure;
+  Lifetime lifetime;
   int32_t priority = 0;
   // These three are in seconds since the epoch, and 0 where the pod does not say.
   uint32_t bound_at = 0;
   uint32_t started_at = 0;
   uint32_t gone_by = 0;
-  uint32_t list = 0;
   bool deleting = false;
   bool in_gang = false;  // By a rule of its own.
 
-  const Amounts& request() const { return kin->request; }
+  const Amounts& request() const { return traits->request; }
 };
 
 int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings);
@@ -121,27 +100,16 @@ class Cluster {
   bool put_devices(const NodeState& node, NodeDevices devices);
   bool reshape_pod(const std::string& uid, const PodShape& shape);
   void erase_pod(const std::string& uid);
-  // Says whether anything has changed.
-  bool put_ray_cluster(const std::string& uid, RayClusterNeeds needs) {
-    return put(ray_clusters_, Kind::kRayCluster, uid, std::move(needs));
-  }
-  void erase_ray_cluster(const std::string& uid) { ray_clusters_.erase(uid); }
-
-  // Each says whether anything has changed.
-  bool put_ray_job(const std::string& uid, RayJobNeeds needs);
-  bool put_budget(const std::string& uid, Budget budget) {
-    return put(budgets_, Kind::kBudget, uid, std::move(budget));
-  }
-  void erase_ray_job(const std::string& uid);
+  // Each `put` says whether anything has changed.
+  bool put_budget(const std::string& uid, Budget budget);
   void erase_budget(const std::string& uid) { budgets_.erase(uid); }
-
+  Workloads& workloads() { return workloads_; }
   // kube-scheduler can be told to ignore a resource, and can find devices in slices that we may not read.
   // Nodes list neither, so the nodes that it offers to a pod are taken to have plenty.
   void learn_from_offer(const PodNeeds& pod, const Nodes& offered);
 
-  // After a list, the names or UIDs of the objects that were not put since it began.
-  void begin_list(Kind kind) { ++lists_[static_cast<size_t>(kind)]; }
-  Strings unlisted(Kind kind) const;
+  // Of the objects of that kind that it has: names of nodes, and else UIDs.
+  Strings keys(Kind kind, std::string_view api_kind) const;
 
   // For the ledger: `times` is 1 to reserve and -1 to release.
   void reserve(const NodeState& node, const Amounts& amounts, int64_t times);
@@ -152,25 +120,20 @@ class Cluster {
   // Each is null for what is not known.
   const NodeState* node(std::string_view name) const;
   const PodState* pod(const std::string& uid) const;
-  const RayClusterNeeds* ray_cluster(const std::string& uid) const;
-  const RayJobNeeds* ray_job(const std::string& uid) const;
-  // Whether a RayJob that has not ended runs on the RayCluster through its clusterSelector.
-  bool is_borrowed(const std::string& namespace_name, const RayClusterNeeds& owner) const {
-    return !borrowers_.empty() && borrowers_.contains(scoped_uid(namespace_name, owner.name));
-  }
-  // Whether a watch tells of these. A dump may simply leave them out.
-  bool is_watched(Kind kind) const { return current(kind) > 0; }
+  const Workload* workload(const std::string& id) const { return workloads_.find(id); }
+  const Workloads& workloads() const { return workloads_; }
+  Job job_of(const PodTraits& pod) const { return workloads_.job_of(pod); }
   // Those that select the pod.
-  std::vector<const Budget*> budgets_of(const Kin& kin) const;
+  std::vector<const Budget*> budgets_of(const PodTraits& traits) const;
 
   Nodes nodes_named(std::span<const std::string_view> names) const;
   // In order of name.
   const Nodes& nodes() const;
   const std::unordered_map<std::string, PodState>& pods() const { return pods_; }
   // By PodNeeds::group_key(), in order of UID.
-  const Tenants& group(const std::string& key) const;
-  // The UIDs of a RayCluster's pods that are not bound.
-  const std::set<std::string>& pending_pods(const std::string& cluster_uid) const;
+  const PodEntries& group(const std::string& key) const;
+  // The UIDs of a workload's pods that are not bound.
+  const std::set<std::string>& pending_pods(const std::string& workload_id) const;
   const std::set<std::string>& nominated_pods() const { return nominated_; }
   // The UIDs of other schedulers' pending pods that no closed node keeps out.
   const std::set<std::string>& intruders() const { return intruders_; }
@@ -191,50 +154,33 @@ class Cluster {
     using is_transparent = void;
     size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
   };
-  template <class T>
-  struct Listed {
-    T object{};
-    uint32_t list = 0;
-  };
-  template <class T>
-  using ByUid = std::unordered_map<std::string, Listed<T>>;
   using Index = std::unordered_map<std::string, std::set<std::string>>;
 
-  template <class T>
-  bool put(ByUid<T>& objects, Kind kind, const std::string& uid, T object) {
-    const auto [entry, added] = objects.try_emplace(uid);
-    const bool changed = added || entry->second.object != object;
-    entry->second = {std::move(object), current(kind)};
-    return changed;
-  }
-  const Kin* join(Kin kin);
+  const PodTraits* join(PodTraits traits);
   NodeState& state_of(const std::string& name);
   void set_allocatable(NodeState& state, const ResourceList& listed);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
   void detach(const std::string& uid, const PodState& pod);
   void note_unnominated(const PodState& before, const PodState* after);
-  uint32_t current(Kind kind) const { return lists_[static_cast<size_t>(kind)]; }
 
   const Config* config_;
   std::unordered_map<std::string, NodeState, NameHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, PodState> pods_;
-  ByUid<RayClusterNeeds> ray_clusters_;
-  ByUid<RayJobNeeds> ray_jobs_;
-  Index borrowers_;  // By RayJobNeeds::borrowed_cluster.
-  ByUid<Budget> budgets_;
+  Workloads workloads_;
+  std::unordered_map<std::string, Budget> budgets_;
   LabelPool labels_;
-  std::map<Kin, size_t> kin_;  // These two count pods.
+  std::map<PodTraits, size_t> traits_;  // These two count pods.
   std::map<int32_t, size_t> priorities_;
   size_t gated_ = 0;
-  std::unordered_map<std::string, Tenants> groups_;
+  std::unordered_map<std::string, PodEntries> groups_;
   Index pending_;
   std::set<std::string> nominated_;
   std::set<std::string> intruders_;
   std::set<std::string> closed_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
   mutable Nodes sorted_;                      // Empty when it is out of date.
-  std::array<uint32_t, 5> lists_{};
+
   uint32_t last_id_ = 0;
   Changes changes_;
 };

@@ -1,7 +1,7 @@
 #include "placement/cluster/device_pools.h"
 
 #include "labels/annotations.h"
-#include "placement/cluster/index.h"
+#include "placement/workload/index.h"
 
 namespace rayberth {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "kube/api/devices.h"
 #include "kube/api/node.h"
-#include "placement/cluster/amounts.h"
+#include "placement/workload/amounts.h"
 
 namespace rayberth {
 

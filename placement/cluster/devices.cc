@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "placement/cluster/index.h"
+#include "placement/workload/index.h"
 
 namespace rayberth {
 
@@ -22,8 +22,6 @@ std::string device_object_key(Kind kind, const Json& object) {
 }
 
 void Devices::put(const std::string& key, const DeviceObject& object) {
-  static_assert(std::is_same_v<std::variant_alternative_t<3, DeviceObject>, DeviceRequests>);
-  unlisted_[static_cast<Kind>(static_cast<size_t>(Kind::kDeviceSlice) + object.index())].erase(key);
   if (const auto* slice = std::get_if<DeviceSlice>(&object)) put_slice(key, slice);
   if (const auto* device_class = std::get_if<DeviceClass>(&object)) put_class(key, device_class);
   if (const auto* claim = std::get_if<DeviceClaim>(&object)) put_claim(key, claim);
@@ -37,19 +35,10 @@ void Devices::erase(Kind kind, const std::string& key) {
   if (kind == Kind::kClaimTemplate) put_template(key, nullptr);
 }
 
-void Devices::begin_list(Kind kind) {
-  const auto note = [&](const auto& objects) {
-    for (const auto& entry : objects) unlisted_[kind].insert(entry.first);
-  };
-  if (kind == Kind::kDeviceSlice) note(pools_.slices());
-  if (kind == Kind::kDeviceClass) note(pools_.classes());
-  if (kind == Kind::kDeviceClaim) note(claims_);
-  if (kind == Kind::kClaimTemplate) note(templates_);
-}
-
-Strings Devices::unlisted(Kind kind) {
-  const std::set<std::string> keys = std::exchange(unlisted_[kind], {});
-  return {keys.begin(), keys.end()};
+Strings Devices::keys(Kind kind) const {
+  if (kind == Kind::kDeviceSlice) return keys_of(pools_.slices());
+  if (kind == Kind::kDeviceClass) return keys_of(pools_.classes());
+  return kind == Kind::kDeviceClaim ? keys_of(claims_) : keys_of(templates_);
 }
 
 void Devices::touch_claim(const std::string& key) {

@@ -5,7 +5,7 @@
 
 #include "placement/cluster/device_pools.h"
 #include "placement/cluster/kind.h"
-#include "placement/cluster/pod_needs.h"
+#include "placement/workload/pod.h"
 
 namespace rayberth {
 
@@ -38,9 +38,7 @@ class Devices {
 
   void put(const std::string& key, const DeviceObject& object);
   void erase(Kind kind, const std::string& key);
-  // After a list, the keys of the objects that were not put since it began.
-  void begin_list(Kind kind);
-  Strings unlisted(Kind kind);
+  Strings keys(Kind kind) const;
 
   // Notes whose claims the pod uses, and counts them into it.
   void put_pod(PodNeeds& pod);
@@ -87,7 +85,7 @@ class Devices {
   Index users_of_;                               // By claim.
   Index claims_in_;                              // By pool.
   Index claims_of_;                              // By the UID of the pod that owns them.
-  std::map<Kind, std::set<std::string>> unlisted_;
+
   Changes changes_;
   bool recounts_all_ = false;
 };

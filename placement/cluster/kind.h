@@ -8,8 +8,8 @@ namespace rayberth {
 enum class Kind : uint8_t {
   kNode,
   kPod,
-  kRayCluster,
-  kRayJob,
+  kWorkload,
+  kParentJob,
   kBudget,
   kDeviceSlice,
   kDeviceClass,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/api/node.h"
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

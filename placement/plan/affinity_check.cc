@@ -4,14 +4,14 @@ namespace rayberth {
 namespace {
 
 // A kind of pod, with its labels parsed.
-using Labelled = std::pair<const Kin*, LabelSet>;
+using Labelled = std::pair<const PodTraits*, LabelSet>;
 
 // The domain of a host port is the node itself, which needs no label.
 const std::string* domain_under(const std::string& key, const NodeState& node) {
   return key.empty() ? &node.node.name : node.node.labels.find(key);
 }
 
-const PodAffinity& affinity_of(const Kin& pod) {
+const PodAffinity& affinity_of(const PodTraits& pod) {
   static const PodAffinity none;
   return pod.affinity ? *pod.affinity : none;
 }
@@ -30,54 +30,54 @@ void add_keys_between(const Labelled& one, const Labelled& other, std::set<std::
 }
 
 // Members that have the same rules count once, unless some other pod's rule may tell their labels apart.
-std::vector<Labelled> members_of(const PodSet& set, bool by_labels) {
+std::vector<Labelled> members_of(const PodSetRequest& set, bool by_labels) {
   std::vector<Labelled> members;
-  for (const Applicant& member : set.members) {
+  for (const PodRequest& member : set.members) {
     const auto is_alike = [&](const Labelled& known) {
-      return known.first == member.kin ||
-             (!by_labels && affinity_of(*known.first) == affinity_of(*member.kin));
+      return known.first == member.traits ||
+             (!by_labels && affinity_of(*known.first) == affinity_of(*member.traits));
     };
-    if (member.kin != nullptr && std::ranges::none_of(members, is_alike))
-      members.emplace_back(member.kin, parse_pairs(member.kin->labels));
+    if (member.traits != nullptr && std::ranges::none_of(members, is_alike))
+      members.emplace_back(member.traits, parse_pairs(member.traits->labels));
   }
   return members;
 }
 
 }  // namespace
 
-AffinityCheck::AffinityCheck(const GangNeeds& gang, const std::vector<Newcomer>& newcomers,
+AffinityCheck::AffinityCheck(const GangRequest& gang, const std::vector<Newcomer>& newcomers,
                              const std::set<std::string>& doomed, const Cluster& cluster)
     : doomed_(&doomed) {
-  const bool has_rules = std::ranges::any_of(gang.sets, [](const PodSet& set) {
-    return std::ranges::any_of(set.members,
-                               [](const Applicant& one) { return one.kin != nullptr && one.kin->affinity; });
+  const bool has_rules = std::ranges::any_of(gang.sets, [](const PodSetRequest& set) {
+    return std::ranges::any_of(
+        set.members, [](const PodRequest& one) { return one.traits != nullptr && one.traits->affinity; });
   });
   // In the order of their nodes, since that of their addresses would make the victims differ from run to run.
-  std::vector<std::pair<const Kin*, Placed>> others;
-  std::unordered_map<const Kin*, size_t> index;
-  const auto add = [&](const Kin* kin, const Tenant* pod, const NodeState* node) {
-    const auto [known, is_new] = index.emplace(kin, others.size());
-    if (is_new) others.emplace_back(kin, Placed());
+  std::vector<std::pair<const PodTraits*, Placed>> others;
+  std::unordered_map<const PodTraits*, size_t> index;
+  const auto add = [&](const PodTraits* traits, const PodEntry* pod, const NodeState* node) {
+    const auto [known, is_new] = index.emplace(traits, others.size());
+    if (is_new) others.emplace_back(traits, Placed());
     others[known->second].second.emplace_back(pod, node);
   };
   for (const NodeState* node : cluster.nodes()) {
-    for (const Tenant* pod : node->tenants) {
-      if (has_rules || pod->second.kin->affinity) add(pod->second.kin, pod, node);
+    for (const PodEntry* pod : node->pods) {
+      if (has_rules || pod->second.traits->affinity) add(pod->second.traits, pod, node);
     }
   }
-  for (const Newcomer& pod : newcomers) add(pod.kin, nullptr, pod.node);
+  for (const Newcomer& pod : newcomers) add(pod.traits, nullptr, pod.node);
 
-  for (const PodSet& set : gang.sets) {
+  for (const PodSetRequest& set : gang.sets) {
     const std::vector<Labelled> by_rules = members_of(set, false);
     const std::vector<Labelled> by_labels = others.empty() ? by_rules : members_of(set, true);
     Rules& rules = sets_.emplace_back();
-    for (const auto& [kin, labels] : by_rules) {
-      for (const PodTerm& term : affinity_of(*kin).required)
+    for (const auto& [traits, labels] : by_rules) {
+      for (const PodTerm& term : affinity_of(*traits).required)
         rules.attracting.emplace_back(term.topology_key, ByDomain());
     }
-    for (const auto& [kin, pods] : others) {
-      const Labelled other(kin, parse_pairs(kin->labels));
-      note_repelling(affinity_of(*kin).forbidden.empty() ? by_rules : by_labels, other, pods, rules);
+    for (const auto& [traits, pods] : others) {
+      const Labelled other(traits, parse_pairs(traits->labels));
+      note_repelling(affinity_of(*traits).forbidden.empty() ? by_rules : by_labels, other, pods, rules);
       note_attracting(by_rules, other, pods, rules);
     }
     matters_ |= !rules.attracting.empty() || !rules.repelling.empty();
@@ -116,8 +116,8 @@ void AffinityCheck::note_attracting(const std::vector<Labelled>& members, const 
   }
 }
 
-Tenants AffinityCheck::repelling(size_t set, const NodeState& node) const {
-  Tenants pods;
+PodEntries AffinityCheck::repelling(size_t set, const NodeState& node) const {
+  PodEntries pods;
   for (const auto& [key, by_domain] : sets_[set].repelling) {
     const std::string* domain = domain_under(key, node);
     if (const auto found = domain == nullptr ? by_domain.end() : by_domain.find(*domain);
@@ -132,14 +132,14 @@ bool AffinityCheck::allows(size_t set, const NodeState& node, const Stays& stays
     const std::string* domain = domain_under(rule.first, node);
     const auto found = domain == nullptr ? rule.second.end() : rule.second.find(*domain);
     return found != rule.second.end() &&
-           std::ranges::any_of(found->second, [&](const Tenant* pod) { return stays(*pod); });
+           std::ranges::any_of(found->second, [&](const PodEntry* pod) { return stays(*pod); });
   };
   return std::ranges::all_of(sets_[set].attracting, is_met) &&
          std::ranges::none_of(repelling(set, node),
-                              [&](const Tenant* pod) { return pod == nullptr || stays(*pod); });
+                              [&](const PodEntry* pod) { return pod == nullptr || stays(*pod); });
 }
 
-GangNeeds AffinityCheck::confine(GangNeeds gang, const Nodes& nodes, const Stays& stays) const {
+GangRequest AffinityCheck::confine(GangRequest gang, const Nodes& nodes, const Stays& stays) const {
   for (size_t i = 0; matters_ && i < gang.sets.size(); ++i) {
     Nodes barred = nodes;
     std::erase_if(barred, [&](const NodeState* node) { return allows(i, *node, stays); });
@@ -148,28 +148,28 @@ GangNeeds AffinityCheck::confine(GangNeeds gang, const Nodes& nodes, const Stays
   return gang;
 }
 
-Tenants AffinityCheck::in_the_way(const GangNeeds& gang, const Nodes& plan) const {
-  std::map<std::string_view, const Tenant*> by_uid;
+PodEntries AffinityCheck::in_the_way(const GangRequest& gang, const Nodes& plan) const {
+  std::map<std::string_view, const PodEntry*> by_uid;
   auto node = plan.begin();
   for (size_t i = 0; i < gang.sets.size(); ++i) {
     for (size_t k = 0; k < gang.sets[i].members.size(); ++k) {
-      for (const Tenant* pod : repelling(i, **node++)) by_uid.emplace(pod->first, pod);
+      for (const PodEntry* pod : repelling(i, **node++)) by_uid.emplace(pod->first, pod);
     }
   }
-  Tenants pods;
+  PodEntries pods;
   for (const auto& [uid, pod] : by_uid) pods.push_back(pod);
   return pods;
 }
 
-bool part_clashing_sets(GangNeeds& gang, const Nodes& plan, const Nodes& nodes) {
+bool part_clashing_sets(GangRequest& gang, const Nodes& plan, const Nodes& nodes) {
   std::vector<std::span<const NodeState* const>> places;
   std::vector<std::vector<Labelled>> members;
-  for (std::span rest(plan); const PodSet& set : gang.sets) {
+  for (std::span rest(plan); const PodSetRequest& set : gang.sets) {
     places.push_back(rest.first(set.members.size()));
     rest = rest.subspan(set.members.size());
     members.push_back(gang.sets.size() > 1 ? members_of(set, false) : std::vector<Labelled>());
   }
-  // The head gives way first, since it is the first set and has the most choice.
+  // The leader gives way first, since it is the first set and has the most choice.
   for (size_t i = 0; i < gang.sets.size(); ++i) {
     for (size_t k = i + 1; k < gang.sets.size(); ++k) {
       std::set<std::string> keys;

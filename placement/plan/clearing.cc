@@ -18,7 +18,7 @@ struct Step {
   Harm harm;
   const NodeState* node = nullptr;
   int64_t slots = 0;
-  Tenants leaving;
+  PodEntries leaving;
 };
 using Steps = std::vector<Step>;
 
@@ -34,25 +34,25 @@ class Search {
  public:
   Search(Draft& draft, const Appraiser& appraiser) : draft_(&draft), appraiser_(&appraiser) {}
 
-  // Set by set, the head last. Leaves the members in the draft, and the pods that go out of it.
-  std::optional<Clearing> clear(const GangNeeds& gang, const Nodes& nodes) {
+  // Set by set, the leader last. Leaves the members in the draft, and the pods that go out of it.
+  std::optional<Clearing> clear(const GangRequest& gang, const Nodes& nodes) {
     leaving_.clear();
     taken_.clear();
     std::vector<size_t> order(gang.sets.size());
     std::iota(order.begin(), order.end(), 0);
     if (order.size() > 1) {
       std::vector<size_t> choice;
-      for (const PodSet& set : gang.sets)
-        choice.push_back(set.is_head ? SIZE_MAX : usable(set, nodes).size());
+      for (const PodSetRequest& set : gang.sets)
+        choice.push_back(set.is_leader ? SIZE_MAX : usable(set, nodes).size());
       std::ranges::stable_sort(order, {}, [&](size_t i) { return choice[i]; });
     }
     std::vector<Nodes> plans(order.size());
     for (const size_t i : order) {
-      const PodSet& set = gang.sets[i];
+      const PodSetRequest& set = gang.sets[i];
       std::optional<Clearing> own = clear(set, nodes);
       if (!own) return std::nullopt;
-      for (const Tenant* tenant : own->leaving)
-        draft_->remove_pod(*tenant->second.node, tenant->second.request());
+      for (const PodEntry* entry : own->leaving)
+        draft_->remove_pod(*entry->second.node, entry->second.request());
       for (size_t k = 0; k < set.members.size(); ++k)
         draft_->add_pod(*own->plan[k], set.members[k].pod->request);
       leaving_.insert(leaving_.end(), own->leaving.begin(), own->leaving.end());
@@ -68,12 +68,12 @@ class Search {
     if (appraiser_->all) return appraiser_->all(clearing.leaving);
     Harm sum;
     for (const auto& [node, toll] : appraiser_->tolls) sum.cost += has(clearing.plan, node) ? toll : 0;
-    for (const Tenant* tenant : clearing.leaving) sum.add(appraiser_->one(*tenant).value_or(Harm()));
+    for (const PodEntry* entry : clearing.leaving) sum.add(appraiser_->one(*entry).value_or(Harm()));
     return sum;
   }
 
  private:
-  std::vector<Opening> usable(const PodSet& set, const Nodes& nodes) const {
+  std::vector<Opening> usable(const PodSetRequest& set, const Nodes& nodes) const {
     return openings_for(set, nodes, Draft(draft_->cluster(), Draft::Base::kEmptied), nullptr);
   }
 
@@ -85,21 +85,21 @@ class Search {
     Harm unpaid = least;
     if (room > 0) steps.push_back({least, std::exchange(unpaid, {}), &node, room});
     if (room == most) return;
-    std::vector<std::pair<Harm, const Tenant*>> tenants;
-    for (const Tenant* tenant : node.tenants) {
-      if (const auto harm = has(leaving_, tenant) ? std::nullopt : appraiser_->one(*tenant))
-        tenants.emplace_back(*harm, tenant);
+    std::vector<std::pair<Harm, const PodEntry*>> pods;
+    for (const PodEntry* entry : node.pods) {
+      if (const auto harm = has(leaving_, entry) ? std::nullopt : appraiser_->one(*entry))
+        pods.emplace_back(*harm, entry);
     }
-    std::ranges::sort(tenants, {}, [](const auto& one) { return std::tie(one.first, one.second->first); });
+    std::ranges::sort(pods, {}, [](const auto& one) { return std::tie(one.first, one.second->first); });
     while (room < most) {
       Amounts wanted;
       wanted.add(request, room + 1);
       Step step{.harm = std::exchange(unpaid, {}), .node = &node};
-      for (auto& [harm, tenant] : tenants) {
-        if (tenant == nullptr || !holds_what_lacks(tenant->second.request(), wanted, free)) continue;
-        free.add(tenant->second.request());
+      for (auto& [harm, entry] : pods) {
+        if (entry == nullptr || !holds_what_lacks(entry->second.request(), wanted, free)) continue;
+        free.add(entry->second.request());
         step.harm.add(harm);
-        step.leaving.push_back(std::exchange(tenant, nullptr));
+        step.leaving.push_back(std::exchange(entry, nullptr));
       }
       step.slots = std::min(slots(request, free), most) - room;
       if (step.slots <= 0) return;
@@ -120,7 +120,7 @@ class Search {
     std::ranges::stable_sort(steps, {}, &Step::order);
   }
 
-  std::optional<Clearing> clear(const PodSet& set, const Nodes& nodes) {
+  std::optional<Clearing> clear(const PodSetRequest& set, const Nodes& nodes) {
     const Amounts request = set.request();
     const int64_t needed = std::ssize(set.members);
     std::multimap<Harm, Steps> domains;
@@ -152,14 +152,14 @@ class Search {
 
   // Room for as many pods as the set has is not enough where its replicas have domains, or its members
   // differ.
-  std::optional<Clearing> take(const PodSet& set, const Steps& steps) {
+  std::optional<Clearing> take(const PodSetRequest& set, const Steps& steps) {
     const size_t mark = draft_->mark();
     Clearing clearing;
     Nodes nodes;
     int64_t room = 0;
     int64_t enough = std::ssize(set.members);
     for (auto step = steps.begin(); step != steps.end() && clearing.plan.empty(); ++step) {
-      for (const Tenant* tenant : step->leaving) draft_->remove_pod(*step->node, tenant->second.request());
+      for (const PodEntry* entry : step->leaving) draft_->remove_pod(*step->node, entry->second.request());
       clearing.leaving.insert(clearing.leaving.end(), step->leaving.begin(), step->leaving.end());
       if (!has(nodes, step->node)) nodes.push_back(step->node);
       room += step->slots;
@@ -174,12 +174,12 @@ class Search {
   }
 
   // Puts back the pods that the plan leaves room for, the dearest first.
-  void reprieve(const PodSet& set, Clearing& clearing) {
+  void reprieve(const PodSetRequest& set, Clearing& clearing) {
     std::map<const NodeState*, Amounts> needs;
     for (size_t i = 0; i < set.members.size(); ++i) needs[clearing.plan[i]].add(set.members[i].pod->request);
-    Tenants leaving;
-    for (const Tenant* tenant : clearing.leaving | std::views::reverse) {
-      const PodState& pod = tenant->second;
+    PodEntries leaving;
+    for (const PodEntry* entry : clearing.leaving | std::views::reverse) {
+      const PodState& pod = entry->second;
       const auto need = needs.find(pod.node);
       if (need == needs.end()) continue;
       Amounts free = draft_->free(*pod.node);
@@ -187,7 +187,7 @@ class Search {
       if (fits(need->second, free)) {
         draft_->add_pod(*pod.node, pod.request());
       } else {
-        leaving.push_back(tenant);
+        leaving.push_back(entry);
       }
     }
     clearing.leaving = std::move(leaving);
@@ -195,13 +195,13 @@ class Search {
 
   Draft* draft_;
   const Appraiser* appraiser_;
-  Tenants leaving_;  // These two are for the sets so far.
+  PodEntries leaving_;  // These two are for the sets so far.
   std::set<const NodeState*> taken_;
 };
 
 }  // namespace
 
-std::optional<Clearing> clear_room(const GangNeeds& gang, const Nodes& nodes, Draft& draft,
+std::optional<Clearing> clear_room(const GangRequest& gang, const Nodes& nodes, Draft& draft,
                                    const Appraiser& appraiser) {
   const auto scopes = gang.whole.scopes_in(nodes);
   Search search(draft, appraiser);

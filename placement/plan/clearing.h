@@ -21,21 +21,21 @@ struct Harm {
 
 struct Appraiser {
   // Nothing for a pod that stays.
-  std::function<std::optional<Harm>(const Tenant&)> one;
+  std::function<std::optional<Harm>(const PodEntry&)> one;
   // May be unset, where the harm of several is the sum of theirs.
-  std::function<Harm(const Tenants&)> all;
+  std::function<Harm(const PodEntries&)> all;
   // What it costs to use a node at all, for pods that are on their way there and that the draft leaves out.
   std::unordered_map<const NodeState*, double> tolls;
 };
 
 struct Clearing {
   Nodes plan;  // As from plan_gang().
-  Tenants leaving;
+  PodEntries leaving;
 };
 
 // The place among `nodes` that is cleared with least harm, as far as a greedy search finds. Every pod in
 // `leaving` is in the plan's way. The draft is left as it was.
-std::optional<Clearing> clear_room(const GangNeeds& gang, const Nodes& nodes, Draft& draft,
+std::optional<Clearing> clear_room(const GangRequest& gang, const Nodes& nodes, Draft& draft,
                                    const Appraiser& appraiser);
 
 }  // namespace rayberth

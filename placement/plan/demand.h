@@ -1,7 +1,7 @@
 #pragma once
 
-#include "placement/cluster/pod_needs.h"
-#include "placement/settings.h"
+#include "placement/workload/pod.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

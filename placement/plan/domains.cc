@@ -69,9 +69,9 @@ int64_t nearness(const NodeState* one, const NodeState* other, const Level& leve
   return shared;
 }
 
-int64_t Togetherness::nearness_to_head(const NodeState& node, const Level& level) const {
-  if (head == nullptr) return 0;
-  return (nearness(head, &node, required()) * (std::ssize(level) + 1)) + nearness(head, &node, level);
+int64_t Togetherness::nearness_to_leader(const NodeState& node, const Level& level) const {
+  if (leader == nullptr) return 0;
+  return (nearness(leader, &node, required()) * (std::ssize(level) + 1)) + nearness(leader, &node, level);
 }
 
 std::map<std::string, Nodes> Togetherness::scopes_in(const Nodes& nodes) const {
@@ -95,7 +95,7 @@ bool search_domains(const Togetherness& together, const Nodes& nodes,
       for (auto& [name, domain] : nodes_by_domain(scope, level)) {
         const DomainCost own = anchored && !anchors.contains(name) ? std::nullopt : cost(domain);
         if (!own) continue;
-        const std::tuple key(-anchors[name], -together.nearness_to_head(*domain.front(), level), *own);
+        const std::tuple key(-anchors[name], -together.nearness_to_leader(*domain.front(), level), *own);
         ranked.emplace(key, std::move(domain));
       }
     }

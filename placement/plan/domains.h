@@ -34,8 +34,8 @@ int64_t nearness(const NodeState* one, const NodeState* other, const Level& leve
 struct Togetherness {
   GroupRules rules;
   Strings hierarchy;
-  Nodes anchors;                    // Where the others that the rules cover are already.
-  const NodeState* head = nullptr;  // Other things being equal, the domain of this node is taken.
+  Nodes anchors;                      // Where the others that the rules cover are already.
+  const NodeState* leader = nullptr;  // Other things being equal, the domain of this node is taken.
 
   Level required() const { return level_of(rules.required_topology, hierarchy); }
   Level preferred() const { return level_of(rules.preferred_topology, hierarchy); }
@@ -43,8 +43,8 @@ struct Togetherness {
   std::string fixed_domain() const { return commonest_domain(anchors, required()); }
   // The required domains that are open to the pods.
   std::map<std::string, Nodes> scopes_in(const Nodes& nodes) const;
-  // Of a node to the head, when domains of this level are compared. The required level counts first.
-  int64_t nearness_to_head(const NodeState& node, const Level& level) const;
+  // Of a node to the leader, when domains of this level are compared. The required level counts first.
+  int64_t nearness_to_leader(const NodeState& node, const Level& level) const;
 };
 
 // Lower is better. Nothing for a domain that cannot hold the pods.

@@ -9,10 +9,10 @@ namespace {
 class Matching {
  public:
   // Earlier openings are taken first. A node may be in several.
-  Matching(std::span<const Applicant> members, std::vector<Opening> openings)
+  Matching(std::span<const PodRequest> members, std::vector<Opening> openings)
       : members_(members),
         openings_(std::move(openings)),
-        tenants_(openings_.size()),
+        seated_(openings_.size()),
         usable_(members.size()) {}
 
   Nodes solve() {
@@ -22,7 +22,7 @@ class Matching {
     }
     Nodes nodes(members_.size());
     for (size_t i = 0; i < openings_.size(); ++i) {
-      for (const size_t member : tenants_[i]) nodes[member] = openings_[i].node;
+      for (const size_t member : seated_[i]) nodes[member] = openings_[i].node;
     }
     return nodes;
   }
@@ -41,26 +41,26 @@ class Matching {
   bool seat(size_t member) {
     const std::vector<size_t>& usable = usable_by(member);
     const auto open =
-        std::ranges::find_if(usable, [&](size_t i) { return std::ssize(tenants_[i]) < openings_[i].room; });
+        std::ranges::find_if(usable, [&](size_t i) { return std::ssize(seated_[i]) < openings_[i].room; });
     if (open != usable.end()) {
-      tenants_[*open].push_back(member);
+      seated_[*open].push_back(member);
       return true;
     }
     for (const size_t i : usable) {
       if (visited_[i]) continue;
       visited_[i] = true;
-      const auto moved = std::ranges::find_if(tenants_[i], [&](size_t tenant) { return seat(tenant); });
-      if (moved == tenants_[i].end()) continue;
+      const auto moved = std::ranges::find_if(seated_[i], [&](size_t other) { return seat(other); });
+      if (moved == seated_[i].end()) continue;
       *moved = member;
       return true;
     }
     return false;
   }
 
-  std::span<const Applicant> members_;
+  std::span<const PodRequest> members_;
   std::vector<Opening> openings_;
-  std::vector<std::vector<size_t>> tenants_;  // By opening.
-  std::vector<std::vector<size_t>> usable_;   // By member.
+  std::vector<std::vector<size_t>> seated_;  // By opening.
+  std::vector<std::vector<size_t>> usable_;  // By member.
   std::vector<bool> visited_;
 };
 
@@ -83,7 +83,7 @@ bool search(const Togetherness& together, const Nodes& nodes, const Rooms& rooms
 }
 
 // The places that like members would take come first, so that packing and spread hold as far as they can.
-Nodes match_in(std::span<const Applicant> members, const Layout& layout, const Nodes& domain, Rooms rooms) {
+Nodes match_in(std::span<const PodRequest> members, const Layout& layout, const Nodes& domain, Rooms rooms) {
   std::vector<Opening> places;
   for (const NodeState* node : lay_out(layout, openings_on(domain, rooms))) {
     places.push_back({node, 1});
@@ -96,7 +96,7 @@ Nodes match_in(std::span<const Applicant> members, const Layout& layout, const N
 }
 
 // One replica after another, each in the first of its domains that will do.
-Nodes match_replicas(const PodSet& set, const Nodes& scope, Rooms rooms) {
+Nodes match_replicas(const PodSetRequest& set, const Nodes& scope, Rooms rooms) {
   Nodes result;
   for (const Replica& replica : set.layout.replicas) {
     const auto members = std::span(set.members).subspan(result.size(), replica.pods);
@@ -118,7 +118,7 @@ Nodes match_replicas(const PodSet& set, const Nodes& scope, Rooms rooms) {
 
 }  // namespace
 
-Nodes match_members(const PodSet& set, const std::vector<Opening>& openings) {
+Nodes match_members(const PodSetRequest& set, const std::vector<Opening>& openings) {
   Nodes nodes;
   Rooms all;
   for (const Opening& opening : openings) {

@@ -5,6 +5,6 @@
 namespace rayberth {
 
 // place_set() for members that may not all use the same nodes, as when each has a volume in its own zone.
-Nodes match_members(const PodSet& set, const std::vector<Opening>& openings);
+Nodes match_members(const PodSetRequest& set, const std::vector<Opening>& openings);
 
 }  // namespace rayberth

@@ -3,7 +3,7 @@
 namespace rayberth {
 namespace {
 
-Layout effective_layout(const PodSet& set, const Togetherness& whole) {
+Layout effective_layout(const PodSetRequest& set, const Togetherness& whole) {
   Layout layout = set.layout;
   if (layout.rules.required_topology.empty() && !whole.rules.required_topology.empty()) {
     layout.rules.required_topology = whole.rules.required_topology;
@@ -12,7 +12,7 @@ Layout effective_layout(const PodSet& set, const Togetherness& whole) {
   return layout;
 }
 
-Miss miss_of(const PodSet& set, const Togetherness& whole, const Draft& draft) {
+Miss miss_of(const PodSetRequest& set, const Togetherness& whole, const Draft& draft) {
   Miss miss;
   miss.needed = std::ssize(set.members);
   miss.layout = effective_layout(set, whole);
@@ -41,9 +41,9 @@ Miss miss_of(const PodSet& set, const Togetherness& whole, const Draft& draft) {
   return miss;
 }
 
-std::string describe(const GangNeeds& gang) {
+std::string describe(const GangRequest& gang) {
   std::string text = fmt::format("{} pods", gang.size());
-  if (gang.sets.size() > 1) text += " of the whole RayCluster";
+  if (gang.sets.size() > 1) text += kOfTheWholeWorkload;
   const GroupRules rules =
       gang.sets.size() > 1 ? gang.whole.rules : effective_layout(gang.sets[0], gang.whole).rules;
   if (!rules.required_topology.empty()) text += " in one " + rules.required_topology;
@@ -66,10 +66,10 @@ std::string Miss::text() const {
   return fmt::format("{} fits {} of {}{}", place, room, needed, group.empty() ? "" : " of group " + group);
 }
 
-Miss nearest_miss(const GangNeeds& gang, const Draft& draft) {
+Miss nearest_miss(const GangRequest& gang, const Draft& draft) {
   Miss worst;
   int64_t least_missing = 1;
-  for (const PodSet& set : gang.sets) {
+  for (const PodSetRequest& set : gang.sets) {
     Miss miss = miss_of(set, gang.whole, draft);
     if (gang.sets.size() > 1) miss.group = set.name;
     least_missing = std::max(least_missing, miss.least_missing);
@@ -81,9 +81,9 @@ Miss nearest_miss(const GangNeeds& gang, const Draft& draft) {
   return worst;
 }
 
-Reason why_unplaced(const GangNeeds& gang, const Cluster& cluster, bool fits_when_empty) {
+Reason why_unplaced(const GangRequest& gang, const Cluster& cluster, bool fits_when_empty) {
   std::vector<const Togetherness*> all = {&gang.whole};
-  for (const PodSet& set : gang.sets) all.push_back(&set.layout);
+  for (const PodSetRequest& set : gang.sets) all.push_back(&set.layout);
   for (const Togetherness* together : all) {
     for (const std::string& key : {together->rules.required_topology, together->rules.replica_topology}) {
       if (!key.empty() && !any_node_has(cluster, key)) return {Refusal::kNoTopologyKey, key};

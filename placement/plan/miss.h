@@ -14,17 +14,17 @@ struct Miss {
   int64_t needed = 0;
   bool only_together = false;  // Each set fits by itself.
   int64_t least_missing = 1;   // The gang cannot fit until there is room for this many more of its pods.
-  Layout layout;  // Of that set, with the RayCluster's required domain if it has none of its own.
+  Layout layout;               // Of that set, with the workload's required domain if it has none of its own.
   std::vector<Opening> openings;
 
   // Such as "example.com/rack r7 fits 6 of 8".
   std::string text() const;
 };
 
-Miss nearest_miss(const GangNeeds& gang, const Draft& draft);
+Miss nearest_miss(const GangRequest& gang, const Draft& draft);
 
 // `fits_when_empty` spares the trial on emptied nodes, for a caller that knows.
-Reason why_unplaced(const GangNeeds& gang, const Cluster& cluster, bool fits_when_empty = false);
+Reason why_unplaced(const GangRequest& gang, const Cluster& cluster, bool fits_when_empty = false);
 
 // Openings in no domain are left out.
 std::map<std::string, std::vector<Opening>> by_domain(const std::vector<Opening>& openings,

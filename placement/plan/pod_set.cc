@@ -31,43 +31,43 @@ NodeIds ids_without(const Cluster& cluster, const Nodes& nodes) {
   return rest;
 }
 
-void PodSet::close(const Nodes& nodes) {
+void PodSetRequest::close(const Nodes& nodes) {
   NodeIds all;
   std::ranges::set_union(closed, ids_of(nodes), std::back_inserter(all));
   closed = std::move(all);
 }
 
-Amounts PodSet::request() const {
+Amounts PodSetRequest::request() const {
   Amounts largest;
-  for (const Applicant& member : members) largest.raise_to(member.pod->request);
+  for (const PodRequest& member : members) largest.raise_to(member.pod->request);
   return largest;
 }
 
-std::vector<const Applicant*> PodSet::kinds() const {
-  std::vector<const Applicant*> all;
-  for (const Applicant& member : members) {
-    if (std::ranges::none_of(all, [&](const Applicant* known) { return known->is_like(member); }))
+std::vector<const PodRequest*> PodSetRequest::kinds() const {
+  std::vector<const PodRequest*> all;
+  for (const PodRequest& member : members) {
+    if (std::ranges::none_of(all, [&](const PodRequest* known) { return known->is_like(member); }))
       all.push_back(&member);
   }
   return all;
 }
 
-std::vector<Opening> openings_for(const PodSet& set, const Nodes& nodes, const Draft& draft,
+std::vector<Opening> openings_for(const PodSetRequest& set, const Nodes& nodes, const Draft& draft,
                                   const Scorer* scorer) {
   const Amounts request = set.request();
-  const std::vector<const Applicant*> kinds = set.kinds();
-  const bool one_each = std::ranges::any_of(set.members, [](const Applicant& member) {
+  const std::vector<const PodRequest*> kinds = set.kinds();
+  const bool one_each = std::ranges::any_of(set.members, [](const PodRequest& member) {
     return member.pod->scheduling.one_per_node || member.pod->scheduling.has_claims;
   });
   const NodeIds taken = one_each ? ids_of(set.layout.anchors) : NodeIds();
-  const Bid bid = scorer == nullptr ? Bid() : scorer->bid(*set.members.front().pod, request, set.is_head);
+  const Bid bid = scorer == nullptr ? Bid() : scorer->bid(*set.members.front().pod, request, set.is_leader);
   std::vector<Opening> openings;
   for (const NodeState* node : nodes) {
     const Amounts& free = draft.free(*node);
     const int64_t room = slots(request, free);
     if (room == 0 || std::ranges::binary_search(taken, node->id) ||
         std::ranges::binary_search(set.closed, node->id) ||
-        std::ranges::none_of(kinds, [&](const Applicant* kind) { return kind->may_use(*node); })) {
+        std::ranges::none_of(kinds, [&](const PodRequest* kind) { return kind->may_use(*node); })) {
       continue;
     }
     openings.push_back(
@@ -76,7 +76,7 @@ std::vector<Opening> openings_for(const PodSet& set, const Nodes& nodes, const D
   return openings;
 }
 
-Nodes place_set(const PodSet& set, const std::vector<Opening>& openings) {
+Nodes place_set(const PodSetRequest& set, const std::vector<Opening>& openings) {
   if (room_in(openings) < std::ssize(set.members)) return {};
   if (set.kinds().size() > 1) return match_members(set, openings);
   const bool has_likes = !set.members.front().pod->scheduling.preferences.empty();

@@ -12,24 +12,24 @@ NodeIds ids_of(const Nodes& nodes);
 // Of the cluster's nodes that are not among these.
 NodeIds ids_without(const Cluster& cluster, const Nodes& nodes);
 
-struct Applicant {
+struct PodRequest {
   const PodShape* pod = nullptr;
   NodeIds barred;
-  const Kin* kin = nullptr;  // Its own, or that of a pod like it. Null if there is none.
+  const PodTraits* traits = nullptr;  // Its own, or that of a pod like it. Null if there is none.
 
   bool may_use(const NodeState& node) const {
     return !std::ranges::binary_search(barred, node.id) && is_eligible(pod->eligibility, node);
   }
-  bool is_like(const Applicant& other) const {
+  bool is_like(const PodRequest& other) const {
     return barred == other.barred && (pod == other.pod || pod->eligibility == other.pod->eligibility);
   }
 };
 
-// The pods that one worker group, or the head, has in a gang.
-struct PodSet {
+// The pods that one worker group, or the leader, has in a gang.
+struct PodSetRequest {
   std::string name;
-  bool is_head = false;
-  std::vector<Applicant> members;  // In the order of the layout's replicas.
+  bool is_leader = false;
+  std::vector<PodRequest> members;  // In the order of the layout's replicas.
   Layout layout;
   NodeIds closed;  // To every member.
 
@@ -37,16 +37,16 @@ struct PodSet {
   // The most that any member asks for. A group's pods differ only while its template is being changed.
   Amounts request() const;
   // One of each lot of members that may use the same nodes.
-  std::vector<const Applicant*> kinds() const;
+  std::vector<const PodRequest*> kinds() const;
 };
 
 // An opening for each of the nodes that has room and that some member may use. Without a scorer they all
 // rank alike, which is enough to tell whether the set fits.
-std::vector<Opening> openings_for(const PodSet& set, const Nodes& nodes, const Draft& draft,
+std::vector<Opening> openings_for(const PodSetRequest& set, const Nodes& nodes, const Draft& draft,
                                   const Scorer* scorer);
 
 // A node for each member; none when the set does not fit.
-Nodes place_set(const PodSet& set, const std::vector<Opening>& openings);
+Nodes place_set(const PodSetRequest& set, const std::vector<Opening>& openings);
 
 int64_t room_in(const std::vector<Opening>& openings);
 

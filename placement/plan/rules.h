@@ -1,7 +1,7 @@
 #pragma once
 
 #include "placement/cluster/cluster.h"
-#include "placement/plan/refusal.h"
+#include "placement/workload/refusal.h"
 
 namespace rayberth {
 

@@ -210,8 +210,8 @@ void Scorer::refresh(Time now) {
   }
 }
 
-Bid Scorer::bid(const PodShape& pod, const Amounts& request, bool is_head) const {
-  return {&pod, &request, is_head, std::ranges::any_of(request.others, [&](const Amounts::Other& other) {
+Bid Scorer::bid(const PodShape& pod, const Amounts& request, bool is_leader) const {
+  return {&pod, &request, is_leader, std::ranges::any_of(request.others, [&](const Amounts::Other& other) {
             return cluster_->is_gpu(other.name);
           })};
 }
@@ -220,7 +220,7 @@ Rank Scorer::rank(const Bid& bid, const NodeState& node, const Amounts& free) co
   const Amounts& request = *bid.request;
   const bool claims = bid.pod->scheduling.has_claims;
   Rank rank{.tier = Rank::kStated * stated_dislike(*bid.pod, node)};
-  if (bid.is_head && node.facts.location.market_type == kSpot) rank.tier += 2;
+  if (bid.is_leader && node.facts.location.market_type == kSpot) rank.tier += 2;
   if (!bid.wants_gpus && !claims && (!node.gpus.empty() || !node.facts.gpu_model.empty())) rank.tier += 1;
 
   int64_t gpus_left = 0;

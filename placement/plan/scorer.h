@@ -20,7 +20,7 @@ struct Rank {
 struct Bid {
   const PodShape* pod = nullptr;
   const Amounts* request = nullptr;
-  bool is_head = false;
+  bool is_leader = false;
   bool wants_gpus = false;
 };
 
@@ -45,7 +45,7 @@ class Scorer {
   void refresh(Time now);
 
   // `pod` and `request` must outlive the bid.
-  Bid bid(const PodShape& pod, const Amounts& request, bool is_head) const;
+  Bid bid(const PodShape& pod, const Amounts& request, bool is_leader) const;
   // `free` is the node's room, which must hold the pod.
   Rank rank(const Bid& bid, const NodeState& node, const Amounts& free) const;
 

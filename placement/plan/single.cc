@@ -31,7 +31,7 @@ Decision refused(Refusal refusal, std::string detail) {
 }
 
 Nodes best_nodes(const PodNeeds& pod, const Nodes& offered, const Scorer& scorer) {
-  const Bid bid = scorer.bid(pod, pod.request, pod.is_head);
+  const Bid bid = scorer.bid(pod, pod.request, pod.is_leader);
   Nodes best;
   Rank least;
   each_fitting(pod, offered, [&](const NodeState& node) {

@@ -136,7 +136,7 @@ class Planner {
   }
 
   // Of the candidates that hold the pods, the one with most of the group in it, then one that holds all
-  // their growth, then the one nearest the head, and then the best fit. Ties go to the first, which is by
+  // their growth, then the one nearest the leader, and then the best fit. Ties go to the first, which is by
   // name.
   const Openings* best_of(const std::vector<Openings>& candidates, const Level& level, int64_t pods,
                           int64_t growth) const {
@@ -157,7 +157,7 @@ class Planner {
           -breadth(candidate, layout_->spread_keys, pods) - breadth(candidate, scatter_.keys, pods),
           domains,
           shortfall > 0 ? 1 : 0,
-          -layout_->nearness_to_head(first, level),
+          -layout_->nearness_to_leader(first, level),
           shortfall,
           largest,
           room,

@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "placement/cluster/jobs.h"
-
 namespace rayberth {
 namespace {
 
@@ -48,10 +46,10 @@ void warn_members(Books& books, const Gang& gang, const std::string& reason, con
 
 std::string name_of_job(const Books& books, const std::string& uid) {
   const PodState& pod = *books.cluster.pod(uid);
-  const std::string& owner = job_of(*pod.kin, books.cluster);
+  const std::string& owner = books.cluster.job_of(*pod.traits).name();
   const std::string job = owner.empty() ? "pod/" + pod.name : owner;
   const size_t slash = job.find('/');
-  return fmt::format("{} {}{}", job.substr(0, slash), pod.kin->namespace_name, job.substr(slash));
+  return fmt::format("{} {}{}", job.substr(0, slash), pod.traits->namespace_name, job.substr(slash));
 }
 
 std::string nodes_of(const Reservation& reservation) {
@@ -90,9 +88,9 @@ void announce(Books& books, Gang& gang, const Reason& reason, const std::string&
   }
 }
 
-void warn_of_unknown_keys(Books& books, const Gang& gang, const GangNeeds& needs) {
+void warn_of_unknown_keys(Books& books, const Gang& gang, const GangRequest& needs) {
   std::set<std::string> keys = {needs.whole.rules.preferred_topology};
-  for (const PodSet& set : needs.sets) keys.insert(set.layout.rules.preferred_topology);
+  for (const PodSetRequest& set : needs.sets) keys.insert(set.layout.rules.preferred_topology);
   for (const std::string& key : keys) {
     if (key.empty() || any_node_has(books.cluster, key)) continue;
     books.warn(gang.members.front(), "RuleNotEnforced",

@@ -19,6 +19,6 @@ std::string nodes_of(const Reservation& reservation);
 bool has_settled(const Gang& gang, Time now);
 
 // Raises an Event for each preference of a gang that names a label which no node has.
-void warn_of_unknown_keys(Books& books, const Gang& gang, const GangNeeds& needs);
+void warn_of_unknown_keys(Books& books, const Gang& gang, const GangRequest& needs);
 
 }  // namespace rayberth

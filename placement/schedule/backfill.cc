@@ -1,7 +1,5 @@
 #include "placement/schedule/backfill.h"
 
-#include "placement/cluster/jobs.h"
-
 namespace rayberth {
 namespace {
 
@@ -16,24 +14,24 @@ bool is_ahead(const Gang& gang, const Reservation& reservation, Time now) {
          urgency_of(gang.standing.since, gang.runtime, now) >= kUrgencyToPass;
 }
 
-bool is_preemptible(const Books& books, const PodState& pod, const Licence& licence) {
-  return licence.preempts && pod.priority < licence.priority && !is_shielded(pod, licence, books.cluster) &&
-         books.cluster.budgets_of(*pod.kin).empty();
+bool is_preemptible(const Books& books, const PodState& pod, const Preemptor& preemptor) {
+  return preemptor.preempts && pod.priority < preemptor.priority &&
+         !is_shielded(pod, preemptor, books.cluster) && books.cluster.budgets_of(*pod.traits).empty();
 }
 
 bool may_backfill(const Books& books, const Gang& gang, const Reservation& reservation, Time now) {
   if (reservation.stage != Reservation::Stage::kReserving || gang.standing.has_ended) return false;
   if (gang.limit.is_declared() && gang.limit.room_free(now) <= reservation.starts_by) return true;
   return std::ranges::all_of(gang.members, [&](const std::string& uid) {
-    return is_preemptible(books, *books.cluster.pod(uid), reservation.licence);
+    return is_preemptible(books, *books.cluster.pod(uid), reservation.preemptor);
   });
 }
 
-// A gang's member, or a head, may have company that cannot be evicted.
-bool can_go_at_once(const Books& books, const PodState& pod, const Licence& licence) {
-  if (pod.in_gang || !is_preemptible(books, pod, licence)) return false;
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.kin->cluster_uid);
-  return owner == nullptr || (!owner->rules.gang && !pod.kin->is_head());
+// A gang's member, or a leader, may have company that cannot be evicted.
+bool can_go_at_once(const Books& books, const PodState& pod, const Preemptor& preemptor) {
+  if (pod.in_gang || !is_preemptible(books, pod, preemptor)) return false;
+  const Workload* owner = books.cluster.workload(pod.traits->workload_id);
+  return owner == nullptr || (!owner->rules.gang && !pod.traits->is_leader());
 }
 
 // A hold can fail, so a gang that has evicted keeps the room that its hold has no need of.
@@ -76,9 +74,9 @@ bool cuts_into(const Claim& claim, const NodeState& node, const Amounts& request
 
 }  // namespace
 
-Time end_of(const Books& books, const PodState& pod, const Licence& licence, Time now) {
+Time end_of(const Books& books, const PodState& pod, const Preemptor& preemptor, Time now) {
   if (pod.deleting) return is_leaving(pod, now) ? Time() : Time::max();
-  if (can_go_at_once(books, pod, licence)) return {};
+  if (can_go_at_once(books, pod, preemptor)) return {};
   const Limit limit = limit_of(pod, books.cluster);
   if (limit.is_declared()) return limit.room_free(start_of(pod));
   if (limit.endless) return Time::max();
@@ -101,11 +99,11 @@ Amounts coming_free(const Books& books, const Reservation& reservation, const No
     clearing.push_back(&earlier);
     room.add(still_wanted(books, earlier, *claim), -1);
   }
-  for (const Tenant* tenant : node.tenants) {
-    const auto& [uid, pod] = *tenant;
-    const auto evicts = [&](const Reservation* one) { return one->victims.contains(tenant->first); };
+  for (const PodEntry* entry : node.pods) {
+    const auto& [uid, pod] = *entry;
+    const auto evicts = [&](const Reservation* one) { return one->victims.contains(entry->first); };
     const bool is_counted =
-        reserves ? reservation.awaited.contains(uid) || can_go_at_once(books, pod, reservation.licence)
+        reserves ? reservation.awaited.contains(uid) || can_go_at_once(books, pod, reservation.preemptor)
                  : std::ranges::any_of(clearing, evicts);
     if (pod.deleting ? is_leaving(pod, now) : is_counted) room.add(pod.request());
   }
@@ -124,13 +122,13 @@ Amounts kept_by(const Books& books, const Reservation& reservation, const Claim&
 }
 
 bool gives_way(const Books& books, const Gang& gang, Time now) {
-  if (!gang.standing.has_ended && now < last_chance_of(books.kin(gang), books.cluster)) return false;
+  if (!gang.standing.has_ended && now < books.cluster.job_of(books.traits(gang)).last_chance()) return false;
   const std::vector<const PodShape*> own = shapes_in(books, gang);
   const PodShape* last = nullptr;
   for (const Gang* other : books.roster.line()) {
     const Refusal refusal = other->reason.refusal;
     if (refusal == Refusal::kLargerThanAnyDomain || refusal == Refusal::kNoTopologyKey ||
-        life_of(books.kin(*other), books.cluster, now) == Life::kEnded)
+        books.cluster.job_of(books.traits(*other)).life(now) == Life::kEnded)
       continue;
     for (const PodShape* rival : shapes_in(books, *other)) {
       if (last != nullptr && *last == *rival) continue;

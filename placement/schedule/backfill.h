@@ -5,9 +5,9 @@
 // Who may use reserved room.
 namespace rayberth {
 
-// When a bound pod will be out of the way of a gang that has this licence: Time() for at once, and
+// When a bound pod will be out of the way of a gang that has this preemptor: Time() for at once, and
 // Time::max() for never.
-Time end_of(const Books& books, const PodState& pod, const Licence& licence, Time now);
+Time end_of(const Books& books, const PodState& pod, const Preemptor& preemptor, Time now);
 
 // What is to come free on the claimed node by the time that the reservation starts, less what earlier
 // evictions there are for.

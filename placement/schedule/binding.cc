@@ -11,12 +11,12 @@ using Stage = Promise::Stage;
 // For a Binding to take effect and to show in the watch, even one that has to reconnect.
 constexpr std::chrono::seconds kBindingTime(300);
 
-void send(Books& books, const std::string& uid, bool rehearsal) {
+void send(Books& books, const std::string& uid, bool dry_run) {
   Promise& promise = *books.ledger.find(uid);
-  promise.stage = rehearsal ? Stage::kRehearsing : Stage::kSent;
-  promise.in_hold = rehearsal;
+  promise.stage = dry_run ? Stage::kRehearsing : Stage::kSent;
+  promise.in_hold = dry_run;
   const BindCall call{books.roster.at(uid).ticket, books.pending(uid).ref(), promise.node->node.name};
-  books.effects.emplace_back(Bind{call, rehearsal});
+  books.effects.emplace_back(Bind{call, dry_run});
 }
 
 std::string objection_to(Books& books, const BindCall& call, Time now) {
@@ -47,7 +47,7 @@ void open_barrier(Books& books, Gang& gang, Time now) {
   if (!review_hold(books, gang, now)) return;
   close_hold(books, gang, Ending::kCompleted);
   books.roster.enter(gang, Binding{now + books.limits().hold_time});
-  books.roster.unsettle_family(gang.lineup.cluster_uid);
+  books.roster.unsettle_family(gang.lineup.workload_id);
   for (const std::string& uid : gang.members) send(books, uid, false);
 }
 
@@ -77,16 +77,16 @@ void take_bind_call(Books& books, const BindCall& call, Time now) {
   member.ticket = call.ticket;
   if (books.ledger.find(uid) == nullptr)
     books.ledger.promise(books.pending(uid), *books.cluster.node(call.node_name));
-  const bool rehearsal = books.ledger.find(uid)->in_hold;
-  if (!rehearsal && !std::holds_alternative<Binding>(member.gang->phase))
+  const bool dry_run = books.ledger.find(uid)->in_hold;
+  if (!dry_run && !std::holds_alternative<Binding>(member.gang->phase))
     books.roster.enter(*member.gang, Binding());
-  send(books, uid, rehearsal);
+  send(books, uid, dry_run);
 }
 
 void take_bind_result(Books& books, const BindResult& result, Time now) {
   const std::string& uid = result.call.pod.uid;
   const bool accepted = result.outcome == Outcome::kAccepted;
-  if (!result.rehearsal) {
+  if (!result.dry_run) {
     books.effects.emplace_back(AnswerBind{result.call.ticket,
                                           accepted ? AnswerBind::Result::kBound : AnswerBind::Result::kFailed,
                                           accepted ? "" : "cannot bind: " + result.message});
@@ -97,7 +97,7 @@ void take_bind_result(Books& books, const BindResult& result, Time now) {
   if (result.outcome == Outcome::kRefused && node != nullptr) member->setbacks.bar(*node);
   if (member->ticket != result.call.ticket) return;
   Gang& gang = *member->gang;
-  if (result.rehearsal) return take_rehearsal(books, result, gang, now);
+  if (result.dry_run) return take_rehearsal(books, result, gang, now);
 
   member->ticket = 0;
   Promise& promise = *books.ledger.find(uid);

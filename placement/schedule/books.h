@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/plan/scout.h"
+#include "placement/plan/redirect.h"
 #include "placement/schedule/closures.h"
 #include "placement/schedule/reservation.h"
 #include "placement/schedule/roster.h"
@@ -40,7 +40,7 @@ struct Books {
   bool serves(const PodNeeds& pod) const {
     return config.placement.is_our_scheduler(pod.scheduler_name) || callers.contains(pod.scheduler_name);
   }
-  const Kin& kin(const Gang& gang) const { return *cluster.pod(gang.members.front())->kin; }
+  const PodTraits& traits(const Gang& gang) const { return *cluster.pod(gang.members.front())->traits; }
   bool is_gated(const std::string& uid) const {
     return pending(uid).has_our_gate && !roster.at(uid).gate_lifted;
   }
@@ -62,7 +62,7 @@ struct Books {
   Cluster cluster{config};
   Devices devices{config.placement.gpu_resources};
   Scorer scorer{cluster};
-  Scout scout{scorer};
+  Redirector redirector{scorer};
   Ledger ledger{cluster};
   Roster roster;
   std::vector<Reservation> reservations;

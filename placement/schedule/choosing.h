@@ -6,9 +6,9 @@
 namespace rayberth {
 
 // Whom the gang may evict now. `reserves` is whether it has a reservation.
-Licence licence_of(const Books& books, const Gang& gang, bool reserves, Time now);
+Preemptor preemptor_of(const Books& books, const Gang& gang, bool reserves, Time now);
 // One that allows nothing yet, but says whose it is, and which pods other jobs need or are about to evict.
-Licence blank_licence(const Books& books, const Gang& gang);
+Preemptor blank_preemptor(const Books& books, const Gang& gang);
 
 struct Evicting {
   bool found_victims = false;
@@ -17,7 +17,7 @@ struct Evicting {
 };
 
 // Begins the evictions that would let the gang start, if there are such, and keeps their room.
-Evicting begin_evicting(Books& books, Gang& gang, const Licence& licence, Time now);
+Evicting begin_evicting(Books& books, Gang& gang, const Preemptor& preemptor, Time now);
 
 // Only kube-scheduler knows of some obstacles, such as a missing volume, so it must have tried every member
 // before anyone is evicted. This lifts their gates for that.
@@ -27,6 +27,6 @@ bool lacks_only_room(Books& books, const Gang& gang);
 void keep_off_others(const Books& books, const Gang& gang, Draft& draft, Time now);
 
 // A reservation of the nodes in the plan.
-Reservation reservation_for(const Gang& gang, const GangNeeds& needs, const Nodes& plan);
+Reservation reservation_for(const Gang& gang, const GangRequest& needs, const Nodes& plan);
 
 }  // namespace rayberth

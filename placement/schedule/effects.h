@@ -27,7 +27,7 @@ struct LiftGate {
 // Send the Binding, and report a BindResult.
 struct Bind {
   BindCall call;
-  bool rehearsal = false;  // As a dry run.
+  bool dry_run = false;  // As a dry run.
 };
 
 struct AnswerBind {
@@ -41,7 +41,7 @@ struct AnswerBind {
 // Ask the Eviction API to remove the pod, and report an EvictResult.
 struct Evict {
   PodRef pod;
-  bool rehearsal = false;  // As a dry run.
+  bool dry_run = false;  // As a dry run.
 };
 
 // Before anyone is evicted for the pending pod: have it tolerate closed nodes, find out where its volumes can

@@ -1,16 +1,14 @@
 #include "placement/schedule/enlist.h"
 
-#include "placement/cluster/jobs.h"
-
 namespace rayberth {
 namespace {
 
-// That of the member that runs longest. A head that declares none ends with its workers.
+// That of the member that runs longest. A leader that declares none ends with its workers.
 Limit limit_of(const Books& books, const Strings& members) {
   std::optional<Limit> longest;
   for (const std::string& uid : members) {
     const Limit limit = limit_of(*books.cluster.pod(uid), books.cluster);
-    if (!limit.is_declared() && !books.pending(uid).is_head) return {.endless = limit.endless};
+    if (!limit.is_declared() && !books.pending(uid).is_leader) return {.endless = limit.endless};
     if (!limit.is_declared()) continue;
     if (!longest) longest = limit;
     longest->declared = std::max(longest->declared, limit.declared);
@@ -28,7 +26,7 @@ std::optional<int32_t> evicts_as(const Books& books, const Strings& members) {
     // Only kube-scheduler can tell whether the room that would come free is of use to such a pod.
     const bool is_unsure = scheduling.is_choosy || scheduling.has_claims || !scheduling.mutual_rule.empty();
     if (scheduling.never_preempts || is_unsure) return std::nullopt;
-    if (!pod.is_head || members.size() == 1)
+    if (!pod.is_leader || members.size() == 1)
       lowest = std::min(lowest.value_or(INT32_MAX), scheduling.priority);
   }
   return lowest;
@@ -42,7 +40,7 @@ Gang& found(Books& books, Lineup lineup, Time now) {
     if (pod.progress.created != Time()) standing.since = std::min(standing.since, pod.progress.created);
     standing.arrival = std::min(standing.arrival, books.roster.enlist(uid).arrival);
   }
-  const Life life = life_of(*books.cluster.pod(lineup.members().front())->kin, books.cluster, now);
+  const Life life = books.cluster.job_of(*books.cluster.pod(lineup.members().front())->traits).life(now);
   standing.has_ended = life == Life::kEnded;
   const Phase phase = lineup.obstacle.refusal == Refusal::kNone ? Phase(Waiting()) : Gathering();
   const QueueSettings& settings = books.config.placement.queue;
@@ -55,7 +53,7 @@ Gang& found(Books& books, Lineup lineup, Time now) {
     gang.evicts_as = evicts_as(books, gang.members);
   const PodNeeds& first = books.pending(gang.members.front());
   // kube-scheduler does not preempt for devices from slices.
-  gang.finds_victims = !gang.is_single() || (settings.preempt && gang.evicts_as && !first.is_head &&
+  gang.finds_victims = !gang.is_single() || (settings.preempt && gang.evicts_as && !first.is_leader &&
                                              books.devices.supplies(first.request));
   gang.namespace_name = first.namespace_name;
   gang.formed_at = gang.reason_since = now;
@@ -75,11 +73,11 @@ Gang& renew(Books& books, Lineup lineup, Gang* before, Time now) {
   return gang;
 }
 
-void settle_family(Books& books, const std::string& cluster_uid, Time now) {
-  Roster::Family family = books.roster.family(cluster_uid);
+void settle_family(Books& books, const std::string& workload_id, Time now) {
+  Roster::Family family = books.roster.family(workload_id);
   const auto is_ours = [&](const std::string& uid) { return books.serves(books.pending(uid)); };
   const std::string scope = fmt::format("formation {}", ++books.formations);
-  for (Lineup& lineup : form_gangs(cluster_uid, books.cluster, books.ledger, books.limits())) {
+  for (Lineup& lineup : form_gangs(workload_id, books.cluster, books.ledger, books.limits())) {
     if (std::ranges::none_of(lineup.members(), is_ours)) continue;
     const auto entry = family.extract(lineup.key);
     Gang* gang = entry ? entry.mapped() : nullptr;
@@ -104,7 +102,7 @@ void enlist(Books& books, const PodNeeds& pod, Time now) {
   const bool ours = books.serves(pod);
   const bool ganged = is_ganged(pod, books.cluster);
   if (!ours && !pod.has_our_gate && books.roster.find(pod.uid) == nullptr) {
-    if (ganged) books.roster.unsettle_family(pod.cluster_uid);
+    if (ganged) books.roster.unsettle_family(pod.workload_id);
     return;
   }
   Member& member = books.roster.enlist(pod.uid);
@@ -114,13 +112,13 @@ void enlist(Books& books, const PodNeeds& pod, Time now) {
     books.holds_in_doubt = true;
     return;
   }
-  if (member.gang != nullptr && ganged && member.gang->lineup.cluster_uid == pod.cluster_uid) {
+  if (member.gang != nullptr && ganged && member.gang->lineup.workload_id == pod.workload_id) {
     member.gang->outdated = true;
   } else {
     books.roster.excuse(pod.uid);
   }
   if (ganged) {
-    books.roster.unsettle(pod.cluster_uid);
+    books.roster.unsettle(pod.workload_id);
   } else if (ours) {
     Gang& gang = found(books, {.key = pod.uid}, now);
     if (books.is_gated(pod.uid) || !pod.progress.refusal.empty() || member.setbacks.count > 0)
@@ -131,9 +129,9 @@ void enlist(Books& books, const PodNeeds& pod, Time now) {
 
 size_t settle(Books& books, Time now) {
   size_t largest = 0;
-  for (const std::string& cluster_uid : books.roster.take_unsettled()) {
-    settle_family(books, cluster_uid, now);
-    largest = std::max(largest, books.cluster.pending_pods(cluster_uid).size());
+  for (const std::string& workload_id : books.roster.take_unsettled()) {
+    settle_family(books, workload_id, now);
+    largest = std::max(largest, books.cluster.pending_pods(workload_id).size());
     books.line_has_changed = true;
   }
   return largest;

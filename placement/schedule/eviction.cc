@@ -1,7 +1,6 @@
 #include "placement/schedule/eviction.h"
 
-#include "placement/cluster/jobs.h"
-#include "placement/plan/casualties.h"
+#include "placement/policy/losses.h"
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/removals.h"
@@ -37,13 +36,13 @@ void prepare_notice(Books& books, const Reservation& reservation, const std::str
                          in_the_way ? "" : "; a gang goes whole"));
 }
 
-// A worker can finish its tasks only while its head lives.
-Strings draining_under(const Books& books, const Reservation& reservation, const PodState& head) {
+// A worker can finish its tasks only while its leader lives.
+Strings draining_under(const Books& books, const Reservation& reservation, const PodState& leader) {
   Strings workers;
-  if (!head.kin->is_head()) return workers;
+  if (!leader.traits->is_leader()) return workers;
   for (const auto& [uid, victim] : reservation.victims) {
     const PodState* pod = books.cluster.pod(uid);
-    if (pod != nullptr && pod != &head && pod->kin->cluster_uid == head.kin->cluster_uid &&
+    if (pod != nullptr && pod != &leader && pod->traits->workload_id == leader.traits->workload_id &&
         drains(*pod, books.config))
       workers.push_back(uid);
   }
@@ -56,13 +55,12 @@ void send(Books& books, Reservation& reservation, Victim::Stage from, Victim::St
     const PodState* pod = books.cluster.pod(uid);
     victim.stage = pod == nullptr ? Victim::Stage::kLeaving : to;
     if (pod == nullptr) continue;
-    const bool rehearsal = to == Victim::Stage::kRehearsing;
-    if (!rehearsal) prepare_notice(books, reservation, uid, victim.cause);
-    if (Strings workers = rehearsal ? Strings() : draining_under(books, reservation, *pod);
-        !workers.empty()) {
+    const bool dry_run = to == Victim::Stage::kRehearsing;
+    if (!dry_run) prepare_notice(books, reservation, uid, victim.cause);
+    if (Strings workers = dry_run ? Strings() : draining_under(books, reservation, *pod); !workers.empty()) {
       books.removals[uid].after = std::move(workers);
     } else {
-      books.effects.emplace_back(Evict{ref_to(uid, *pod), rehearsal});
+      books.effects.emplace_back(Evict{ref_to(uid, *pod), dry_run});
     }
   }
 }
@@ -91,7 +89,7 @@ void pause_evictions(Books& books, const Reservation& reservation, Time now) {
 bool is_still_right(const Books& books, const Reservation& reservation, Time now) {
   const Gang* gang = books.roster.gang_of(reservation.member);
   if (gang == nullptr || !std::holds_alternative<Waiting>(gang->phase) || gang->outdated ||
-      life_of(books.kin(*gang), books.cluster, now) != Life::kLive ||
+      books.cluster.job_of(books.traits(*gang)).life(now) != Life::kLive ||
       !has_room_coming(books, reservation, now))
     return false;
   const auto is_lost = [&](const std::string& uid) {
@@ -99,12 +97,12 @@ bool is_still_right(const Books& books, const Reservation& reservation, Time now
     return pod == nullptr || pod->deleting;
   };
   if (std::ranges::any_of(reservation.neighbours, is_lost)) return false;
-  Tenants victims;
+  PodEntries victims;
   for (const auto& [uid, victim] : reservation.victims) {
     const auto pod = books.cluster.pods().find(uid);
     if (pod != books.cluster.pods().end() && victim.cause != Victim::Cause::kMove) victims.push_back(&*pod);
   }
-  return Judge(reservation.licence, books.cluster, now).objections_to(victims).empty();
+  return VictimEvaluator(reservation.preemptor, books.cluster, now).objections_to(victims).empty();
 }
 
 void close_if_rehearsed(Books& books, Reservation& reservation, Time now) {
@@ -196,21 +194,21 @@ void close_rooms(Books& books, Time now) {
   }
 }
 
-void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction, const Tenants& neighbours,
-                       Time now) {
+void follow_preemption(Books& books, const Gang& gang, const Candidate& eviction,
+                       const PodEntries& neighbours, Time now) {
   const std::string& member = gang.members.front();
   const auto earlier = std::ranges::find(books.reservations, member, &Reservation::member);
   Reservation reservation{
       .member = member, .stage = Stage::kEvicting, .standing = gang.standing, .expires = now + kEvictionTime};
   reservation.claims.emplace_back(eviction.node_name, books.pending(member).request);
-  for (const Tenant* pod : neighbours) reservation.neighbours.push_back(pod->first);
+  for (const PodEntry* pod : neighbours) reservation.neighbours.push_back(pod->first);
   if (earlier != books.reservations.end()) reservation.victims = earlier->victims;
-  for (const Tenant* casualty : casualties_of(eviction.tenants(books.cluster), books.cluster, now)) {
-    const bool is_chosen = has(eviction.victims, casualty->first);
+  for (const PodEntry* pod : evicted_with(eviction.bound_victims(books.cluster), books.cluster, now)) {
+    const bool is_chosen = has(eviction.victims, pod->first);
     const Victim victim{.stage = is_chosen ? Victim::Stage::kLeaving : Victim::Stage::kRehearsed};
-    if (reservation.victims.emplace(casualty->first, victim).second && is_chosen) {
-      prepare_notice(books, reservation, casualty->first, victim.cause);
-      settle_notice(books, casualty->first, true);
+    if (reservation.victims.emplace(pod->first, victim).second && is_chosen) {
+      prepare_notice(books, reservation, pod->first, victim.cause);
+      settle_notice(books, pod->first, true);
     }
   }
   send(books, reservation, Victim::Stage::kRehearsed, Victim::Stage::kSent);
@@ -225,8 +223,8 @@ void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction,
 }
 
 void take_evict_result(Books& books, const EvictResult& result, Time now) {
-  if (!result.rehearsal) settle_notice(books, result.uid, result.refusal.empty());
-  const Victim::Stage awaited = result.rehearsal ? Victim::Stage::kRehearsing : Victim::Stage::kSent;
+  if (!result.dry_run) settle_notice(books, result.uid, result.refusal.empty());
+  const Victim::Stage awaited = result.dry_run ? Victim::Stage::kRehearsing : Victim::Stage::kSent;
   for (Reservation& reservation : books.reservations) {
     const auto victim = reservation.victims.find(result.uid);
     if (victim == reservation.victims.end() || victim->second.stage != awaited ||
@@ -241,10 +239,10 @@ void take_evict_result(Books& books, const EvictResult& result, Time now) {
           reservation.member, "EvictionRefused",
           fmt::format("no room is made for {}: {}", name_of_job(books, reservation.member), result.refusal));
       reservation.victims.erase(victim);
-      if (result.rehearsal) reservation.expires = now;
+      if (result.dry_run) reservation.expires = now;
       continue;
     }
-    victim->second.stage = result.rehearsal ? Victim::Stage::kRehearsed : Victim::Stage::kLeaving;
+    victim->second.stage = result.dry_run ? Victim::Stage::kRehearsed : Victim::Stage::kLeaving;
     close_if_rehearsed(books, reservation, now);
   }
 }
@@ -280,7 +278,7 @@ void take_close_result(Books& books, const CloseResult& result, Time now) {
 
 bool review_eviction(Books& books, Reservation& reservation, Time now) {
   if (books.roster.find(reservation.member) == nullptr ||
-      life_of(*books.cluster.pod(reservation.member)->kin, books.cluster, now) == Life::kEnded)
+      books.cluster.job_of(*books.cluster.pod(reservation.member)->traits).life(now) == Life::kEnded)
     return false;
   const Gang* gang = books.roster.gang_of(reservation.member);
   if (gang != nullptr && gang->is_granted()) return reservation.stage == Stage::kEvicting;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/plan/victims.h"
+#include "placement/policy/candidates.h"
 #include "placement/schedule/proposal.h"
 
 // A round of evictions. They are all tried as dry runs, and the members vetted. If nothing is refused, the
@@ -10,8 +10,8 @@ namespace rayberth {
 // Sends the dry runs for a new reservation's victims. `seats` has the members' nodes, where those are known.
 void rehearse(Books& books, const Gang& gang, Reservation& reservation, const StringMap& seats, Time now);
 // For a single pod, whose victims kube-scheduler is about to delete.
-void follow_preemption(Books& books, const Gang& gang, const Eviction& eviction, const Tenants& neighbours,
-                       Time now);
+void follow_preemption(Books& books, const Gang& gang, const Candidate& eviction,
+                       const PodEntries& neighbours, Time now);
 
 void take_evict_result(Books& books, const EvictResult& result, Time now);
 void take_vet_result(Books& books, const VetResult& result, Time now);

@@ -133,27 +133,8 @@ Strings remedies_for_nodes(const Cluster& cluster, const PodNeeds& pod,
   return remedies;
 }
 
-std::string remedy_for(Refusal refusal) {
-  static const std::map<Refusal, std::string_view> fixed = {
-      {Refusal::kBadRule, "Correct the annotation"},
-      {Refusal::kNeededByGang, "Add a node for the head, or lower its requests"},
-      {Refusal::kNotAWorker,
-       "Remove the gang and topology annotations, or run the pod in a RayCluster's worker group"},
-      {Refusal::kUnplannable, "Remove that rule, or the gang and topology annotations"},
-      {Refusal::kNoRayCluster, "Check that the pod's owner still exists and has this worker group"},
-      {Refusal::kGangTooLarge, "Split the group, or ask the administrator to raise groups.maxSize"},
-      {Refusal::kMembersMissing,
-       "See why KubeRay has not created the other pods: a quota, or a scheduling gate"},
-      {Refusal::kFirstGangNotBound, "Explain a pod of the first gang"},
-      {Refusal::kHeadNotBound, "Explain the head pod"},
-      {Refusal::kJobEnded, "Delete the job, or submit it again"},
-      {Refusal::kNoTopologyKey, "Correct the key, or label the nodes"}};
-  const auto found = fixed.find(refusal);
-  return found == fixed.end() ? "Wait" : std::string(found->second);
-}
-
 Strings remedies_for_miss(Refusal refusal, const Miss& miss, Proposal proposal) {
-  if (refusal == Refusal::kNoTopologyKey) return {remedy_for(refusal)};
+  if (refusal == Refusal::kNoTopologyKey) return {std::string(remedy_for(refusal))};
   const char* verb = refusal == Refusal::kLargerThanAnyDomain ? "Add" : "Free or add";
   const std::string& key = miss.layout.rules.required_topology;
   Strings remedies;
@@ -168,7 +149,7 @@ Strings remedies_for_miss(Refusal refusal, const Miss& miss, Proposal proposal) 
       remedies.push_back(fmt::format("Shrink {} to {}", group.empty() ? "the gang" : group, miss.room));
   }
   proposal.needs.whole.rules.required_topology.clear();
-  for (PodSet& set : proposal.needs.sets) set.layout.rules.required_topology.clear();
+  for (PodSetRequest& set : proposal.needs.sets) set.layout.rules.required_topology.clear();
   if (!plan_gang(proposal.needs, proposal.draft, nullptr).empty())
     remedies.emplace_back("Use rayberth.io/preferred-topology in place of required-topology");
   return remedies;
@@ -201,7 +182,7 @@ void suggest_a_limit(const Books& books, const Gang& gang, Time now, Strings& re
 // A pod that is gated by someone else, or is being deleted, is in none.
 Lineup lineup_of(const Books& books, const PodNeeds& pod, const Gang* gang) {
   if (gang != nullptr) return gang->lineup;
-  for (Lineup& lineup : form_gangs(pod.cluster_uid, books.cluster, books.ledger, books.limits())) {
+  for (Lineup& lineup : form_gangs(pod.workload_id, books.cluster, books.ledger, books.limits())) {
     if (has(lineup.members(), pod.uid)) return std::move(lineup);
   }
   return {.obstacle = {Refusal::kMembersMissing}};
@@ -212,13 +193,13 @@ void explain_gang(const Books& books, const PodNeeds& pod, const Gang* gang, Tim
   const Lineup lineup = lineup_of(books, pod, gang);
   explanation.reason = lineup.obstacle;
   if (explanation.reason.refusal != Refusal::kNone) {
-    explanation.remedies = {remedy_for(explanation.reason.refusal)};
+    explanation.remedies = {std::string(remedy_for(explanation.reason.refusal))};
     return;
   }
-  Proposal proposal = propose(books, pod.cluster_uid, lineup.parts);
+  Proposal proposal = propose(books, pod.workload_id, lineup.parts);
   heed_reservations(books, gang, proposal.draft, now);
   explanation.gang_size = proposal.uids.size();
-  explanation.whole_cluster = lineup.key == pod.cluster_uid;
+  explanation.whole_cluster = lineup.key == pod.workload_id;
   Nodes plan;
   if (gang != nullptr && gang->is_granted()) {
     for (const std::string& uid : proposal.uids) plan.push_back(books.ledger.find(uid)->node);
@@ -253,7 +234,7 @@ void explain_single(const Books& books, const PodNeeds& pod, const Draft& open, 
   if (!decision.nodes.empty()) {
     explanation.node = best_nodes(pod, decision.nodes, books.scorer).front();
   } else if (!is_about_nodes(decision.reason.refusal)) {
-    explanation.remedies = {remedy_for(decision.reason.refusal)};
+    explanation.remedies = {std::string(remedy_for(decision.reason.refusal))};
   } else if (kept > 0) {
     explanation.reason = {Refusal::kKeptForGang};
   }
@@ -268,7 +249,7 @@ Explanation explain(const Books& books, const PodNeeds& pod, Time now) {
   count_exclusions(open, pod, explanation);
   if (gang != nullptr && gang->reason.refusal == Refusal::kJobEnded) {
     explanation.reason = gang->reason;
-    explanation.remedies = {remedy_for(Refusal::kJobEnded)};
+    explanation.remedies = {std::string(remedy_for(Refusal::kJobEnded))};
   } else if (is_ganged(pod, books.cluster)) {
     explain_gang(books, pod, gang, now, explanation);
   } else {

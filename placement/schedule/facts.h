@@ -4,25 +4,26 @@
 
 #include "placement/cluster/devices.h"
 #include "placement/plan/single.h"
-#include "placement/plan/victims.h"
+#include "placement/policy/candidates.h"
+#include "placement/workload/framework.h"
 
 // All that the Scheduler is told.
 namespace rayberth {
 
-// From the watches. A list is a ListBegan, a Seen for every object, and a ListEnded.
+// From the watches.
 struct NodeSeen {
   Node node;
 };
 struct PodSeen {
   PodNeeds pod;
 };
-struct RayClusterSeen {
+struct WorkloadSeen {
   std::string uid;
-  RayClusterNeeds needs;
+  Workload needs;
 };
-struct RayJobSeen {
+struct ParentJobSeen {
   std::string uid;
-  RayJobNeeds needs;
+  ParentJob needs;
 };
 // An Event says that the cloud is taking the node back.
 struct InterruptionSeen {
@@ -40,12 +41,10 @@ struct DevicesSeen {
 struct Gone {
   Kind kind;
   std::string
-      key;  // A node's name, a device_object_key(), a RayCluster's or RayJob's scoped_uid(), or else a UID.
+      key;  // A node's name, a device_object_key(), a workload's or parent job's scoped_uid(), or else a UID.
 };
-struct ListBegan {
-  Kind kind;
-};
-struct ListEnded {
+// Every object of the kind has been seen.
+struct Synced {
   Kind kind;
 };
 
@@ -70,7 +69,7 @@ struct BindResult {
   };
 
   BindCall call;
-  bool rehearsal = false;
+  bool dry_run = false;
   Outcome outcome = Outcome::kUnknown;
   std::string message;
 };
@@ -78,7 +77,7 @@ struct BindResult {
 // What came of an Evict. A pod that was gone already counts as evicted.
 struct EvictResult {
   std::string uid;
-  bool rehearsal = false;
+  bool dry_run = false;
   std::string refusal;  // Empty if it was accepted.
 };
 
@@ -100,9 +99,9 @@ struct PatchLost {
   std::string uid;
 };
 
-using Fact = std::variant<NodeSeen, PodSeen, RayClusterSeen, RayJobSeen, InterruptionSeen, BudgetSeen,
-                          DevicesSeen, Gone, ListBegan, ListEnded, Leading, BindCall, BindResult, EvictResult,
-                          VetResult, CloseResult, PatchLost>;
+using Fact =
+    std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen, DevicesSeen,
+                 Gone, Synced, Leading, BindCall, BindResult, EvictResult, VetResult, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {
@@ -115,7 +114,7 @@ struct PrioritizeCall {
 };
 struct PreemptCall {
   const PodNeeds& pod;
-  const std::vector<Eviction>& candidates;
+  const std::vector<Candidate>& candidates;
 };
 struct ExplainCall {
   const std::string& uid;  // Of a pending pod that has been seen.

@@ -2,8 +2,6 @@
 
 #include <boost/container_hash/hash.hpp>
 
-#include "placement/cluster/jobs.h"
-
 namespace rayberth {
 namespace {
 
@@ -28,14 +26,14 @@ GangShape shape_of(const Lineup& lineup, const Cluster& cluster) {
   GangShape shape;
   const std::string& member =
       lineup.parts.empty() ? lineup.key : lineup.parts.front().replicas.front().front();
-  shape.by_kueue = is_managed_by_kueue(*cluster.pod(member)->kin, cluster);
+  shape.by_kueue = cluster.job_of(*cluster.pod(member)->traits).is_managed_by_kueue();
   if (lineup.parts.empty()) {
     const PodNeeds& pod = *cluster.pod(lineup.key)->pending;
     shape.scope = "single";
     shape.sets.emplace_back(pod, "", 1, 1);
     hash_hardware(shape.hardware, pod, cluster);
   }
-  if (const RayClusterNeeds* owner = cluster.ray_cluster(lineup.cluster_uid)) shape.whole = owner->rules;
+  if (const Workload* owner = cluster.workload(lineup.workload_id)) shape.whole = owner->rules;
   for (const Part& part : lineup.parts) {
     const PodNeeds& first = *cluster.pod(part.replicas.front().front())->pending;
     GangShape::Set& set =
@@ -45,20 +43,20 @@ GangShape shape_of(const Lineup& lineup, const Cluster& cluster) {
       const auto is_alike = [&](const std::string& uid) { return set.pod == *cluster.pod(uid)->pending; };
       if (!std::ranges::all_of(replica, is_alike)) shape.scope = lineup.key;
     }
-    if (!first.is_head || lineup.parts.size() == 1) hash_hardware(shape.hardware, first, cluster);
+    if (!first.is_leader || lineup.parts.size() == 1) hash_hardware(shape.hardware, first, cluster);
   }
   return shape;
 }
 
-Failure::Failure(const GangNeeds& gang, Reason reason, std::string remark, int64_t least_missing)
+Failure::Failure(const GangRequest& gang, Reason reason, std::string remark, int64_t least_missing)
     : reason_(std::move(reason)),
       remark_(std::move(remark)),
       missing_(least_missing),
       anchored_(!gang.whole.anchors.empty()) {
-  for (const PodSet& set : gang.sets) {
-    for (const Applicant* kind : set.kinds()) wants_.emplace_back(set.request(), kind->pod->eligibility);
+  for (const PodSetRequest& set : gang.sets) {
+    for (const PodRequest* kind : set.kinds()) wants_.emplace_back(set.request(), kind->pod->eligibility);
     anchored_ |= !set.layout.anchors.empty() || !set.closed.empty();
-    // A head is kept off nodes for the sake of other pods, which any node may take.
+    // A leader is kept off nodes for the sake of other pods, which any node may take.
     helped_by_anything_ |= !set.closed.empty();
   }
 }

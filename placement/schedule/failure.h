@@ -37,7 +37,7 @@ struct Victimless {
 // A plan that came to nothing. It stands until a change in the cluster could help.
 class Failure {
  public:
-  Failure(const GangNeeds& gang, Reason reason, std::string remark, int64_t least_missing);
+  Failure(const GangRequest& gang, Reason reason, std::string remark, int64_t least_missing);
 
   const Reason& reason() const { return reason_; }
   const std::string& remark() const { return remark_; }

@@ -17,10 +17,11 @@ struct Unit {
   int64_t committed = 0;  // Of those, the ones that no hold can take back.
 };
 
-// One worker group, or the head.
+// One worker group, or the leader.
 struct Census {
   std::string key;
   std::string name;
+  bool leads = false;
   GroupRules rules;
   GroupSize size;  // Where pods do not say which replica they are of, each counts as one.
   Reason obstacle;
@@ -36,7 +37,7 @@ struct Census {
 class Formation {
  public:
   Formation(const std::string& uid, const Cluster& cluster, const Ledger& ledger, const GroupLimits& limits)
-      : uid_(uid), cluster_(&cluster), ledger_(&ledger), limits_(&limits), owner_(cluster.ray_cluster(uid)) {
+      : uid_(uid), cluster_(&cluster), ledger_(&ledger), limits_(&limits), owner_(cluster.workload(uid)) {
     for (const std::string& pod_uid : cluster.pending_pods(uid)) {
       const PodNeeds& pod = *cluster.pod(pod_uid)->pending;
       if (!pod.deleting && !pod.has_other_gates && ledger.find(pod_uid) == nullptr && is_ganged(pod, cluster))
@@ -52,7 +53,7 @@ class Formation {
     std::vector<Census> groups = usable ? take_censuses() : std::vector<Census>();
     for (const auto& [key, pods] : waiting_) {
       hold_back(key, pods,
-                owner_ == nullptr || usable ? Reason{Refusal::kNoRayCluster}
+                owner_ == nullptr || usable ? Reason{Refusal::kNoWorkload}
                                             : Reason{Refusal::kBadRule, owner_->bad_rule});
     }
     cluster_anchored_ = usable && owner_->rules.has_domain() &&
@@ -66,24 +67,25 @@ class Formation {
   }
 
  private:
-  // Leaves in `waiting_` the pods of groups that the RayCluster does not have.
+  // Leaves in `waiting_` the pods of groups that the workload does not have.
   std::vector<Census> take_censuses() {
     std::vector<Census> groups;
     const bool whole = owner_->rules.gang;
-    if (whole && (!owner_->head_opted_out || waiting_.contains(head_key(uid_))))
-      groups.push_back(take_census(head_key(uid_), "headgroup", {.size = {1, 1, 1, 1}}));
-    for (const auto& [name, group] : owner_->groups) {
-      std::string key = worker_key(uid_, name);
-      if ((whole && !group.opted_out) || waiting_.contains(key))
+    for (const auto& [name, group] : owner_->sets) {
+      std::string key = set_key(uid_, name);
+      if ((whole && !group.opted_out) || (waiting_.contains(key) && (whole || !group.leads)))
         groups.push_back(take_census(std::move(key), name, group));
     }
     return groups;
   }
 
-  Census take_census(std::string key, const std::string& name, const WorkerGroup& spec) {
-    Census census{.key = std::move(key), .name = name, .size = spec.size};
+  Census take_census(std::string key, const std::string& name, const PodSet& spec) {
+    Census census{.key = std::move(key),
+                  .name = spec.leads ? std::string(kLeaderSetTitle) : name,
+                  .leads = spec.leads,
+                  .size = spec.size};
     if (auto entry = waiting_.extract(census.key)) census.waiting = std::move(entry.mapped());
-    if (spec.shape) census.rules = spec.shape->group;
+    if (spec.shape && !spec.leads) census.rules = spec.shape->group;
     if (!census.waiting.empty()) census.rules = census.waiting.front()->group;
     check_group(census);
 
@@ -92,10 +94,10 @@ class Formation {
       return units[census.size.hosts > 1 ? replica : uid];
     };
     for (const PodNeeds* pod : census.waiting) unit_of(pod->uid, pod->replica).waiting.push_back(pod);
-    for (const Tenant* tenant : cluster_->group(census.key)) {
-      const auto& [uid, pod] = *tenant;
+    for (const PodEntry* entry : cluster_->group(census.key)) {
+      const auto& [uid, pod] = *entry;
       if (pod.deleting || ledger_->place_of(uid, pod) == nullptr) continue;
-      Unit& unit = unit_of(uid, pod.kin->replica);
+      Unit& unit = unit_of(uid, pod.traits->replica);
       ++unit.placed;
       unit.committed += pod.pending && ledger_->find(uid)->in_hold ? 0 : 1;
       if (pod.bound_at > 0) census.first_bound_at = std::min(census.first_bound_at, pod.bound_at);
@@ -118,24 +120,24 @@ class Formation {
   void check_group(Census& census) const {
     GroupSize& size = census.size;
     const bool unnamed =
-        size.hosts > 1 && std::ranges::any_of(cluster_->group(census.key), [](const Tenant* pod) {
-          return pod->second.kin->replica.empty();
+        size.hosts > 1 && std::ranges::any_of(cluster_->group(census.key), [](const PodEntry* pod) {
+          return pod->second.traits->replica.empty();
         });
     if (unnamed && !census.rules.gang) {
       size = {size.replicas * size.hosts, size.min_replicas * size.hosts, size.max_replicas * size.hosts, 1};
     } else if (unnamed) {
-      census.obstacle = {Refusal::kUnplannable,
-                         "numOfHosts without KubeRay's replica labels (feature gate RayMultiHostIndexing)"};
+      census.obstacle = {Refusal::kUnplannable, std::string(kUnnamedReplicas)};
     }
     if (census.rules.size > size.max_replicas)
       census.obstacle = {Refusal::kUnplannable, "rayberth.io/gang-size is above maxReplicas"};
   }
 
-  // What a group has in its RayCluster's gang. One that the autoscaler has yet to bring to its gang-size has
-  // nothing there, since the autoscaler runs in the head.
+  // What a group has in its workload's gang. One that the autoscaler has yet to bring to its gang-size has
+  // nothing there, since the autoscaler runs in the leader.
   int64_t share_of(const Census& group) const {
-    if (group.rules.size > 0) return group.size.replicas >= group.rules.size ? group.rules.size : 0;
-    return owner_->autoscaling ? group.size.min_replicas : group.size.replicas;
+    return group.size.replicas < group.rules.size
+               ? 0
+               : minimum_replicas(group.rules, group.size, owner_->autoscaling, true);
   }
 
   // Once workers run, a lost pod is its own group's affair. A pod that is older than the first of them is not
@@ -144,7 +146,7 @@ class Formation {
     uint32_t first_bound_at = UINT32_MAX;
     bool has_workers = false;
     for (const Census& group : groups) {
-      if (group.key == head_key(uid_)) continue;
+      if (group.leads) continue;
       has_workers |= group.committed > 0;
       first_bound_at = std::min(first_bound_at, group.first_bound_at);
     }
@@ -158,7 +160,7 @@ class Formation {
   }
 
   void form_whole(const std::vector<Census>& groups) {
-    Lineup gang{.cluster_uid = uid_, .key = uid_};
+    Lineup gang{.workload_id = uid_, .key = uid_};
     int64_t pods = 0;
     Pods all;
     std::string short_group;
@@ -166,7 +168,7 @@ class Formation {
     for (const Census& group : groups) {
       all.insert(all.end(), group.waiting.begin(), group.waiting.end());
       held |= group.placed > group.committed;
-      gang.completes |= group.committed > 0 && group.key != head_key(uid_);
+      gang.completes |= group.committed > 0 && !group.leads;
       const int64_t missing = share_of(group) - group.running;
       if (missing <= 0) continue;
       pods += std::min(missing * group.size.hosts, int64_t{INT32_MAX});
@@ -182,7 +184,9 @@ class Formation {
                        fmt::format("{} pods in all, and group {} is short", pods, short_group)};
     if (held) gang.obstacle = {Refusal::kFirstGangNotBound};
     if (gang.obstacle.refusal != Refusal::kNone) return hold_back(uid_, all, gang.obstacle);
-    if (owner_->head_opted_out && !has_bound_head()) gang.obstacle = {Refusal::kHeadNotBound};
+    if (const PodSet* leader = owner_->set(kLeaderSet);
+        leader != nullptr && leader->opted_out && !has_bound_leader())
+      gang.obstacle = {Refusal::kLeaderNotBound};
     const size_t first = lineups_.size();
     lineups_.push_back(std::move(gang));
     hold_back_others(uid_, all, first, {Refusal::kFirstGangNotBound});
@@ -204,12 +208,12 @@ class Formation {
       return hold_back(group.key, group.waiting, {Refusal::kFirstGangNotBound});
     if (ready < missing) return hold_back(group.key, group.waiting, lacking);
 
-    const bool headless = group.key != head_key(uid_) && !has_bound_head();
+    const bool headless = !group.leads && !has_bound_leader();
     const size_t first = lineups_.size();
     const auto add = [&](std::string key, int64_t from, int64_t count) {
       Lineup& gang = lineups_.emplace_back(uid_, std::move(key));
       gang.completes = missing > 0 && group.committed > 0;
-      if (headless) gang.obstacle = {Refusal::kHeadNotBound};
+      if (headless) gang.obstacle = {Refusal::kLeaderNotBound};
       add_part(gang, group, from, count);
     };
     if (missing > 1) add(group.key, 0, missing);
@@ -259,17 +263,18 @@ class Formation {
     return {Refusal::kGangTooLarge, fmt::format("at most {} pods", limits_->max_size)};
   }
 
-  bool has_bound_head() const {
-    return std::ranges::any_of(cluster_->group(head_key(uid_)), [](const Tenant* pod) {
-      return pod->second.node != nullptr && !pod->second.deleting;
-    });
+  bool has_bound_leader() const {
+    return owner_->set(kLeaderSet) == nullptr ||
+           std::ranges::any_of(cluster_->group(set_key(uid_, kLeaderSet)), [](const PodEntry* pod) {
+             return pod->second.node != nullptr && !pod->second.deleting;
+           });
   }
 
   std::string uid_;
   const Cluster* cluster_;
   const Ledger* ledger_;
   const GroupLimits* limits_;
-  const RayClusterNeeds* owner_;
+  const Workload* owner_;
   std::map<std::string, Pods> waiting_;  // By group, in order of name.
   bool cluster_anchored_ = false;
   std::vector<Lineup> lineups_;
@@ -287,21 +292,15 @@ Strings Lineup::members() const {
 }
 
 bool is_ganged(const PodNeeds& pod, const Cluster& cluster) {
-  if (pod.cluster_uid.empty() || pod.opted_out || !pod.bad_rule.empty()) return false;
-  const RayClusterNeeds* owner = cluster.ray_cluster(pod.cluster_uid);
-  // The pod can be newer than our view of RayClusters. The mark only ever makes it wait.
+  if (pod.workload_id.empty() || pod.opted_out || !pod.bad_rule.empty()) return false;
+  const Workload* owner = cluster.workload(pod.workload_id);
+  // The pod can be newer than our view of workloads. The mark only ever makes it wait.
   return pod.group.gang || (owner == nullptr ? pod.marked : owner->rules.gang || !owner->bad_rule.empty());
 }
 
-int64_t quorum_of(const GroupRules& rules, const GroupSize& size, bool autoscaling) {
-  if (rules.size > 0) return rules.size;
-  if (size.hosts > 1 && !rules.has_domain()) return 1;
-  return std::max<int64_t>(autoscaling ? size.min_replicas : size.replicas, 1);
-}
-
-std::vector<Lineup> form_gangs(const std::string& cluster_uid, const Cluster& cluster, const Ledger& ledger,
+std::vector<Lineup> form_gangs(const std::string& workload_id, const Cluster& cluster, const Ledger& ledger,
                                const GroupLimits& limits) {
-  return Formation(cluster_uid, cluster, ledger, limits).form();
+  return Formation(workload_id, cluster, ledger, limits).form();
 }
 
 }  // namespace rayberth

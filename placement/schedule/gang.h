@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "placement/cluster/limit.h"
+#include "placement/policy/runtime.h"
 #include "placement/schedule/failure.h"
 
 namespace rayberth {
@@ -115,7 +115,7 @@ struct Setbacks {
 
 // A pending pod that is ours to place.
 struct Member {
-  Gang* gang = nullptr;  // Null until its RayCluster's gangs are next formed, or while it is in none of ours.
+  Gang* gang = nullptr;  // Null until its workload's gangs are next formed, or while it is in none of ours.
   uint64_t arrival = 0;
   Setbacks setbacks;
 

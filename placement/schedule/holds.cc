@@ -51,7 +51,7 @@ void seat(Books& books, const std::string& uid, const NodeState& node) {
   const bool is_advised = member.gang->is_single() && leaves_choice_open(books, books.pending(uid));
   books.wake(uid, is_advised ? std::nullopt : std::optional(node.node.name));
   books.lift_gate(uid);
-  books.roster.unsettle_family(member.gang->lineup.cluster_uid);
+  books.roster.unsettle_family(member.gang->lineup.workload_id);
 }
 
 void grant(Books& books, Gang& gang, const Strings& uids, const Nodes& plan, Time now) {

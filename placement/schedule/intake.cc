@@ -46,17 +46,17 @@ bool bears_on_reservations(const Books& books, const PodNeeds& pod) {
 bool is_the_same_member(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.has_other_gates, pod.bad_rule,
-                    pod.opted_out, pod.cluster_uid, pod.is_head, pod.marked, pod.group_name, pod.replica,
-                    pod.tenure, pod.move_after, pod.by_kueue);
+                    pod.opted_out, pod.workload_id, pod.is_leader, pod.marked, pod.group_name, pod.replica,
+                    pod.lifetime, pod.move_after, pod.by_kueue);
   };
   return part(a) == part(b);
 }
 
 // A pod's labels and owner can be edited, and the pods that wait count on those that are placed.
-void note_regrouping(Books& books, const Kin& before, const PodNeeds& pod) {
+void note_regrouping(Books& books, const PodTraits& before, const PodNeeds& pod) {
   if (before.group_key == pod.group_key() && before.replica == pod.replica) return;
-  books.roster.unsettle_family(before.cluster_uid);
-  books.roster.unsettle_family(pod.cluster_uid);
+  books.roster.unsettle_family(before.workload_id);
+  books.roster.unsettle_family(pod.workload_id);
   books.reservations_in_doubt = true;
 }
 
@@ -85,25 +85,21 @@ void note_progress(Books& books, const PodNeeds& pod, const Progress& before, Ti
   }
 }
 
-void enlist_pods_of(Books& books, const std::string& cluster_uid, Time now) {
+void enlist_pods_of(Books& books, const std::string& workload_id, Time now) {
   if (!books.leading) return;
   books.reservations_in_doubt = true;
-  for (const std::string& uid : books.cluster.pending_pods(cluster_uid)) {
+  for (const std::string& uid : books.cluster.pending_pods(workload_id)) {
     if (const PodNeeds& pod = books.pending(uid); !pod.deleting) enlist(books, pod, now);
   }
 }
 
-// The RayClusters with pending pods that the RayJob owns or borrows.
+// The workloads with pending pods that the parent job owns or borrows.
 std::set<std::string> clusters_of_job(const Books& books, const std::string& uid) {
-  const RayJobNeeds* job = books.cluster.ray_job(uid);
   std::set<std::string> clusters;
   for (const auto& [member, state] : books.roster.members()) {
     const PodNeeds& pod = books.pending(member);
-    const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
-    if (owner == nullptr) continue;
-    const bool is_borrowed = job != nullptr && !job->borrowed_cluster.empty() &&
-                             job->borrowed_cluster == scoped_uid(pod.namespace_name, owner->name);
-    if (owner->job_uid == uid || is_borrowed) clusters.insert(pod.cluster_uid);
+    const Workload* owner = books.cluster.workload(pod.workload_id);
+    if (owner != nullptr && books.cluster.workloads().is_under(*owner, uid)) clusters.insert(pod.workload_id);
   }
   return clusters;
 }
@@ -139,7 +135,7 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
     books.cluster.put_pod(std::move(pod));
     return;
   }
-  if (known != nullptr) note_regrouping(books, *known->kin, pod);
+  if (known != nullptr) note_regrouping(books, *known->traits, pod);
   const PodNeeds* before = known == nullptr ? nullptr : known->pending.get();
   if (pod.node_name.empty() && !pod.deleting) {
     const bool changed =
@@ -152,7 +148,8 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
   const bool changed = known == nullptr || before != nullptr || known->deleting != pod.deleting ||
                        known->request() != pod.request;
   books.reservations_in_doubt |= books.cluster.intruders().contains(pod.uid);
-  books.reservations_in_doubt |= changed ? bears_on_reservations(books, pod) : known->tenure != pod.tenure;
+  books.reservations_in_doubt |=
+      changed ? bears_on_reservations(books, pod) : known->lifetime != pod.lifetime;
   if ((known == nullptr || before != nullptr) && books.ledger.find(pod.uid) == nullptr)
     note_intrusion(books, pod);
   if (!changed) {
@@ -160,39 +157,39 @@ void put_pod(Books& books, PodNeeds pod, Time now) {
     return;
   }
   const std::string uid = pod.uid;
-  books.roster.unsettle_family(pod.cluster_uid);
+  books.roster.unsettle_family(pod.workload_id);
   take_leave(books, uid, books.cluster.put_pod(std::move(pod)).node, now);
 }
 
 void erase_pod(Books& books, const std::string& uid, Time now) {
   const PodState* pod = books.cluster.pod(uid);
   if (pod == nullptr) return;
-  books.roster.unsettle_family(pod->kin->cluster_uid);
+  books.roster.unsettle_family(pod->traits->workload_id);
   books.reservations_in_doubt |= !books.reservations.empty() || books.cluster.intruders().contains(uid);
   take_leave(books, uid, nullptr, now);
   books.devices.erase_pod(uid);
   books.cluster.erase_pod(uid);
 }
 
-void put_ray_cluster(Books& books, const std::string& uid, RayClusterNeeds needs, Time now) {
-  if (books.cluster.put_ray_cluster(uid, std::move(needs))) enlist_pods_of(books, uid, now);
+void put_workload(Books& books, const std::string& uid, Workload needs, Time now) {
+  if (books.cluster.workloads().put(uid, std::move(needs))) enlist_pods_of(books, uid, now);
 }
 
-void put_ray_job(Books& books, const std::string& uid, RayJobNeeds needs, Time now) {
-  if (!books.cluster.put_ray_job(uid, std::move(needs))) return;
-  for (const std::string& cluster_uid : clusters_of_job(books, uid)) enlist_pods_of(books, cluster_uid, now);
+void put_parent_job(Books& books, const std::string& uid, ParentJob needs, Time now) {
+  if (!books.cluster.workloads().put(uid, std::move(needs))) return;
+  for (const std::string& workload_id : clusters_of_job(books, uid)) enlist_pods_of(books, workload_id, now);
   books.reservations_in_doubt = true;
 }
 
-void erase_ray_job(Books& books, const std::string& uid, Time now) {
+void erase_parent_job(Books& books, const std::string& uid, Time now) {
   const std::set<std::string> clusters = clusters_of_job(books, uid);
-  books.cluster.erase_ray_job(uid);
-  for (const std::string& cluster_uid : clusters) enlist_pods_of(books, cluster_uid, now);
+  books.cluster.workloads().erase_parent_job(uid);
+  for (const std::string& workload_id : clusters) enlist_pods_of(books, workload_id, now);
   books.reservations_in_doubt = true;
 }
 
-void erase_ray_cluster(Books& books, const std::string& uid, Time now) {
-  books.cluster.erase_ray_cluster(uid);
+void erase_workload(Books& books, const std::string& uid, Time now) {
+  books.cluster.workloads().erase_workload(uid);
   enlist_pods_of(books, uid, now);
 }
 
@@ -216,7 +213,7 @@ void enlist_all(Books& books, Time now) {
 void clear_roster(Books& books) {
   const std::string cause = "this extender's kube-scheduler no longer leads";
   for (Effect& effect : books.effects) {
-    if (const auto* bind = std::get_if<Bind>(&effect); bind != nullptr && !bind->rehearsal)
+    if (const auto* bind = std::get_if<Bind>(&effect); bind != nullptr && !bind->dry_run)
       effect = AnswerBind{bind->call.ticket, AnswerBind::Result::kRefused, cause};
   }
   std::erase_if(books.effects, [](const Effect& effect) {

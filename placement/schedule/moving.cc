@@ -1,7 +1,6 @@
 #include "placement/schedule/moving.h"
 
-#include "placement/cluster/jobs.h"
-#include "placement/plan/casualties.h"
+#include "placement/policy/losses.h"
 #include "placement/schedule/announce.h"
 #include "placement/schedule/choosing.h"
 #include "placement/schedule/eviction.h"
@@ -13,22 +12,21 @@ namespace {
 // The pods that share a required domain with a pending one.
 struct Company {
   std::string key;
-  bool is_whole = false;  // By the RayCluster's own rule.
+  bool is_whole = false;  // By the workload's own rule.
   Strings group_keys;
-  Tenants running;
+  PodEntries running;
 };
 
 Company company_of(const Books& books, const PodNeeds& pod, bool is_whole) {
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
+  const Workload* owner = books.cluster.workload(pod.workload_id);
   Company company;
   if (owner == nullptr) return company;
   company.key = (is_whole ? owner->rules : pod.group).required_topology;
   company.is_whole = is_whole;
   if (company.key.empty()) return company;
   if (is_whole) {
-    if (!owner->head_opted_out) company.group_keys.push_back(head_key(pod.cluster_uid));
-    for (const auto& [name, group] : owner->groups) {
-      if (!group.opted_out) company.group_keys.push_back(worker_key(pod.cluster_uid, name));
+    for (const auto& [name, group] : owner->sets) {
+      if (!group.opted_out) company.group_keys.push_back(set_key(pod.workload_id, name));
     }
   } else {
     company.group_keys = {pod.group_key()};
@@ -39,38 +37,38 @@ Company company_of(const Books& books, const PodNeeds& pod, bool is_whole) {
 }
 
 std::chrono::seconds move_after(const Books& books, const PodNeeds& pod) {
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
+  const Workload* owner = books.cluster.workload(pod.workload_id);
   return pod.move_after.count() > 0 || owner == nullptr ? pod.move_after : owner->move_after;
 }
 
 // A replica that an autoscaler adds beyond the minimum is no member that the gang lacks.
 bool is_missed(const Books& books, const PodNeeds& pod) {
   return std::ssize(running_in(pod.group_key(), books.cluster)) <
-         minimum_of(pod.group_key(), pod.cluster_uid, *books.cluster.ray_cluster(pod.cluster_uid));
+         minimum_of(pod.set_name(), *books.cluster.workload(pod.workload_id));
 }
 
 std::optional<Reservation> plan_move(const Books& books, const Gang& gang, const Company& company, Time now) {
   const PodNeeds& pod = books.pending(gang.members.back());
   if (company.running.empty() || !budgets_allow(company.running, books.cluster)) return std::nullopt;
-  GangNeeds needs = gang_anew(books, pod.cluster_uid, company.group_keys, company.is_whole);
+  GangRequest needs = gang_anew(books, pod.workload_id, company.group_keys, company.is_whole);
   Draft draft = draft_for(books, pod, gang.lineup.parts);
   keep_off_others(books, gang, draft, now);
-  for (const Tenant* member : company.running)
+  for (const PodEntry* member : company.running)
     draft.remove_pod(*member->second.node, member->second.request());
-  const Licence licence = blank_licence(books, gang);
-  const AffinityCheck affinity(needs, newcomers_beside(books, gang), licence.doomed, books.cluster);
+  const Preemptor preemptor = blank_preemptor(books, gang);
+  const AffinityCheck affinity(needs, newcomers_beside(books, gang), preemptor.doomed, books.cluster);
   if (needs.sets.empty() || !bar_obstructed_nodes(books, gang, affinity, needs).are_known)
     return std::nullopt;
-  const std::set<const Tenant*> moving(company.running.begin(), company.running.end());
+  const std::set<const PodEntry*> moving(company.running.begin(), company.running.end());
   needs = affinity.confine(std::move(needs), books.cluster.nodes(),
-                           [&](const Tenant& other) { return !moving.contains(&other); });
+                           [&](const PodEntry& other) { return !moving.contains(&other); });
   Nodes plan = plan_gang(needs, draft, &books.scorer);
   while (!plan.empty() && part_clashing_sets(needs, plan, books.cluster.nodes()))
     plan = plan_gang(needs, draft, &books.scorer);
   if (plan.empty()) return std::nullopt;
   Reservation reservation = reservation_for(gang, needs, plan);
-  for (const Tenant* other : affinity.needed()) reservation.neighbours.push_back(other->first);
-  for (const Tenant* member : company.running)
+  for (const PodEntry* other : affinity.needed()) reservation.neighbours.push_back(other->first);
+  for (const PodEntry* member : company.running)
     reservation.victims[member->first].cause = Victim::Cause::kMove;
   return reservation;
 }
@@ -81,8 +79,7 @@ Time when_to_move(const Books& books, const Gang& gang) {
   if (gang.reason.refusal != Refusal::kDomainFull || !books.config.placement.may_evict()) return Time::max();
   const PodNeeds& pod = books.pending(gang.members.back());
   const std::chrono::seconds patience = move_after(books, pod);
-  if (patience.count() == 0 || books.cluster.ray_cluster(pod.cluster_uid) == nullptr ||
-      !is_missed(books, pod))
+  if (patience.count() == 0 || books.cluster.workload(pod.workload_id) == nullptr || !is_missed(books, pod))
     return Time::max();
   Time due = gang.standing.since + patience;
   for (const std::string& uid : gang.members) {
@@ -93,15 +90,16 @@ Time when_to_move(const Books& books, const Gang& gang) {
 }
 
 std::optional<Reservation> begin_moving(Books& books, Gang& gang, Time now) {
-  const Kin& kin = books.kin(gang);
-  if (life_of(kin, books.cluster, now) != Life::kLive) return std::nullopt;
+  const PodTraits& traits = books.traits(gang);
+  if (books.cluster.job_of(traits).life(now) != Life::kLive) return std::nullopt;
   // The group alone moves, if that is enough.
   for (const bool is_whole : {false, true}) {
     const Company company = company_of(books, books.pending(gang.members.back()), is_whole);
     std::optional<Reservation> reservation = plan_move(books, gang, company, now);
     if (!reservation) continue;
-    const auto is_head = [](const Tenant* pod) { return pod->second.kin->is_head(); };
-    if (std::ranges::any_of(company.running, is_head) && !survives_its_head(kin, books.cluster)) {
+    const auto is_leader = [](const PodEntry* pod) { return pod->second.traits->is_leader(); };
+    if (std::ranges::any_of(company.running, is_leader) &&
+        !books.cluster.job_of(traits).survives_its_leader()) {
       if (!std::exchange(gang.has_refused_a_move, true)) {
         warn_members(books, gang, "GroupNotMoving",
                      fmt::format("{} is not moved, because it would fail without its head",
@@ -121,7 +119,7 @@ std::optional<ZonePin> zone_pin_for(const Books& books, const PodNeeds& pod) {
     const Company company = company_of(books, pod, is_whole);
     if (company.running.empty() || has(books.config.labels.keys.region, company.key)) continue;
     Nodes anchors;
-    for (const Tenant* member : company.running) anchors.push_back(member->second.node);
+    for (const PodEntry* member : company.running) anchors.push_back(member->second.node);
     const Level level = level_of(company.key, books.config.labels.topology_levels);
     const std::string domain = commonest_domain(anchors, level);
     std::set<std::string> zones;

@@ -13,12 +13,12 @@ bool fits_volumes(const Setbacks& setbacks, const NodeState& node) {
 
 // What is known of the pod that takes this place. In a move most have yet to be created, and are taken to be
 // like the one that waits.
-const Setbacks* setbacks_of(const Books& books, const Gang& gang, const Applicant& member) {
+const Setbacks* setbacks_of(const Books& books, const Gang& gang, const PodRequest& member) {
   const Setbacks* like = nullptr;
   for (const std::string& uid : gang.members) {
     const PodState& pod = *books.cluster.pod(uid);
     if (pod.pending.get() == member.pod) return &books.roster.at(uid).setbacks;
-    if (member.kin != nullptr && pod.kin->group_key == member.kin->group_key)
+    if (member.traits != nullptr && pod.traits->group_key == member.traits->group_key)
       like = &books.roster.at(uid).setbacks;
   }
   return like;
@@ -34,15 +34,15 @@ bool has_doubt(const Setbacks& setbacks, const NodeState& node) {
 std::vector<Newcomer> newcomers_beside(const Books& books, const Gang& gang) {
   std::vector<Newcomer> pods;
   for (const auto& [uid, promise] : books.ledger.promises())
-    pods.push_back({books.cluster.pod(uid)->kin, promise.node});
+    pods.push_back({books.cluster.pod(uid)->traits, promise.node});
   for (const Reservation& reservation : books.reservations) {
     const Gang* other = books.roster.gang_of(reservation.member);
     if (other == nullptr || other == &gang || reservation.stage == Reservation::Stage::kReserving) continue;
-    // Its first and last members stand for the head and the workers.
+    // Its first and last members stand for the leader and the workers.
     for (const Claim& claim : reservation.claims) {
       const NodeState* node = books.cluster.node(claim.node_name);
       for (const std::string& uid : {other->members.front(), other->members.back()}) {
-        if (node != nullptr) pods.push_back({books.cluster.pod(uid)->kin, node});
+        if (node != nullptr) pods.push_back({books.cluster.pod(uid)->traits, node});
       }
     }
   }
@@ -67,19 +67,19 @@ bool is_doubted(const Books& books, const Gang& gang) {
 }
 
 Obstacles bar_obstructed_nodes(const Books& books, const Gang& gang, const AffinityCheck& affinity,
-                               GangNeeds& needs) {
-  const auto stays = [](const Tenant&) { return true; };
+                               GangRequest& needs) {
+  const auto stays = [](const PodEntry&) { return true; };
   const bool doubted = is_doubted(books, gang);
   Obstacles obstacles;
   bool has_cause = affinity.matters();
   for (size_t i = 0; i < needs.sets.size(); ++i) {
-    PodSet& set = needs.sets[i];
+    PodSetRequest& set = needs.sets[i];
     Nodes exposed;
     std::ranges::copy_if(books.cluster.nodes(), std::back_inserter(exposed), [&](const NodeState* node) {
-      return !set.is_head && has_intruder(books, *set.members.front().pod, *node);
+      return !set.is_leader && has_intruder(books, *set.members.front().pod, *node);
     });
     set.close(exposed);
-    for (Applicant& member : set.members) {
+    for (PodRequest& member : set.members) {
       const Setbacks* known = setbacks_of(books, gang, member);
       if (known == nullptr || (known->volumes.empty() && known->refused.empty() && known->unoffered.empty()))
         continue;

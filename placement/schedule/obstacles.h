@@ -23,6 +23,6 @@ struct Obstacles {
 // Closes the sets in `needs` off from the nodes that have an intruder, or that are of no use to the gang for
 // its volumes or after a refusal. What affinity explains is left to `affinity`.
 Obstacles bar_obstructed_nodes(const Books& books, const Gang& gang, const AffinityCheck& affinity,
-                               GangNeeds& needs);
+                               GangRequest& needs);
 
 }  // namespace rayberth

@@ -21,11 +21,11 @@ Decision accept(Books& books, const std::string& uid) {
 
 // Plans those pods anew, with the caller's group kept to the nodes that it was offered.
 bool move(Books& books, const FilterCall& call, const Gang& gang, const std::vector<Part>& parts, Time now) {
-  Proposal proposal = propose(books, gang.lineup.cluster_uid, parts);
+  Proposal proposal = propose(books, gang.lineup.workload_id, parts);
   keep_off(books, gang.shape.kept_off == 0 ? 0 : reservations_against(books, gang, now), proposal.draft, now);
   const PodShape* caller = &books.pending(call.pod.uid);
-  for (PodSet& set : proposal.needs.sets) {
-    if (std::ranges::count(set.members, caller, &Applicant::pod) == 0) continue;
+  for (PodSetRequest& set : proposal.needs.sets) {
+    if (std::ranges::count(set.members, caller, &PodRequest::pod) == 0) continue;
     NodeIds closed;
     std::ranges::set_union(set.closed, ids_without(books.cluster, call.offered), std::back_inserter(closed));
     set.closed = std::move(closed);

@@ -1,8 +1,7 @@
 #include "placement/schedule/preemption.h"
 
-#include "placement/cluster/jobs.h"
-#include "placement/plan/casualties.h"
-#include "placement/plan/head.h"
+#include "placement/plan/leader.h"
+#include "placement/policy/losses.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/choosing.h"
 #include "placement/schedule/eviction.h"
@@ -16,30 +15,31 @@ constexpr auto kPreemptionTime = std::chrono::minutes(5);
 // Each costs a plan of a whole gang.
 constexpr int kPlansTried = 32;
 
-bool allows_after(const AffinityCheck& affinity, const Eviction& eviction, const Cluster& cluster, Time now) {
+bool allows_after(const AffinityCheck& affinity, const Candidate& eviction, const Cluster& cluster,
+                  Time now) {
   if (!affinity.matters()) return true;
-  const Tenants lost = casualties_of(eviction.tenants(cluster), cluster, now);
-  const auto stays = [&](const Tenant& other) { return !other.second.deleting && !has(lost, &other); };
+  const PodEntries lost = evicted_with(eviction.bound_victims(cluster), cluster, now);
+  const auto stays = [&](const PodEntry& other) { return !other.second.deleting && !has(lost, &other); };
   return affinity.allows(0, *cluster.node(eviction.node_name), stays);
 }
 
 // kube-scheduler has judged its victims by its own filters, but knows nothing of what is lost with them, or
 // of what other jobs are about to do.
-const Eviction* choose_for_single(const Books& books, const PreemptCall& call, const Licence& licence,
-                                  const AffinityCheck& affinity, Time now) {
+const Candidate* choose_for_single(const Books& books, const PreemptCall& call, const Preemptor& preemptor,
+                                   const AffinityCheck& affinity, Time now) {
   const PodNeeds& pod = call.pod;
   const Member& member = books.roster.at(pod.uid);
   const auto own = std::ranges::find(books.reservations, pod.uid, &Reservation::member);
   if (own == books.reservations.end() && books.reservations.size() == kMostReservations) return nullptr;
   const bool has_begun = own != books.reservations.end() && own->stage != Reservation::Stage::kReserving;
-  Judge judge(licence, books.cluster, now);
-  const GangNeeds behind = pod.is_head ? gangs_behind(books, pod.cluster_uid, {}) : GangNeeds();
+  VictimEvaluator evaluator(preemptor, books.cluster, now);
+  const GangRequest behind = pod.is_leader ? gangs_behind(books, pod.workload_id, {}) : GangRequest();
   Draft draft(books.cluster);
   keep_claims(books, reservations_against(books, *member.gang, now), draft);
   const size_t mark = draft.mark();
   int plans = 0;
-  for (const Eviction* candidate :
-       rank_evictions(pod, call.candidates, member.preempting_on, judge, books.cluster)) {
+  for (const Candidate* candidate :
+       rank_candidates(pod, call.candidates, member.preempting_on, evaluator, books.cluster)) {
     const NodeState& node = *books.cluster.node(candidate->node_name);
     if ((has_begun && own->claims.front().node_name != node.node.name) || has_intruder(books, pod, node))
       continue;
@@ -57,29 +57,29 @@ const Eviction* choose_for_single(const Books& books, const PreemptCall& call, c
     if (is_spoken_for && !fits(pod.request, draft.free(node))) continue;
     if (behind.sets.empty()) return candidate;
     if (++plans > kPlansTried) break;
-    if (!room_for_head(pod, {&node}, behind, draft, books.scorer).nodes.empty()) return candidate;
+    if (!room_for_leader(pod, {&node}, behind, draft, books.scorer).nodes.empty()) return candidate;
   }
   return nullptr;
 }
 
 }  // namespace
 
-const Eviction* choose_eviction(Books& books, const PreemptCall& call, Time now) {
+const Candidate* choose_eviction(Books& books, const PreemptCall& call, Time now) {
   Member& member = books.roster.at(call.pod.uid);
   const Gang& gang = *member.gang;
-  Licence licence = blank_licence(books, gang);
-  licence.priority = call.pod.scheduling.priority;
-  licence.preempts = true;
-  const AffinityCheck affinity(propose(books, gang).needs, newcomers_beside(books, gang), licence.doomed,
+  Preemptor preemptor = blank_preemptor(books, gang);
+  preemptor.priority = call.pod.scheduling.priority;
+  preemptor.preempts = true;
+  const AffinityCheck affinity(propose(books, gang).needs, newcomers_beside(books, gang), preemptor.doomed,
                                books.cluster);
   const bool may_preempt = books.config.placement.may_evict() && call.pod.bad_rule.empty() &&
                            !call.pod.group.gang &&
-                           life_of(books.kin(gang), books.cluster, now) == Life::kLive;
-  const Eviction* chosen = may_preempt ? choose_for_single(books, call, licence, affinity, now) : nullptr;
+                           books.cluster.job_of(books.traits(gang)).life(now) == Life::kLive;
+  const Candidate* chosen = may_preempt ? choose_for_single(books, call, preemptor, affinity, now) : nullptr;
   member.preempting_on = chosen == nullptr ? "" : chosen->node_name;
   member.preempting_until = chosen == nullptr ? Time() : now + kPreemptionTime;
   if (chosen == nullptr) {
-    const auto is_known = [&](const Eviction& candidate) { return candidate.is_known(books.cluster); };
+    const auto is_known = [&](const Candidate& candidate) { return candidate.is_known(books.cluster); };
     if (may_preempt && !std::ranges::all_of(call.candidates, is_known)) books.wake(call.pod.uid);
     return nullptr;
   }

@@ -8,6 +8,6 @@ namespace rayberth {
 //
 // kube-scheduler does not consult filter when it preempts, so without this it evicts pods on nodes that
 // filter then refuses.
-const Eviction* choose_eviction(Books& books, const PreemptCall& call, Time now);
+const Candidate* choose_eviction(Books& books, const PreemptCall& call, Time now);
 
 }  // namespace rayberth

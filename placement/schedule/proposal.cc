@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "placement/plan/head.h"
+#include "placement/plan/leader.h"
 #include "placement/schedule/scatter.h"
 
 namespace rayberth {
@@ -19,12 +19,12 @@ struct Placed {
 
 Placed placed_in(const Books& books, const std::string& group_key, const Uids& moving) {
   Placed placed;
-  for (const Tenant* tenant : books.cluster.group(group_key)) {
-    const auto& [uid, pod] = *tenant;
+  for (const PodEntry* entry : books.cluster.group(group_key)) {
+    const auto& [uid, pod] = *entry;
     const NodeState* node = books.ledger.place_of(uid, pod);
     if (node == nullptr || pod.deleting || moving.contains(uid)) continue;
     placed.nodes.push_back(node);
-    if (!pod.kin->replica.empty()) placed.by_replica.emplace(pod.kin->replica, node);
+    if (!pod.traits->replica.empty()) placed.by_replica.emplace(pod.traits->replica, node);
   }
   return placed;
 }
@@ -32,44 +32,45 @@ Placed placed_in(const Books& books, const std::string& group_key, const Uids& m
 Togetherness whole_of(const Books& books, const std::string& uid, const Uids& moving) {
   Togetherness whole;
   whole.hierarchy = books.config.labels.topology_levels;
-  const Nodes heads = placed_in(books, head_key(uid), moving).nodes;
-  if (!heads.empty()) whole.head = heads.front();
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(uid);
+  const Nodes leaders = placed_in(books, set_key(uid, kLeaderSet), moving).nodes;
+  if (!leaders.empty()) whole.leader = leaders.front();
+  const Workload* owner = books.cluster.workload(uid);
   if (owner == nullptr || !owner->rules.has_domain()) return whole;
   whole.rules = owner->rules;
-  if (!owner->head_opted_out) whole.anchors = heads;
-  for (const auto& [name, group] : owner->groups) {
+
+  for (const auto& [name, group] : owner->sets) {
     if (!group.opted_out)
-      std::ranges::copy(placed_in(books, worker_key(uid, name), moving).nodes,
+      std::ranges::copy(placed_in(books, set_key(uid, name), moving).nodes,
                         std::back_inserter(whole.anchors));
   }
   return whole;
 }
 
-PodSet empty_set(std::string name, const PodShape& pod, Nodes anchors, const Togetherness& whole) {
-  PodSet set;
+PodSetRequest empty_set(std::string name, const PodShape& pod, Nodes anchors, const Togetherness& whole) {
+  PodSetRequest set;
   set.name = std::move(name);
   Layout& layout = set.layout;
   layout.rules = pod.group;
-  // Where no one domain holds the RayCluster, each of its groups still keeps to as few as it can.
+  // Where no one domain holds the workload, each of its groups still keeps to as few as it can.
   if (layout.rules.preferred_topology.empty())
     layout.rules.preferred_topology = whole.rules.preferred_topology;
   layout.hierarchy = whole.hierarchy;
   layout.anchors = std::move(anchors);
-  layout.head = whole.head;
+  layout.leader = whole.leader;
   layout.spread_keys = pod.scheduling.spread_keys;
   return set;
 }
 
 void add_set(const Books& books, const Part& part, const Uids& moving, Proposal& proposal) {
   const PodNeeds& first = books.pending(part.replicas.front().front());
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(first.cluster_uid);
-  const bool has_spec = owner != nullptr && !first.is_head && owner->groups.contains(first.group_name);
-  const GroupSize size = has_spec ? owner->groups.at(first.group_name).size : GroupSize();
+  const Workload* owner = books.cluster.workload(first.workload_id);
+  const PodSet* spec = owner == nullptr || first.is_leader ? nullptr : owner->set(first.group_name);
+  const GroupSize size = spec == nullptr ? GroupSize() : spec->size;
   Placed placed = placed_in(books, part.group_key, moving);
-  PodSet& set = proposal.needs.sets.emplace_back(empty_set(
-      first.is_head ? "headgroup" : first.group_name, first, std::move(placed.nodes), proposal.needs.whole));
-  set.is_head = first.is_head;
+  PodSetRequest& set = proposal.needs.sets.emplace_back(
+      empty_set(first.is_leader ? std::string(kLeaderSetTitle) : first.group_name, first,
+                std::move(placed.nodes), proposal.needs.whole));
+  set.is_leader = first.is_leader;
   set.layout.scatter.keys = replica_keys(books, first);
   set.layout.scatter.needs_first = !first.spread_key.empty();
 
@@ -81,17 +82,17 @@ void add_set(const Books& books, const Part& part, const Uids& moving, Proposal&
   for (const auto& [anchor, uids] : replicas) {
     set.layout.replicas.push_back({std::ssize(*uids), anchor});
     for (const std::string& uid : *uids)
-      set.members.emplace_back(&books.pending(uid), NodeIds(), books.cluster.pod(uid)->kin);
+      set.members.emplace_back(&books.pending(uid), NodeIds(), books.cluster.pod(uid)->traits);
     proposal.uids.insert(proposal.uids.end(), uids->begin(), uids->end());
   }
-  if (has_spec && owner->autoscaling && first.group.has_domain() && set.layout.anchors.empty())
+  if (spec != nullptr && owner->autoscaling && first.group.has_domain() && set.layout.anchors.empty())
     set.layout.growth = std::max<int64_t>((size.max_replicas * size.hosts) - std::ssize(set.members), 0);
 }
 
 // A pod says more than its template, since webhooks have seen it.
-const PodShape* shape_of_group(const Books& books, const std::string& key, const WorkerGroup& group,
-                               GangNeeds& needs) {
-  for (const Tenant* pod : books.cluster.group(key)) {
+const PodShape* shape_of_group(const Books& books, const std::string& key, const PodSet& group,
+                               GangRequest& needs) {
+  for (const PodEntry* pod : books.cluster.group(key)) {
     if (pod->second.pending) return pod->second.pending.get();
   }
   if (!group.shape) return nullptr;
@@ -100,11 +101,11 @@ const PodShape* shape_of_group(const Books& books, const std::string& key, const
       .get();
 }
 
-void add_growth(const Books& books, const std::string& uid, GangNeeds& needs) {
+void add_growth(const Books& books, const std::string& uid, GangRequest& needs) {
   std::vector<Growth>& growth = needs.growth;
-  const RayClusterNeeds& owner = *books.cluster.ray_cluster(uid);
-  for (const auto& [name, group] : owner.groups) {
-    const PodShape* pod = shape_of_group(books, worker_key(uid, name), group, needs);
+  const Workload& owner = *books.cluster.workload(uid);
+  for (const auto& [name, group] : owner.sets) {
+    const PodShape* pod = group.leads ? nullptr : shape_of_group(books, set_key(uid, name), group, needs);
     const int64_t pods = std::min<int64_t>(group.size.max_replicas * group.size.hosts, INT32_MAX);
     if (owner.autoscaling && pod != nullptr && pods > 0 && growth.size() < kMostGangsBehind)
       growth.push_back({pod, pods});
@@ -120,94 +121,92 @@ Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>
     const PodState& other = *books.cluster.pod(uid);
     const NodeState* node = books.cluster.node(other.pending->progress.nominated_node);
     if (node != nullptr && other.priority >= pod.scheduling.priority &&
-        std::ranges::count(own, other.kin->group_key, &Part::group_key) == 0) {
+        std::ranges::count(own, other.traits->group_key, &Part::group_key) == 0) {
       draft.add_pod(*node, other.request());
     }
   }
   return draft;
 }
 
-Proposal propose(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts) {
+Proposal propose(const Books& books, const std::string& workload_id, const std::vector<Part>& parts) {
   Proposal proposal{.draft = draft_for(books, books.pending(parts.front().replicas.front().front()), parts)};
   Uids moving;
   for (const Part& part : parts) {
     for (const Strings& uids : part.replicas) moving.insert(uids.begin(), uids.end());
   }
-  GangNeeds& needs = proposal.needs;
-  needs.whole = whole_of(books, cluster_uid, moving);
-  if (needs.whole.rules.has_domain() && needs.whole.anchors.empty()) add_growth(books, cluster_uid, needs);
+  GangRequest& needs = proposal.needs;
+  needs.whole = whole_of(books, workload_id, moving);
+  if (needs.whole.rules.has_domain() && needs.whole.anchors.empty()) add_growth(books, workload_id, needs);
   for (const Part& part : parts) add_set(books, part, moving, proposal);
   for (const std::string& uid : proposal.uids) {
     if (const Promise* promise = books.ledger.find(uid))
       proposal.draft.remove_pod(*promise->node, promise->amounts);
   }
 
-  const auto head = std::ranges::find_if(needs.sets, &PodSet::is_head);
-  if (const GangNeeds behind =
-          head == needs.sets.end() ? GangNeeds() : gangs_behind(books, cluster_uid, parts);
+  const auto leader = std::ranges::find_if(needs.sets, &PodSetRequest::is_leader);
+  if (const GangRequest behind =
+          leader == needs.sets.end() ? GangRequest() : gangs_behind(books, workload_id, parts);
       !behind.sets.empty()) {
-    const PodShape& pod = *head->members.front().pod;
+    const PodShape& pod = *leader->members.front().pod;
     const Nodes candidates = schedulable_nodes(pod, books.cluster);
-    head->closed = ids_without(books.cluster,
-                               room_for_head(pod, candidates, behind, proposal.draft, books.scorer).nodes);
+    leader->closed = ids_without(
+        books.cluster, room_for_leader(pod, candidates, behind, proposal.draft, books.scorer).nodes);
   }
   return proposal;
 }
 
 Proposal propose(const Books& books, const Gang& gang) {
-  if (!gang.is_single()) return propose(books, gang.lineup.cluster_uid, gang.lineup.parts);
+  if (!gang.is_single()) return propose(books, gang.lineup.workload_id, gang.lineup.parts);
   const PodNeeds& pod = books.pending(gang.members.front());
   Proposal proposal{.draft = draft_for(books, pod, {})};
   proposal.uids = gang.members;
-  PodSet& set = proposal.needs.sets.emplace_back();
-  set.members.emplace_back(&pod, NodeIds(), &books.kin(gang));
+  PodSetRequest& set = proposal.needs.sets.emplace_back();
+  set.members.emplace_back(&pod, NodeIds(), &books.traits(gang));
   set.layout.replicas.push_back({1});
   set.layout.scatter = scatter_of(books, pod);
   return proposal;
 }
 
-GangNeeds gang_anew(const Books& books, const std::string& cluster_uid, const Strings& group_keys,
-                    bool with_head) {
-  const RayClusterNeeds& owner = *books.cluster.ray_cluster(cluster_uid);
-  GangNeeds needs;
-  needs.whole = whole_of(books, cluster_uid, {});
-  if (with_head) {
+GangRequest gang_anew(const Books& books, const std::string& workload_id, const Strings& group_keys,
+                      bool with_leader) {
+  const Workload& owner = *books.cluster.workload(workload_id);
+  GangRequest needs;
+  needs.whole = whole_of(books, workload_id, {});
+  if (with_leader) {
     needs.whole.anchors.clear();
-    needs.whole.head = nullptr;
+    needs.whole.leader = nullptr;
   }
-  const auto add = [&](const std::string& key, const std::string& name, const WorkerGroup& group,
-                       const GroupSize& size) {
-    if (!has(group_keys, key) || size.replicas == 0) return true;
+  for (const auto& [name, group] : owner.sets) {
+    const std::string key = set_key(workload_id, name);
+    const GroupSize& size = group.size;
+    if (!has(group_keys, key) || size.replicas == 0) continue;
     const PodShape* known = shape_of_group(books, key, group, needs);
-    if (known == nullptr || size.replicas * size.hosts > books.limits().max_size - needs.size()) return false;
+    if (known == nullptr || size.replicas * size.hosts > books.limits().max_size - needs.size()) return {};
     // Webhooks may have added to what a template asks for.
     auto pod = std::make_shared<PodShape>(*known);
-    for (const Tenant* member : books.cluster.group(key)) pod->request.raise_to(member->second.request());
+    for (const PodEntry* member : books.cluster.group(key)) pod->request.raise_to(member->second.request());
     needs.shapes.push_back(pod);
-    PodSet& set = needs.sets.emplace_back(empty_set(name, *pod, {}, needs.whole));
-    set.is_head = &group == &owner.head;
+    PodSetRequest& set = needs.sets.emplace_back(
+        empty_set(group.leads ? std::string(kLeaderSetTitle) : name, *pod, {}, needs.whole));
+    set.is_leader = group.leads;
     set.layout.replicas.assign(size.replicas, {size.hosts});
-    const Tenants& like = books.cluster.group(key);
+    const PodEntries& like = books.cluster.group(key);
     set.members.assign(size.replicas * size.hosts,
-                       {pod.get(), {}, like.empty() ? nullptr : like.front()->second.kin});
-    return true;
-  };
-  bool is_known = add(head_key(cluster_uid), "headgroup", owner.head, {1, 1, 1, 1});
-  for (const auto& [name, group] : owner.groups)
-    is_known = is_known && add(worker_key(cluster_uid, name), name, group, group.size);
-  return is_known ? needs : GangNeeds();
+                       {pod.get(), {}, like.empty() ? nullptr : like.front()->second.traits});
+  }
+  return needs;
 }
 
-GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts) {
-  GangNeeds behind;
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(cluster_uid);
+GangRequest gangs_behind(const Books& books, const std::string& workload_id, const std::vector<Part>& parts) {
+  GangRequest behind;
+  const Workload* owner = books.cluster.workload(workload_id);
   if (owner == nullptr) return behind;
-  behind.whole = whole_of(books, cluster_uid, {});
-  for (const auto& [name, group] : owner->groups) {
-    const std::string key = worker_key(cluster_uid, name);
+  behind.whole = whole_of(books, workload_id, {});
+  for (const auto& [name, group] : owner->sets) {
+    const std::string key = set_key(workload_id, name);
     const GroupSize& size = group.size;
     if (behind.sets.size() == kMostGangsBehind) break;
-    if ((owner->autoscaling ? size.max_replicas : size.replicas) == 0 ||
+    if (group.leads || (owner->autoscaling ? size.max_replicas : size.replicas) == 0 ||
         std::ranges::count(parts, key, &Part::group_key) > 0)
       continue;
     const PodShape* pod = shape_of_group(books, key, group, behind);
@@ -216,7 +215,7 @@ GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const
     const int64_t replicas =
         quorum_of(pod->group, size, owner->autoscaling) - (std::ssize(placed) / size.hosts);
     if (replicas <= 0 || replicas * size.hosts > books.limits().max_size - behind.size()) continue;
-    PodSet& set = behind.sets.emplace_back(empty_set(name, *pod, std::move(placed), behind.whole));
+    PodSetRequest& set = behind.sets.emplace_back(empty_set(name, *pod, std::move(placed), behind.whole));
     set.layout.replicas.assign(replicas, {size.hosts});
     set.members.assign(replicas * size.hosts, {pod});
   }

@@ -5,14 +5,14 @@
 
 namespace rayberth {
 
-// Some pods of one RayCluster, as the planner needs them.
+// Some pods of one workload, as the planner needs them.
 struct Proposal {
-  GangNeeds needs;
+  GangRequest needs;
   Strings uids;  // In the order of a plan's nodes.
   Draft draft;   // Any promises to these pods count as free room in it.
 };
 
-Proposal propose(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
+Proposal propose(const Books& books, const std::string& workload_id, const std::vector<Part>& parts);
 // The same for a gang in the line, which may be a single pod.
 Proposal propose(const Books& books, const Gang& gang);
 
@@ -20,12 +20,12 @@ Proposal propose(const Books& books, const Gang& gang);
 // and would not let it have that. The pods of `own` do not count.
 Draft draft_for(const Books& books, const PodNeeds& pod, const std::vector<Part>& own);
 
-// Those groups of the RayCluster at the size of their spec, as if none of their pods were placed. With
-// `with_head`, they are all of it. It has no sets if they are too many pods, or their shape is not known.
-GangNeeds gang_anew(const Books& books, const std::string& cluster_uid, const Strings& group_keys,
-                    bool with_head);
+// Those groups of the workload at the size of their spec, as if none of their pods were placed. With
+// `with_leader`, they are all of it. It has no sets if they are too many pods, or their shape is not known.
+GangRequest gang_anew(const Books& books, const std::string& workload_id, const Strings& group_keys,
+                      bool with_leader);
 
-// The gangs that will follow the RayCluster's head: those of its groups that are not among `parts`.
-GangNeeds gangs_behind(const Books& books, const std::string& cluster_uid, const std::vector<Part>& parts);
+// The gangs that will follow the workload's leader: those of its groups that are not among `parts`.
+GangRequest gangs_behind(const Books& books, const std::string& workload_id, const std::vector<Part>& parts);
 
 }  // namespace rayberth

@@ -16,10 +16,10 @@ constexpr int64_t kCostOfAMiss = 3;
 constexpr std::chrono::seconds kGivingWayTime(10);
 
 // The pods of DaemonSets leave a little less than all of a node's cores and memory.
-bool fills_a_node(const GangNeeds& gang, const Cluster& cluster) {
-  return std::ranges::any_of(gang.sets, [&](const PodSet& set) {
+bool fills_a_node(const GangRequest& gang, const Cluster& cluster) {
+  return std::ranges::any_of(gang.sets, [&](const PodSetRequest& set) {
     Amounts all;
-    for (const PodSet& other : gang.sets)
+    for (const PodSetRequest& other : gang.sets)
       all.add(other.members.front().pod->request, std::ssize(other.members));
     const PodShape& pod = *set.members.front().pod;
     return std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
@@ -44,9 +44,9 @@ Nodes plan_in_cleared_room(const Books& books, const Gang& gang, Proposal& propo
   std::erase_if(others, [&](const NodeState* node) {
     return std::ranges::binary_search(own->claims, node->node.name, {}, &Claim::node_name);
   });
-  GangNeeds needs = proposal.needs;
-  for (PodSet& set : needs.sets) {
-    if (!set.is_head) set.close(others);
+  GangRequest needs = proposal.needs;
+  for (PodSetRequest& set : needs.sets) {
+    if (!set.is_leader) set.close(others);
   }
   return plan_gang(needs, proposal.draft, &books.scorer);
 }
@@ -132,7 +132,7 @@ int64_t Queue::judge(Gang& gang, Time now) {
 int64_t Queue::plan(Gang& gang, bool shares_failures, Time now) {
   Books& books = *books_;
   Proposal proposal = propose(books, gang);
-  const GangNeeds& needs = proposal.needs;
+  const GangRequest& needs = proposal.needs;
   const int64_t work = std::ssize(needs.sets) * std::ssize(books.cluster.nodes());
   const size_t unreserved = proposal.draft.mark();
   keep_off(books, gang.shape.kept_off, proposal.draft, now);

@@ -32,7 +32,7 @@ void recount_claim(Books& books, const std::string& key, Time now) {
   pod.node_name = unborne->node_name;
   pod.request = unborne->amounts;
   pod.scheduling.priority = INT32_MAX;
-  pod.tenure.is_fixture = true;
+  pod.lifetime.is_fixture = true;
   pod.deleting = !unborne->is_shared;
   if (pod.deleting) pod.progress.gone_by = now;
   books.holds_in_doubt |= books.cluster.put_pod(std::move(pod)).node->reserved.pods > 0;

@@ -1,6 +1,6 @@
 #include "placement/schedule/removals.h"
 
-#include "placement/cluster/limit.h"
+#include "placement/policy/runtime.h"
 
 namespace rayberth {
 namespace {
@@ -15,7 +15,7 @@ bool must_leave(const PodState& pod, const Config& config) {
   const LeavingSign::Evicts evicts = pod.node->evicts;
   return !pod.deleting && config.placement.may_evict() && drains(pod, config) &&
          (evicts == LeavingSign::Evicts::kAll ||
-          (evicts == LeavingSign::Evicts::kProtected && pod.tenure.is_protected));
+          (evicts == LeavingSign::Evicts::kProtected && pod.lifetime.is_protected));
 }
 
 // Says whether the removal is still of use.
@@ -37,8 +37,8 @@ bool send(Books& books, const std::string& uid, Removal& removal, Time now) {
   }
   if (removal.is_for_its_node) {
     note_cause(books, uid, Victim::Cause::kNodeLeaving,
-               fmt::format("evicted so that Ray drains it in time, because node {} is going away ({})",
-                           pod->node->node.name, pod->node->leaving));
+               fmt::format("{}, because node {} is going away ({})", kEvictedToDrain, pod->node->node.name,
+                           pod->node->leaving));
   }
   books.effects.emplace_back(Evict{ref_to(uid, *pod)});
   removal.due = Time::max();
@@ -48,8 +48,8 @@ bool send(Books& books, const std::string& uid, Removal& removal, Time now) {
 }  // namespace
 
 bool drains(const PodState& pod, const Config& config) {
-  return pod.tenure.drain == Tenure::Drain::kYes ||
-         (pod.tenure.drain == Tenure::Drain::kByDefault && config.drain.default_time.count() > 0);
+  return pod.lifetime.drain == Lifetime::Drain::kYes ||
+         (pod.lifetime.drain == Lifetime::Drain::kByDefault && config.drain.default_time.count() > 0);
 }
 
 void note_cause(Books& books, const std::string& uid, Victim::Cause cause, std::string message) {
@@ -66,9 +66,9 @@ void settle_notice(Books& books, const std::string& uid, bool evicted) {
 
 void clear_leaving_node(Books& books, const NodeState& node, Time now) {
   if (node.evicts == LeavingSign::Evicts::kNone) return;
-  for (const Tenant* tenant : node.tenants) {
-    if (must_leave(tenant->second, books.config))
-      books.removals.try_emplace(tenant->first, now, Strings(), true);
+  for (const PodEntry* entry : node.pods) {
+    if (must_leave(entry->second, books.config))
+      books.removals.try_emplace(entry->first, now, Strings(), true);
   }
 }
 
@@ -81,7 +81,7 @@ void send_removals(Books& books, Time now) {
 
 void take_removal_result(Books& books, const EvictResult& result, Time now) {
   const auto entry = books.removals.find(result.uid);
-  if (result.rehearsal || entry == books.removals.end()) return;
+  if (result.dry_run || entry == books.removals.end()) return;
   const PodState* pod = books.cluster.pod(result.uid);
   Removal& removal = entry->second;
   if (result.refusal.empty() || !removal.is_for_its_node || pod == nullptr) {

@@ -7,7 +7,7 @@
 namespace rayberth {
 
 inline PodRef ref_to(const std::string& uid, const PodState& pod) {
-  return {pod.kin->namespace_name, pod.name, uid};
+  return {pod.traits->namespace_name, pod.name, uid};
 }
 
 bool drains(const PodState& pod, const Config& config);

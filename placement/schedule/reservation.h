@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/plan/judge.h"
+#include "placement/policy/eviction.h"
 #include "placement/schedule/gang.h"
 
 namespace rayberth {
@@ -32,8 +32,8 @@ struct Reservation {
   std::string member;  // A UID, by which its gang is found, however often that is formed anew.
   Stage stage = Stage::kReserving;
   Standing standing;
-  Licence licence;  // A pod that it could preempt may borrow its room.
-  Time starts_by;   // If every pod in the way keeps to its limit.
+  Preemptor preemptor;  // A pod that it could preempt may borrow its room.
+  Time starts_by;       // If every pod in the way keeps to its limit.
   std::vector<Claim> claims;
   std::set<std::string> awaited;          // The UIDs of the pods whose end it waits for.
   std::map<std::string, Victim> victims;  // By UID.

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "placement/cluster/jobs.h"
 #include "placement/schedule/announce.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/choosing.h"
@@ -46,10 +45,10 @@ bool has_other_obstacle(const Books& books, const Gang& gang) {
 }
 
 // Whether a node could hold two of the gang's workers.
-bool shares_nodes(const GangNeeds& gang, const Cluster& cluster) {
-  return std::ranges::any_of(gang.sets, [&](const PodSet& set) {
+bool shares_nodes(const GangRequest& gang, const Cluster& cluster) {
+  return std::ranges::any_of(gang.sets, [&](const PodSetRequest& set) {
     const PodShape& pod = *set.members.front().pod;
-    return !set.is_head && std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
+    return !set.is_leader && std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
       return slots(pod.request, node->allocatable) > 1 && is_eligible(pod.eligibility, *node);
     });
   });
@@ -62,7 +61,8 @@ bool outranks_some(const Books& books, const Gang& gang) {
 bool may_reserve(const Books& books, const Gang& gang, Time now) {
   const QueueSettings& settings = books.config.placement.queue;
   return settings.reserve && gang.fills_a_node && now >= gang.standing.since + settings.reserve_after &&
-         failure_for_room(gang) != nullptr && life_of(books.kin(gang), books.cluster, now) != Life::kEnded;
+         failure_for_room(gang) != nullptr &&
+         books.cluster.job_of(books.traits(gang)).life(now) != Life::kEnded;
 }
 
 class Reviewer {
@@ -138,15 +138,15 @@ class Reviewer {
   bool preempt(Gang& gang, Failure& failure) {
     if (failure.victimless.review == books_->reviews || gang.victimless.review == books_->reviews)
       return false;
-    const Licence licence = licence_for(gang, false);
-    if (!licence.preempts || has_other_obstacle(*books_, gang)) return false;
+    const Preemptor preemptor = preemptor_to(gang, false);
+    if (!preemptor.preempts || has_other_obstacle(*books_, gang)) return false;
     const Time pause = std::max(failure.victimless.until, gang.victimless.until);
     if (now_ < pause || !may_search(victim_searches_)) {
       remind(std::max<Time>(pause, now_ + seconds(1)));
       return false;
     }
-    const Evicting outcome = evict(gang, licence);
-    if (!outcome.found_victims && licence.spared.empty())
+    const Evicting outcome = evict(gang, preemptor);
+    if (!outcome.found_victims && preemptor.spared.empty())
       (outcome.is_general ? failure.victimless : gang.victimless) = {books_->reviews,
                                                                      now_ + (kPauseForAPod * size())};
     return outcome.reservation.has_value();
@@ -165,21 +165,21 @@ class Reviewer {
     return reservation.has_value();
   }
 
-  Licence licence_for(const Gang& gang, bool reserves) {
+  Preemptor preemptor_to(const Gang& gang, bool reserves) {
     for (const std::string& uid : gang.members) {
       remind(books_->roster.at(uid).setbacks.evict_after);
       remind(books_->roster.at(uid).setbacks.spared_until);
     }
-    return licence_of(*books_, gang, reserves, now_);
+    return preemptor_of(*books_, gang, reserves, now_);
   }
 
-  Evicting evict(Gang& gang, const Licence& licence) {
-    Evicting outcome = begin_evicting(*books_, gang, licence, now_);
+  Evicting evict(Gang& gang, const Preemptor& preemptor) {
+    Evicting outcome = begin_evicting(*books_, gang, preemptor, now_);
     if (outcome.reservation) add(*outcome.reservation);
     return outcome;
   }
 
-  std::optional<Harm> wait_for(const PodState& pod, const Licence& at_once, Time::duration least_age) {
+  std::optional<Harm> wait_for(const PodState& pod, const Preemptor& at_once, Time::duration least_age) {
     const Time end = end_of(*books_, pod, at_once, now_);
     if (end == Time::max()) return std::nullopt;
     if (end == Time()) return Harm();
@@ -195,13 +195,13 @@ class Reviewer {
     return Harm{.cost = cost_of_waiting(likely)};
   }
 
-  void note_rival(const GangNeeds& needs, const Nodes& plan) {
+  void note_rival(const GangRequest& needs, const Nodes& plan) {
     auto node = plan.begin();
-    for (const PodSet& set : needs.sets) {
+    for (const PodSetRequest& set : needs.sets) {
       const PodShape* pod = set.members.front().pod;
       Rival rival{pod, books_->cluster.gpus_in(pod->request) > 0};
       for (size_t i = 0; i < set.members.size(); ++i) rival.models.insert((*node++)->facts.gpu_model);
-      if (!set.is_head || rival.wants_gpus) rivals_.push_back(std::move(rival));
+      if (!set.is_leader || rival.wants_gpus) rivals_.push_back(std::move(rival));
     }
   }
 
@@ -226,9 +226,9 @@ class Reviewer {
 
   void reserve(Gang& gang) {
     Books& books = *books_;
-    const Licence licence = licence_for(gang, true);
-    Licence at_once = licence;
-    at_once.preempts &= licence.spared.empty() && !is_doubted(books, gang);
+    const Preemptor preemptor = preemptor_to(gang, true);
+    Preemptor at_once = preemptor;
+    at_once.preempts &= preemptor.spared.empty() && !is_doubted(books, gang);
     Proposal proposal = propose(books, gang);
     const auto earlier = std::ranges::find(before_, gang.members.front(), &Reservation::member);
     const Time began =
@@ -238,7 +238,7 @@ class Reviewer {
     const auto least_age = shares_nodes(proposal.needs, books.cluster)
                                ? Time::duration(std::chrono::days(365))
                                : Time::duration();
-    Appraiser appraiser{[&](const Tenant& pod) {
+    Appraiser appraiser{[&](const PodEntry& pod) {
       std::optional<Harm> harm = wait_for(pod.second, at_once, least_age);
       if (harm && stays && earlier->awaited.contains(pod.first)) harm->cost = 0;
       return harm;
@@ -249,7 +249,7 @@ class Reviewer {
       proposal.draft.remove_pod(*promise.node, promise.amounts);
       appraiser.tolls[promise.node] += cost_of_waiting(kLeastStay);
     }
-    const bool wants_gpus = std::ranges::any_of(proposal.needs.sets, [&](const PodSet& set) {
+    const bool wants_gpus = std::ranges::any_of(proposal.needs.sets, [&](const PodSetRequest& set) {
       return books.cluster.gpus_in(set.members.front().pod->request) > 0;
     });
     const Nodes nodes = books.reservations.empty() ? books.cluster.nodes() : open_nodes(wants_gpus);
@@ -257,20 +257,20 @@ class Reviewer {
 
     const std::optional<Clearing> clearing = clear_room(proposal.needs, nodes, proposal.draft, appraiser);
     if (!clearing) return give_up(gang, proposal, nodes.size() == books.cluster.nodes().size(), appraiser);
-    if (sees_overrun_ && licence.overruns) {
-      if (evict(gang, licence).reservation) return;
+    if (sees_overrun_ && preemptor.overruns) {
+      if (evict(gang, preemptor).reservation) return;
       // The rest of an overrunner's job can have a longer limit, and be on nodes that were not looked at.
       remind(now_ + minutes(5));
     }
 
     served_.insert(gang.shape.hardware);
-    remind(last_chance_of(books.kin(gang), books.cluster));
+    remind(books.cluster.job_of(books.traits(gang)).last_chance());
     Reservation reservation = reservation_for(gang, proposal.needs, clearing->plan);
-    reservation.licence = at_once;
+    reservation.preemptor = at_once;
     reservation.began = began;
-    for (const Tenant* tenant : clearing->leaving) {
-      reservation.awaited.insert(tenant->first);
-      reservation.starts_by = std::max(reservation.starts_by, end_of(books, tenant->second, at_once, now_));
+    for (const PodEntry* entry : clearing->leaving) {
+      reservation.awaited.insert(entry->first);
+      reservation.starts_by = std::max(reservation.starts_by, end_of(books, entry->second, at_once, now_));
     }
     note_rival(proposal.needs, clearing->plan);
     if (std::exchange(gang.notice, "GroupReserving") != gang.notice) {

@@ -22,7 +22,7 @@ void Roster::excuse(const std::string& uid) {
   Gang* gang = std::exchange(at(uid).gang, nullptr);
   if (gang == nullptr) return;
   gang->outdated = true;
-  if (!gang->is_single()) unsettle_family(gang->lineup.cluster_uid);
+  if (!gang->is_single()) unsettle_family(gang->lineup.workload_id);
   std::erase(gang->members, uid);
   if (gang->members.empty()) disband(*gang);
 }
@@ -49,7 +49,7 @@ void Roster::unlist(Gang& gang) {
   if (line_.erase(&gang) > 0 && --runtimes_[gang.runtime] == 0) runtimes_.erase(gang.runtime);
   granted_.erase(&gang);
   due_.erase(&gang);
-  const auto family = families_.find(gang.lineup.cluster_uid);
+  const auto family = families_.find(gang.lineup.workload_id);
   if (family == families_.end()) return;
   if (const auto own = family->second.find(gang.lineup.key);
       own != family->second.end() && own->second == &gang)
@@ -72,7 +72,7 @@ void Roster::enter(Gang& gang, Phase phase) {
   gang.phase = std::move(phase);
   (gang.is_granted() ? granted_ : line_).insert(&gang);
   if (!gang.is_granted()) ++runtimes_[gang.runtime];
-  if (!gang.is_granted() && !gang.is_single()) families_[gang.lineup.cluster_uid][gang.lineup.key] = &gang;
+  if (!gang.is_granted() && !gang.is_single()) families_[gang.lineup.workload_id][gang.lineup.key] = &gang;
 }
 
 void Roster::rank(Time now) {
@@ -88,13 +88,13 @@ void Roster::rank(Time now) {
   }
 }
 
-Roster::Family Roster::family(const std::string& cluster_uid) const {
-  const auto found = families_.find(cluster_uid);
+Roster::Family Roster::family(const std::string& workload_id) const {
+  const auto found = families_.find(workload_id);
   return found == families_.end() ? Family() : found->second;
 }
 
-void Roster::unsettle_family(const std::string& cluster_uid) {
-  if (families_.contains(cluster_uid)) unsettle(cluster_uid);
+void Roster::unsettle_family(const std::string& workload_id) {
+  if (families_.contains(workload_id)) unsettle(workload_id);
 }
 
 void Roster::remind(Gang& gang, Time time) {

@@ -12,7 +12,7 @@ class Roster {
     bool operator()(const Gang* a, const Gang* b) const { return a->standing < b->standing; }
   };
   using Gangs = std::set<Gang*, Earlier>;
-  // One RayCluster's gangs in the line, by Lineup::key.
+  // One workload's gangs in the line, by Lineup::key.
   using Family = std::map<std::string, Gang*>;
 
   Member* find(const std::string& uid);
@@ -38,11 +38,11 @@ class Roster {
   // The gangs that gather or wait, and those that are held or binding.
   const Gangs& line() const { return line_; }
   const Gangs& granted() const { return granted_; }
-  Family family(const std::string& cluster_uid) const;
+  Family family(const std::string& workload_id) const;
 
-  // RayClusters whose gangs must be formed again. Until then, those in the line may not be acted on.
-  void unsettle(const std::string& cluster_uid) { unsettled_.insert(cluster_uid); }
-  void unsettle_family(const std::string& cluster_uid);
+  // workloads whose gangs must be formed again. Until then, those in the line may not be acted on.
+  void unsettle(const std::string& workload_id) { unsettled_.insert(workload_id); }
+  void unsettle_family(const std::string& workload_id);
   bool is_settled() const { return unsettled_.empty(); }
   std::set<std::string> take_unsettled() { return std::exchange(unsettled_, {}); }
 

@@ -3,14 +3,14 @@
 namespace rayberth {
 
 Strings replica_keys(const Books& books, const PodNeeds& pod) {
-  if (pod.cluster_uid.empty() || pod.is_head || pod.opted_out) return {};
+  if (pod.workload_id.empty() || pod.is_leader || pod.opted_out) return {};
   Strings keys;
   const auto add = [&](std::string_view key) {
     if (!key.empty() && !has(keys, key)) keys.emplace_back(key);
   };
   add(pod.spread_key);
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
-  if (owner != nullptr && owner->tenure.is_service && pod.pack != true) {
+  const Workload* owner = books.cluster.workload(pod.workload_id);
+  if (owner != nullptr && owner->lifetime.is_service && pod.pack != true) {
     add(kZoneLabel);
     add(kHostLabel);
   }
@@ -24,15 +24,15 @@ Scatter scatter_of(const Books& books, const PodNeeds& pod) {
   scatter.keys = replica_keys(books, pod);
   scatter.needs_first = !pod.spread_key.empty();
   if (scatter.keys.empty()) return scatter;
-  const RayClusterNeeds* owner = books.cluster.ray_cluster(pod.cluster_uid);
-  const bool has_hosts = owner != nullptr && !pod.replica.empty() && owner->groups.contains(pod.group_name) &&
-                         owner->groups.at(pod.group_name).size.hosts > 1;
-  for (const Tenant* tenant : books.cluster.group(pod.group_key())) {
-    const auto& [uid, other] = *tenant;
+  const Workload* owner = books.cluster.workload(pod.workload_id);
+  const PodSet* set = owner == nullptr ? nullptr : owner->set(pod.group_name);
+  const bool has_hosts = set != nullptr && !pod.replica.empty() && set->size.hosts > 1;
+  for (const PodEntry* entry : books.cluster.group(pod.group_key())) {
+    const auto& [uid, other] = *entry;
     const NodeState* node = books.ledger.place_of(uid, other);
     if (node == nullptr || other.deleting || uid == pod.uid || !node->leaving.empty()) continue;
     scatter.placed.push_back(node);
-    if (has_hosts && other.kin->replica == pod.replica) scatter.own = node;
+    if (has_hosts && other.traits->replica == pod.replica) scatter.own = node;
   }
   return scatter;
 }

@@ -24,7 +24,7 @@ using std::chrono::milliseconds;
 // rests for as long again, so that calls are answered meanwhile.
 constexpr auto kTimeForANode = std::chrono::nanoseconds(250);
 constexpr int64_t kBudget = 20'000;
-// Forming the gangs of a RayCluster with many waiting pods is dear, and each of its pods' events calls for
+// Forming the gangs of a workload with many waiting pods is dear, and each of its pods' events calls for
 // it.
 constexpr size_t kManyPods = 600;
 constexpr auto kRestForAPod = std::chrono::microseconds(100);
@@ -65,7 +65,7 @@ Effects Scheduler::run(Time now) {
   // 3. Form gangs and put them in order. Plan those that may now fit, and reserve or evict for those that do
   // not.
   advance_line(now);
-  // 4. Evict from nodes that are going away, and the heads whose workers have drained. Close the nodes that
+  // 4. Evict from nodes that are going away, and the leaders whose workers have drained. Close the nodes that
   // are being cleared, and open the others.
   send_removals(books_, now);
   close_rooms(books_, now);
@@ -205,19 +205,18 @@ void Scheduler::apply(Fact fact, Time now) {
             sightings_.note_watched(seen.pod.uid);
             put_pod(books_, std::move(seen.pod), now);
           },
-          [&](RayClusterSeen& seen) { put_ray_cluster(books_, seen.uid, std::move(seen.needs), now); },
-          [&](RayJobSeen& seen) { put_ray_job(books_, seen.uid, std::move(seen.needs), now); },
+          [&](WorkloadSeen& seen) { put_workload(books_, seen.uid, std::move(seen.needs), now); },
+          [&](ParentJobSeen& seen) { put_parent_job(books_, seen.uid, std::move(seen.needs), now); },
           [&](const InterruptionSeen& seen) { note_interruption(books_, seen, now); },
           [&](BudgetSeen& seen) {
             books_.reservations_in_doubt |= books_.cluster.put_budget(seen.uid, std::move(seen.budget));
           },
           [&](const Gone& gone) { erase(gone.kind, gone.key, now); },
           [&](const DevicesSeen& seen) { books_.devices.put(seen.key, seen.object); },
-          [&](const ListBegan& list) {
-            is_of_devices(list.kind) ? books_.devices.begin_list(list.kind)
-                                     : books_.cluster.begin_list(list.kind);
+          [&](const Synced& all) {
+            if (all.kind == Kind::kWorkload) books_.cluster.workloads().note_all_workloads_seen();
+            if (all.kind == Kind::kParentJob) books_.cluster.workloads().note_all_parent_jobs_seen();
           },
-          [&](const ListEnded& list) { end_list(list.kind, now); },
           [&](const Leading& lease) { set_leading(lease.leading, now); },
           [&](const BindCall& call) { take_bind_call(books_, call, now); },
           [&](const BindResult& result) { take_bind_result(books_, result, now); },
@@ -233,12 +232,10 @@ void Scheduler::apply(Fact fact, Time now) {
   recount(books_, now);
 }
 
-// A pod that a call showed during the list was put then, and so stays though it is newer.
-void Scheduler::end_list(Kind kind, Time now) {
-  for (const std::string& key :
-       is_of_devices(kind) ? books_.devices.unlisted(kind) : books_.cluster.unlisted(kind)) {
-    if (!is_stand_in(key)) erase(kind, key, now);
-  }
+Strings Scheduler::keys(Kind kind, std::string_view api_kind) const {
+  Strings keys = is_of_devices(kind) ? books_.devices.keys(kind) : books_.cluster.keys(kind, api_kind);
+  std::erase_if(keys, is_stand_in);
+  return keys;
 }
 
 void Scheduler::erase(Kind kind, const std::string& key, Time now) {
@@ -247,10 +244,10 @@ void Scheduler::erase(Kind kind, const std::string& key, Time now) {
   } else if (kind == Kind::kNode) {
     books_.cluster.erase_node(key);
     books_.holds_in_doubt = true;
-  } else if (kind == Kind::kRayCluster) {
-    erase_ray_cluster(books_, key, now);
-  } else if (kind == Kind::kRayJob) {
-    erase_ray_job(books_, key, now);
+  } else if (kind == Kind::kWorkload) {
+    erase_workload(books_, key, now);
+  } else if (kind == Kind::kParentJob) {
+    erase_parent_job(books_, key, now);
   } else if (kind == Kind::kBudget) {
     books_.cluster.erase_budget(key);
     books_.reservations_in_doubt = true;
@@ -351,7 +348,7 @@ Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
   return best_nodes(*CountedPod(books_, call.pod), call.offered, books_.scorer);
 }
 
-const Eviction* Scheduler::apply(const PreemptCall& call, Time now) {
+const Candidate* Scheduler::apply(const PreemptCall& call, Time now) {
   Member* member = receive(call.pod, now);
   if (member == nullptr) return nullptr;
   // kube-scheduler looks for victims after any refusal, but a pod that we have just redirected has room.

@@ -23,7 +23,7 @@ class Scheduler {
   // The offered nodes that are as good as any.
   Nodes apply(const PrioritizeCall& call, Time now);
   // The one candidate to carry out, or null.
-  const Eviction* apply(const PreemptCall& call, Time now);
+  const Candidate* apply(const PreemptCall& call, Time now);
   Explanation apply(const ExplainCall& call, Time now);
 
   Effects run(Time now);
@@ -33,12 +33,12 @@ class Scheduler {
   // one moment, with no rest and no effects. The books then hold what a leader would have promised and
   // reserved.
   void forecast(Time now);
+  Strings keys(Kind kind, std::string_view api_kind) const;
   Status status(Time now) const { return status_of(books_, now); }
 
   const Books& books() const { return books_; }
 
  private:
-  void end_list(Kind kind, Time now);
   void erase(Kind kind, const std::string& key, Time now);
   void set_leading(bool leading, Time now);
   void recover(Time now);

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "placement/settings.h"
+#include "placement/workload/settings.h"
 
 namespace rayberth {
 

@@ -1,6 +1,6 @@
 #include "placement/schedule/singles.h"
 
-#include "placement/plan/head.h"
+#include "placement/plan/leader.h"
 #include "placement/schedule/backfill.h"
 #include "placement/schedule/holds.h"
 #include "placement/schedule/proposal.h"
@@ -11,8 +11,9 @@ namespace rayberth {
 namespace {
 
 // Of nodes that are otherwise as good, those nearest to where the first gang would go.
-Nodes nearest_to_gang(const Books& books, const PodNeeds& head, const HeadRoom& room, const Layout& layout) {
-  const Bid bid = books.scorer.bid(head, head.request, true);
+Nodes nearest_to_gang(const Books& books, const PodNeeds& leader, const LeaderRoom& room,
+                      const Layout& layout) {
+  const Bid bid = books.scorer.bid(leader, leader.request, true);
   const Level level = layout.rules.required_topology.empty() ? layout.preferred() : layout.required();
   std::map<std::pair<int, int64_t>, Nodes> ranked;
   for (const NodeState* node : room.nodes)
@@ -63,14 +64,14 @@ const NodeState* better_node(Books& books, const FilterCall& call, const NodeSta
   if (call.offered.size() < kLeastSample ||
       pod.scheduler_name != books.config.placement.sampled_scheduler_name() || member.setbacks.count > 0 ||
       !member.setbacks.refused.empty() || leaves_choice_open(books, pod) ||
-      !books.scout.may_beat(pod, chosen) || has_backlog(books)) {
+      !books.redirector.may_beat(pod, chosen) || has_backlog(books)) {
     return nullptr;
   }
   Draft draft = draft_for(books, pod, {});
   keep_off(books, reservations_against(books, *member.gang, now), draft, now);
-  const NodeState* found = books.scout.search(pod, chosen, draft);
+  const NodeState* found = books.redirector.search(pod, chosen, draft);
   if (found == nullptr || has(call.offered, found)) return nullptr;
-  // More than the score can speak for the other, as for a head or a spread group.
+  // More than the score can speak for the other, as for a leader or a spread group.
   return decide_in_turn(books, *member.gang, {&chosen, found}, now).nodes == Nodes{found} ? found : nullptr;
 }
 
@@ -108,7 +109,7 @@ bool is_queued(const Books& books, const std::string& uid) {
   constexpr int kMostTurns = 3;
   const PodNeeds& pod = books.pending(uid);
   const Member& member = books.roster.at(uid);
-  if (!pod.bad_rule.empty() || pod.group.gang || pod.is_head || pod.has_other_gates ||
+  if (!pod.bad_rule.empty() || pod.group.gang || pod.is_leader || pod.has_other_gates ||
       member.setbacks.count >= kMostTurns)
     return false;
   // kube-scheduler does not say which taint, and its turn gives the pod a toleration of ours.
@@ -125,11 +126,11 @@ Decision decide_single(const Books& books, const PodNeeds& pod, const Nodes& off
     return place_apart(pod, offered, books.scorer, scatter);
   const bool advising = leaves_choice_open(books, pod);
   Decision decision = place_single(pod, offered, books.scorer, advising);
-  if (!pod.is_head || pod.opted_out || decision.nodes.empty()) return decision;
+  if (!pod.is_leader || pod.opted_out || decision.nodes.empty()) return decision;
 
-  const GangNeeds behind = gangs_behind(books, pod.cluster_uid, {});
+  const GangRequest behind = gangs_behind(books, pod.workload_id, {});
   if (behind.sets.empty()) return decision;
-  const HeadRoom room = room_for_head(pod, offered, behind, draft_for(books, pod, {}), books.scorer);
+  const LeaderRoom room = room_for_leader(pod, offered, behind, draft_for(books, pod, {}), books.scorer);
   if (room.nodes.empty()) return refused(Refusal::kNeededByGang);
   return place_single(pod,
                       advising ? room.nodes : nearest_to_gang(books, pod, room, behind.sets.front().layout),

@@ -21,7 +21,7 @@ Status status_of(const Books& books, Time now) {
     if (gang->is_single()) continue;
     status.longest_waiting_since = std::min(status.longest_waiting_since, gang->standing.since);
     for (const Part& part : gang->lineup.parts) {
-      if (gang->lineup.parts.size() == 1 || part.group_key != head_key(gang->lineup.cluster_uid))
+      if (gang->lineup.parts.size() == 1 || part.group_key != set_key(gang->lineup.workload_id, kLeaderSet))
         groups.insert(part.group_key);
     }
   }

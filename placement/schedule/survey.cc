@@ -9,8 +9,8 @@ using Survey = Setbacks::Survey;
 
 Nodes plan_with_bars(const Books& books, Proposal& proposal) {
   auto uid = proposal.uids.begin();
-  for (PodSet& set : proposal.needs.sets) {
-    for (Applicant& applicant : set.members) {
+  for (PodSetRequest& set : proposal.needs.sets) {
+    for (PodRequest& applicant : set.members) {
       const Setbacks& setbacks = books.roster.at(*uid++).setbacks;
       applicant.barred.clear();
       std::ranges::set_union(setbacks.refused, setbacks.unoffered, std::back_inserter(applicant.barred));

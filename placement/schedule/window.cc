@@ -13,7 +13,7 @@ struct Pane {
 // A new node could let it start.
 bool wants_nodes(const Gang& gang, Time now) {
   const Refusal refusal = gang.reason.refusal;
-  return is_from_the_planner(refusal) || (refusal == Refusal::kHeadNotBound && has_settled(gang, now));
+  return is_from_the_planner(refusal) || (refusal == Refusal::kLeaderNotBound && has_settled(gang, now));
 }
 
 // It is shown where there is room, only so that its pods say why they wait.

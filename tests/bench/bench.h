@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/scheduling.h"
 
@@ -34,6 +34,6 @@ Json cloud_node(int index);
 // A path under $RAYBERTH_DATA, which must be set.
 std::string data_path(const std::string& relative);
 // The GPU trace's nodes, with one of its pod lists.
-Workload load_trace(const std::string& list);
+Scenario load_trace(const std::string& list);
 
 }  // namespace rayberth

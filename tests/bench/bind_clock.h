@@ -3,7 +3,7 @@
 #include <mutex>
 #include <set>
 
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "tests/bench/bench.h"
 #include "tests/support/io_thread.h"
 
@@ -16,7 +16,7 @@ class BindClock {
       : client_(io_, must(read_kubeconfig({plane.file("kubeconfig")}))),
         watch_(client_,
                {.resource = "pods", .path = "/api/v1/pods", .selectors = "fieldSelector=spec.nodeName!%3D"},
-               {[] {}, [this](const Json& pod) { note(pod); }, [](const Json&) {}, [] {}}) {
+               {[this](const Json& pod) { note(pod); }}) {
     spawn(io_, watch_.run());
     thread_.emplace(io_);
   }
@@ -42,7 +42,7 @@ class BindClock {
 
   asio::io_context io_;
   ApiClient client_;
-  Watch watch_;
+  Informer watch_;
   std::mutex mutex_;
   std::set<std::string> seen_;
   std::map<std::string, std::vector<double>> times_;

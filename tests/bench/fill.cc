@@ -76,12 +76,12 @@ int64_t settle(ControlPlane& plane, const std::vector<const PodNeeds*>& pods, si
   return gpus;
 }
 
-double unallocated_percent(const Workload& workload, bool ours, bool as_devices) {
+double unallocated_percent(const Scenario& scenario, bool ours, bool as_devices) {
   const Config config;
   ControlPlane plane;
   std::vector<Json> nodes;
   if (as_devices) nodes.push_back(device_class());
-  for (const Node& node : workload.nodes)
+  for (const Node& node : scenario.nodes)
     std::ranges::move(as_devices ? with_devices(node) : std::vector(1, node_for(node)),
                       std::back_inserter(nodes));
   plane.create_all(nodes);
@@ -89,7 +89,7 @@ double unallocated_percent(const Workload& workload, bool ours, bool as_devices)
   if (ours) extender.start();
   const auto scheduler = plane.start_scheduler(ours ? scheduler_config(extender.port()) : Json::Object());
 
-  const std::vector<const PodNeeds*> pods = draw_fill(workload, config, 1);
+  const std::vector<const PodNeeds*> pods = draw_fill(scenario, config, 1);
   int64_t bound = 0;
   for (size_t first = 0; first < pods.size(); first += kBatch) {
     std::vector<Json> batch;
@@ -106,14 +106,14 @@ double unallocated_percent(const Workload& workload, bool ours, bool as_devices)
     bound += settle(plane, pods, first / kBatch, batch.size());
   }
   return 100 - (100 * static_cast<double>(bound) /
-                static_cast<double>(total_gpus(workload.nodes, config.placement)));
+                static_cast<double>(total_gpus(scenario.nodes, config.placement)));
 }
 
 void compare_fills(bool as_devices) {
-  const Workload workload = load_trace("gpuspec10");
+  const Scenario scenario = load_trace("gpuspec10");
   for (const bool ours : {true, false}) {
     fmt::print("  {}: {:.2f}% of the GPUs unallocated\n", ours ? "rayberth" : "the default scheduler",
-               unallocated_percent(workload, ours, as_devices));
+               unallocated_percent(scenario, ours, as_devices));
   }
 }
 

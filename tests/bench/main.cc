@@ -52,8 +52,8 @@ std::string data_path(const std::string& relative) {
   return shared_data(relative);
 }
 
-Workload load_trace(const std::string& list) {
-  return must(load_workload({data_path("gpu-trace/openb_node_list_gpu_node.csv"),
+Scenario load_trace(const std::string& list) {
+  return must(load_scenario({data_path("gpu-trace/openb_node_list_gpu_node.csv"),
                              data_path(fmt::format("gpu-trace/openb_pod_list_{}.csv", list))},
                             {}));
 }

@@ -8,19 +8,19 @@
 namespace rayberth {
 namespace {
 
-Workload trace_with(const std::string& list, int copies_of_each_node, bool in_pools) {
-  Workload workload = load_trace(list);
-  const std::vector<Node> original = std::exchange(workload.nodes, {});
+Scenario trace_with(const std::string& list, int copies_of_each_node, bool in_pools) {
+  Scenario scenario = load_trace(list);
+  const std::vector<Node> original = std::exchange(scenario.nodes, {});
   // Nodes are searched in order of name.
   for (const Node& node : original) {
     const Amounts size = amounts_of(node.allocatable);
     const std::string pool = fmt::format("{}-{}-{}", value_of(node.labels, "nvidia.com/gpu.product"),
                                          size.of(kNvidiaGpu), size.cpu);
     for (int copy = 0; copy < copies_of_each_node; ++copy)
-      workload.nodes.emplace_back(node).name =
+      scenario.nodes.emplace_back(node).name =
           fmt::format("{}-{}-{}", in_pools ? pool : "node", copy, node.name);
   }
-  return workload;
+  return scenario;
 }
 
 // As kube-scheduler reads percentageOfNodesToScore, where 0 is its default.
@@ -32,7 +32,7 @@ size_t sample_size(size_t nodes, size_t percentage) {
 // Samples are poorest where like nodes stand together, as those of a pool that was made at once do.
 void compare_samples(int copies_of_each_node, bool in_pools) {
   const Config config;
-  std::vector<Workload> workloads;
+  std::vector<Scenario> workloads;
   for (const char* list : {"default", "gpuspec10", "gpuspec33", "multigpu20", "multigpu50", "cpu250"})
     workloads.push_back(trace_with(list, copies_of_each_node, in_pools));
   const size_t nodes = workloads[0].nodes.size();
@@ -44,9 +44,9 @@ void compare_samples(int copies_of_each_node, bool in_pools) {
     double large_refused = 0;
     double redirected_in_fill = 0;
     double redirected_in_churn = 0;
-    for (const Workload& workload : workloads) {
-      Outcomes outcomes = run_fill({.sample = sample}, workload, config, 1);
-      const Outcomes churn = run_churn({.sample = sample}, workload, config, 1);
+    for (const Scenario& scenario : workloads) {
+      Outcomes outcomes = run_fill({.sample = sample}, scenario, config, 1);
+      const Outcomes churn = run_churn({.sample = sample}, scenario, config, 1);
       redirected_in_fill += *outcomes.redirected.percent();
       redirected_in_churn += *churn.redirected.percent();
       outcomes.add(churn);

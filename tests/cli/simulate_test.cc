@@ -83,24 +83,24 @@ TEST(Simulate, GroupsUseTheRacksOfADump) {
 }
 
 TEST(Simulate, ATraceReadsTheSameFromASpreadsheet) {
-  Workload workload;
+  Scenario scenario;
   must(read_trace("Pods\n\nGPU_Spec;num_gpu;CPU milli;memory_mib\n\"t4|A10\"; 2 ;1500.0;1.024E+03;\n;;;\n",
-                  workload));
-  ASSERT_EQ(workload.pods.size(), 1);
-  EXPECT_TRUE(workload.pods[0].request == make_pod(1500, 1024, 2).request);
-  EXPECT_THAT(workload.pods[0].eligibility.rules.gpu_models, ElementsAre("A10", "T4"));
+                  scenario));
+  ASSERT_EQ(scenario.pods.size(), 1);
+  EXPECT_TRUE(scenario.pods[0].request == make_pod(1500, 1024, 2).request);
+  EXPECT_THAT(scenario.pods[0].eligibility.rules.gpu_models, ElementsAre("A10", "T4"));
 }
 
 TEST(Simulate, AQuotationMarkOpensACellOnlyAtItsStart) {
-  Workload workload;
+  Scenario scenario;
   must(
       read_trace("\"The\nname\",\"CPU\nmilli\",memory_mib,gpu,model\n"
                  "\"\n# two, \"\"or\"\"\nthree lines\",1,1,1,T4\n"
                  "19\" rack,1,1,2,T4\n"
                  "23\" rack,1,1,3,T4\n",
-                 workload));
+                 scenario));
   std::vector<Milli> gpus;
-  for (const Node& node : workload.nodes) gpus.push_back(node.allocatable.at("nvidia.com/gpu"));
+  for (const Node& node : scenario.nodes) gpus.push_back(node.allocatable.at("nvidia.com/gpu"));
   EXPECT_THAT(gpus, ElementsAre(1000, 2000, 3000));
 }
 

@@ -51,7 +51,8 @@ Json made_at_eight(const Json& pod, const std::string& node = "") {
 std::string metrics_on(const Json::Array& objects, const Config& config = {}) {
   Scheduler scheduler(config);
   for (const Json& object : objects)
-    scheduler.apply(seen(kind_named(object["kind"].str()).value_or(Kind::kNode), object, config), {});
+    scheduler.apply(seen(kind_named(object["kind"].str()) ? object["kind"].str() : "Node", object, config),
+                    {});
   Metrics metrics;
   observe_scheduler(metrics, scheduler);
   return metrics.render();
@@ -240,7 +241,7 @@ TEST(Status, ANodeThatIsLeavingTakesNoPodThatToleratesEverything) {
   EXPECT_THAT(metrics_on(objects),
               HasSubstr(R"(rayberth_largest_gang_gpus{model="unknown",within="node"} 0)"));
   const TempDir dir;
-  EXPECT_THAT(must(load_workload({dir.write("dump", to_json(list_of(objects)))}, {})).nodes, IsEmpty());
+  EXPECT_THAT(must(load_scenario({dir.write("dump", to_json(list_of(objects)))}, {})).nodes, IsEmpty());
 }
 
 TEST(Status, TheDomainMetricsAreBounded) {

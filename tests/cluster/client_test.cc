@@ -1,6 +1,6 @@
 #include <set>
 
-#include "kube/client/watch.h"
+#include "kube/client/informer.h"
 #include "tests/cluster/tunnel_proxy.h"
 #include "tests/support/cluster_fixture.h"
 #include "tests/support/fault_proxy.h"
@@ -10,7 +10,7 @@ namespace {
 
 using std::chrono::seconds;
 
-WatchOptions nodes_every(seconds period) {
+InformerOptions nodes_every(seconds period) {
   return {
       .resource = "nodes", .path = "/api/v1/nodes", .page_size = 2, .period = period, .grace = seconds(2)};
 }
@@ -18,7 +18,7 @@ WatchOptions nodes_every(seconds period) {
 // A client that keeps the names of the nodes.
 class Follower {
  public:
-  explicit Follower(const ClusterAccess& access, WatchOptions options = nodes_every(seconds(3)))
+  explicit Follower(const ClusterAccess& access, InformerOptions options = nodes_every(seconds(3)))
       : client(io, access), watch(client, std::move(options), handlers()) {}
   explicit Follower(const std::string& kubeconfig) : Follower(must(read_kubeconfig({kubeconfig}))) {}
 
@@ -37,20 +37,16 @@ class Follower {
 
   asio::io_context io;
   ApiClient client;
-  Watch watch;
+  Informer watch;
   std::set<std::string> names;
 
  private:
-  WatchHandlers handlers() {
-    return {
-        .begin_list = [this] { listed_.clear(); },
-        .put =
-            [this](const Json& node) { listed_.insert(*names.insert(node["metadata"]["name"].str()).first); },
-        .erase = [this](const Json& node) { names.erase(node["metadata"]["name"].str()); },
-        .end_list = [this] { names = listed_; }};
+  Store handlers() {
+    return {[this](const Json& node) { names.insert(name_of_object(node)); }, name_of_object,
+            [this] { return Strings(names.begin(), names.end()); },
+            [this](const std::string& name) { names.erase(name); }};
   }
 
-  std::set<std::string> listed_;
   bool started_ = false;
 };
 

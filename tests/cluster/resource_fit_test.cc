@@ -3,6 +3,7 @@
 #include <random>
 
 #include "placement/plan/rules.h"
+#include "placement/workload/framework.h"
 #include "tests/support/cluster_fixture.h"
 #include "tests/support/scheduling.h"
 

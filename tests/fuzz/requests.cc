@@ -29,15 +29,16 @@ Node sample_node(int index) {
 // Four nodes, and a RayCluster with UID `c` that wants two workers in its group `main` and has a head.
 void furnish(Scheduler& scheduler) {
   for (int i = 0; i < 4; ++i) scheduler.apply(NodeSeen{sample_node(i)}, kStart);
-  RayClusterNeeds owner;
-  owner.groups["main"].size = {.replicas = 2, .max_replicas = 2, .hosts = 1};
-  scheduler.apply(RayClusterSeen{"c", owner}, kStart);
+  Workload owner;
+  owner.sets.emplace(kLeaderSet, kOneLeader);
+  owner.sets["main"].size = {.replicas = 2, .max_replicas = 2, .hosts = 1};
+  scheduler.apply(WorkloadSeen{"c", owner}, kStart);
   PodNeeds head;
   head.request.pods = 1;
   head.uid = "head";
   head.node_name = "n0";
-  head.cluster_uid = "c";
-  head.is_head = true;
+  head.workload_id = "c";
+  head.is_leader = true;
   scheduler.apply(PodSeen{head}, kStart);
 }
 
@@ -45,15 +46,14 @@ void furnish(Scheduler& scheduler) {
 void run(Scheduler& scheduler, Time now) {
   for (const Effect& effect : scheduler.run(now)) {
     if (const auto* bind = std::get_if<Bind>(&effect))
-      scheduler.apply(BindResult{bind->call, bind->rehearsal, BindResult::Outcome::kAccepted}, now);
+      scheduler.apply(BindResult{bind->call, bind->dry_run, BindResult::Outcome::kAccepted}, now);
   }
 }
 
 void check_leaves_nothing(Scheduler& scheduler, Time now) {
   run(scheduler, now);
   for (const Kind kind : {Kind::kPod, Kind::kDeviceClaim}) {
-    scheduler.apply(ListBegan{kind}, now);
-    scheduler.apply(ListEnded{kind}, now);
+    for (const std::string& key : scheduler.keys(kind, "")) scheduler.apply(Gone{kind, key}, now);
   }
   run(scheduler, now + std::chrono::seconds(2));
   const Status status = scheduler.status(now);
@@ -148,7 +148,8 @@ void fuzz_watch(std::string_view input) {
     ++events;
     std::ignore = decode(object, [&](const Json&) {
       if (const auto kind = kind_named(object["kind"].str()))
-        scheduler.apply(deleted ? gone(*kind, object) : seen(*kind, object, scheduler.books().config),
+        scheduler.apply(deleted ? Gone{*kind, key_of(*kind, object)}
+                                : seen(object["kind"].str(), object, scheduler.books().config),
                         kStart);
     });
     run(scheduler, kStart);

@@ -2,6 +2,7 @@
 
 #include "labels/gpu.h"
 #include "placement/plan/rules.h"
+#include "placement/workload/framework.h"
 #include "tests/labels/sample_nodes.h"
 
 namespace rayberth {

@@ -1,6 +1,6 @@
 // The model's API server: its objects, its watch and the writes that it takes.
 
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/placement/model_cluster.h"
 #include "tests/support/testing.h"
 
@@ -15,13 +15,13 @@ Term app_is(const std::string& app) {
 }
 
 // As the pod's spec would say it.
-void write_rules(ModelCluster::Tenant& tenant) {
-  if (!tenant.app.empty()) tenant.pod.labels = "app=" + tenant.app;
+void write_rules(ModelCluster::ModelPod& entry) {
+  if (!entry.app.empty()) entry.pod.labels = "app=" + entry.app;
   PodAffinity affinity;
-  const Strings here = {tenant.pod.namespace_name};
-  if (!tenant.avoids.empty()) affinity.forbidden.emplace_back("host", app_is(tenant.avoids), here);
-  if (!tenant.needs.empty()) affinity.required.emplace_back("zone", app_is(tenant.needs), here);
-  if (affinity != PodAffinity()) tenant.pod.affinity = std::make_shared<PodAffinity>(std::move(affinity));
+  const Strings here = {entry.pod.namespace_name};
+  if (!entry.avoids.empty()) affinity.forbidden.emplace_back("host", app_is(entry.avoids), here);
+  if (!entry.needs.empty()) affinity.required.emplace_back("zone", app_is(entry.needs), here);
+  if (affinity != PodAffinity()) entry.pod.affinity = std::make_shared<PodAffinity>(std::move(affinity));
 }
 
 }  // namespace
@@ -31,8 +31,8 @@ void ModelCluster::show(Fact fact) {
         [this, fact = std::move(fact)] { scheduler_->apply(fact, now_); });
 }
 
-void ModelCluster::update(const Tenant& tenant) {
-  show(PodSeen{tenant.pod});
+void ModelCluster::update(const ModelPod& entry) {
+  show(PodSeen{entry.pod});
 }
 
 void ModelCluster::put_node(const Machine& machine) {
@@ -45,22 +45,22 @@ void ModelCluster::put_node(const Machine& machine) {
 }
 
 void ModelCluster::erase_node(const std::string& name) {
-  for (const Tenant* tenant : bound_to(name)) erase_pod(std::string(tenant->pod.uid));
+  for (const ModelPod* entry : bound_to(name)) erase_pod(std::string(entry->pod.uid));
   nodes_.erase(name);
   show(Gone{Kind::kNode, name});
 }
 
-void ModelCluster::put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs) {
-  show(RayClusterSeen{uid, ray_clusters_[uid] = needs});
+void ModelCluster::put_workload(const std::string& uid, const Workload& needs) {
+  show(WorkloadSeen{uid, workloads_[uid] = needs});
 }
 
-void ModelCluster::erase_ray_cluster(const std::string& uid) {
-  ray_clusters_.erase(uid);
-  show(Gone{Kind::kRayCluster, uid});
+void ModelCluster::erase_workload(const std::string& uid) {
+  workloads_.erase(uid);
+  show(Gone{Kind::kWorkload, uid});
 }
 
-void ModelCluster::put_ray_job(const std::string& uid, const RayJobNeeds& needs) {
-  show(RayJobSeen{uid, ray_jobs_[uid] = needs});
+void ModelCluster::put_parent_job(const std::string& uid, const ParentJob& needs) {
+  show(ParentJobSeen{uid, parent_jobs_[uid] = needs});
 }
 
 void ModelCluster::put_budget(const std::string& app, int64_t most_unavailable) {
@@ -79,19 +79,19 @@ void ModelCluster::show_budget(const std::string& app) {
   if (budgets_.contains(app)) show(BudgetSeen{app, {"", app_is(app), disruptions_allowed(app)}});
 }
 
-void ModelCluster::put_pod(Tenant tenant) {
-  write_rules(tenant);
-  const std::string uid = tenant.pod.uid;
-  tenant.pod.progress.created = std::chrono::floor<seconds>(now_);
-  update(pods_[uid] = std::move(tenant));
+void ModelCluster::put_pod(ModelPod entry) {
+  write_rules(entry);
+  const std::string uid = entry.pod.uid;
+  entry.pod.progress.created = std::chrono::floor<seconds>(now_);
+  update(pods_[uid] = std::move(entry));
   to_try_[uid] = now_;
 }
 
 void ModelCluster::edit_pod(const std::string& uid, const std::function<void(PodNeeds&)>& change) {
-  const auto tenant = pods_.find(uid);
-  if (tenant == pods_.end()) return;
-  change(tenant->second.pod);
-  update(tenant->second);
+  const auto entry = pods_.find(uid);
+  if (entry == pods_.end()) return;
+  change(entry->second.pod);
+  update(entry->second);
   to_try_.emplace(uid, now_);
 }
 
@@ -105,16 +105,22 @@ void ModelCluster::erase_pod(const std::string& uid) {
 
 void ModelCluster::relist() {
   watch_.queue.clear();
-  for (const Kind kind : {Kind::kNode, Kind::kRayCluster, Kind::kPod})
-    scheduler_->apply(ListBegan{kind}, now_);
+
   for (const auto& [name, machine] : nodes_) scheduler_->apply(NodeSeen{machine.node}, now_);
-  for (const auto& [uid, needs] : ray_clusters_) scheduler_->apply(RayClusterSeen{uid, needs}, now_);
-  for (const auto& [uid, needs] : ray_jobs_) scheduler_->apply(RayJobSeen{uid, needs}, now_);
+  for (const auto& [uid, needs] : workloads_) scheduler_->apply(WorkloadSeen{uid, needs}, now_);
+  for (const auto& [uid, needs] : parent_jobs_) scheduler_->apply(ParentJobSeen{uid, needs}, now_);
   for (const auto& [app, most] : budgets_)
     scheduler_->apply(BudgetSeen{app, {"", app_is(app), disruptions_allowed(app)}}, now_);
-  for (const auto& [uid, tenant] : pods_) scheduler_->apply(PodSeen{tenant.pod}, now_);
-  for (const Kind kind : {Kind::kNode, Kind::kRayCluster, Kind::kPod})
-    scheduler_->apply(ListEnded{kind}, now_);
+  for (const auto& [uid, entry] : pods_) scheduler_->apply(PodSeen{entry.pod}, now_);
+  const auto sweep = [&](Kind kind, const auto& objects) {
+    for (const std::string& key : scheduler_->keys(kind, "")) {
+      if (!objects.contains(key)) scheduler_->apply(Gone{kind, key}, now_);
+    }
+    scheduler_->apply(Synced{kind}, now_);
+  };
+  sweep(Kind::kNode, nodes_);
+  sweep(Kind::kWorkload, workloads_);
+  sweep(Kind::kPod, pods_);
 }
 
 void ModelCluster::set_closed(const std::string& name, std::optional<uint32_t> until) {
@@ -132,10 +138,10 @@ void ModelCluster::set_closed(const std::string& name, std::optional<uint32_t> u
 void ModelCluster::patch(const std::string& uid, const std::function<void(PodNeeds&)>& change) {
   later(patches_, 30, [this, uid, change] {
     const bool lost = faulty_ && dice_->one_in(10);
-    const auto tenant = pods_.find(uid);
-    if (tenant != pods_.end() && tenant->second.pod.node_name.empty() && !(lost && dice_->one_in(2))) {
-      change(tenant->second.pod);
-      update(tenant->second);
+    const auto entry = pods_.find(uid);
+    if (entry != pods_.end() && entry->second.pod.node_name.empty() && !(lost && dice_->one_in(2))) {
+      change(entry->second.pod);
+      update(entry->second);
       to_try_.emplace(uid, now_);
     }
     tally["lost patches"] += lost ? 1 : 0;
@@ -144,18 +150,18 @@ void ModelCluster::patch(const std::string& uid, const std::function<void(PodNee
 }
 
 void ModelCluster::bind(const Bind& bind) {
-  const auto tenant = pods_.find(bind.call.pod.uid);
-  Reply outcome = tenant == pods_.end() ? Reply::kRefused : Reply::kAccepted;
-  if (tenant != pods_.end() && !tenant->second.pod.node_name.empty()) outcome = Reply::kUnknown;
+  const auto entry = pods_.find(bind.call.pod.uid);
+  Reply outcome = entry == pods_.end() ? Reply::kRefused : Reply::kAccepted;
+  if (entry != pods_.end() && !entry->second.pod.node_name.empty()) outcome = Reply::kUnknown;
   if (outcome == Reply::kAccepted && faulty_ && dice_->one_in(10)) {
     outcome = dice_->one_in(3) ? Reply::kRefused : Reply::kUnknown;
     ++tally[outcome == Reply::kRefused ? "refused Bindings" : "lost replies"];
-    if (outcome == Reply::kUnknown && !bind.rehearsal && !dice_->one_in(3))
+    if (outcome == Reply::kUnknown && !bind.dry_run && !dice_->one_in(3))
       later(late_bindings_, 20'000, [this, call = bind.call] { land(call); });
   }
-  if (outcome == Reply::kAccepted && !bind.rehearsal && !land(bind.call)) outcome = Reply::kRefused;
-  const BindResult result{bind.call, bind.rehearsal, outcome, "no"};
-  if (!bind.rehearsal || !pauses_ || paused_) return tell(result);
+  if (outcome == Reply::kAccepted && !bind.dry_run && !land(bind.call)) outcome = Reply::kRefused;
+  const BindResult result{bind.call, bind.dry_run, outcome, "no"};
+  if (!bind.dry_run || !pauses_ || paused_) return tell(result);
   freeze();
   paused_->mail.emplace_back(result);
 }
@@ -164,49 +170,49 @@ void ModelCluster::evict(const Evict& eviction) {
   const auto victim = pods_.find(eviction.pod.uid);
   const bool breaks_budget =
       victim != pods_.end() && !victim->second.pod.deleting && disruptions_allowed(victim->second.app) <= 0;
-  tally["evictions against a budget"] += breaks_budget && !eviction.rehearsal ? 1 : 0;
+  tally["evictions against a budget"] += breaks_budget && !eviction.dry_run ? 1 : 0;
   const bool refused = breaks_budget || (faulty_ && dice_->one_in(10));
-  if (!refused && !eviction.rehearsal) {
+  if (!refused && !eviction.dry_run) {
     ++tally["evictions"];
     terminate(eviction.pod.uid);
   }
-  tell(EvictResult{eviction.pod.uid, eviction.rehearsal, refused ? "no" : ""});
+  tell(EvictResult{eviction.pod.uid, eviction.dry_run, refused ? "no" : ""});
 }
 
 void ModelCluster::terminate(const std::string& uid) {
-  const auto tenant = pods_.find(uid);
-  if (tenant == pods_.end()) return;
+  const auto entry = pods_.find(uid);
+  if (entry == pods_.end()) return;
   ++tally["terminations"];
-  tenant->second.pod.deleting = true;
-  update(tenant->second);
-  show_budget(tenant->second.app);
+  entry->second.pod.deleting = true;
+  update(entry->second);
+  show_budget(entry->second.app);
   later(kubelets_, 10'000, [this, uid] { erase_pod(uid); });
 }
 
 bool ModelCluster::land(const BindCall& call) {
-  const auto tenant = pods_.find(call.pod.uid);
-  if (tenant == pods_.end() || !tenant->second.pod.node_name.empty() || !nodes_.contains(call.node_name))
+  const auto entry = pods_.find(call.pod.uid);
+  if (entry == pods_.end() || !entry->second.pod.node_name.empty() || !nodes_.contains(call.node_name))
     return false;
-  PodNeeds& pod = tenant->second.pod;
+  PodNeeds& pod = entry->second.pod;
   pod.node_name = call.node_name;
   pod.progress.bound = now_;
   assumed_.erase(pod.uid);
-  update(tenant->second);
+  update(entry->second);
   ++tally["bound"];
   started.insert(pod.uid);
   // The pod can be what another needs near it.
-  if (!tenant->second.app.empty()) retry_all();
+  if (!entry->second.app.empty()) retry_all();
   int64_t gpus = 0;
-  for (const Tenant* other : bound_to(call.node_name)) gpus += other->pod.request.of(kNvidiaGpu);
+  for (const ModelPod* other : bound_to(call.node_name)) gpus += other->pod.request.of(kNvidiaGpu);
   EXPECT_LE(gpus, nodes_.at(call.node_name).gpus) << "room was given twice on " << call.node_name;
   for (const std::string& uid : std::exchange(refused_by_us_, {})) to_try_.emplace(uid, now_ + seconds(1));
   return true;
 }
 
-std::vector<const ModelCluster::Tenant*> ModelCluster::bound_to(const std::string& node) const {
-  std::vector<const Tenant*> found;
-  for (const auto& [uid, tenant] : pods_) {
-    if (tenant.pod.node_name == node) found.push_back(&tenant);
+std::vector<const ModelCluster::ModelPod*> ModelCluster::bound_to(const std::string& node) const {
+  std::vector<const ModelPod*> found;
+  for (const auto& [uid, entry] : pods_) {
+    if (entry.pod.node_name == node) found.push_back(&entry);
   }
   return found;
 }

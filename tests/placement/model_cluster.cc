@@ -54,8 +54,8 @@ void ModelCluster::pass(Time::duration time) {
       const auto action = std::move(channel->queue.front().second);
       channel->queue.pop_front();
       action();
-    } else if (const auto tenant = pods_.find(to_try_.extract(pod).key()); tenant != pods_.end()) {
-      schedule(tenant->second);
+    } else if (const auto entry = pods_.find(to_try_.extract(pod).key()); entry != pods_.end()) {
+      schedule(entry->second);
     }
   }
 }

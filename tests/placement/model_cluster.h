@@ -21,7 +21,7 @@ class ModelCluster {
     int64_t gpus = 0;
     int64_t volumes = 0;  // How many can be attached, which rayberth does not know.
   };
-  struct Tenant {
+  struct ModelPod {
     PodNeeds pod;
     std::string volume_zone;  // rayberth has to ask for this. Empty for a pod with no volume.
     std::string app;          // The value of its one label.
@@ -33,12 +33,12 @@ class ModelCluster {
 
   void put_node(const Machine& machine);
   void erase_node(const std::string& name);
-  void put_ray_cluster(const std::string& uid, const RayClusterNeeds& needs);
-  void erase_ray_cluster(const std::string& uid);
-  void put_ray_job(const std::string& uid, const RayJobNeeds& needs);
+  void put_workload(const std::string& uid, const Workload& needs);
+  void erase_workload(const std::string& uid);
+  void put_parent_job(const std::string& uid, const ParentJob& needs);
   // So many of the app's pods may be terminating at one time.
   void put_budget(const std::string& app, int64_t most_unavailable);
-  void put_pod(Tenant tenant);
+  void put_pod(ModelPod entry);
   void edit_pod(const std::string& uid, const std::function<void(PodNeeds&)>& change);
   void erase_pod(const std::string& uid);
 
@@ -55,13 +55,14 @@ class ModelCluster {
   Time now() const { return now_; }
   const Scheduler& scheduler() const { return *scheduler_; }
   const std::map<std::string, Machine>& nodes() const { return nodes_; }
-  const std::map<std::string, Tenant>& pods() const { return pods_; }
+  const std::map<std::string, ModelPod>& pods() const { return pods_; }
   // Whether the pod's own rules allow the node, and it has room beside `others`.
-  static bool can_run(const Tenant& tenant, const Machine& machine, const std::vector<const Tenant*>& others);
+  static bool can_run(const ModelPod& entry, const Machine& machine,
+                      const std::vector<const ModelPod*>& others);
   // Whether the node's zone has what the pod needs, among the bound pods that stay.
-  bool has_company(const Tenant& tenant, const Machine& machine,
+  bool has_company(const ModelPod& entry, const Machine& machine,
                    const std::set<std::string>& gone = {}) const;
-  std::vector<const Tenant*> bound_to(const std::string& node) const;
+  std::vector<const ModelPod*> bound_to(const std::string& node) const;
   size_t open_binds() const { return open_binds_.size(); }
 
   // How often each kind of thing has happened.
@@ -87,7 +88,7 @@ class ModelCluster {
 
   void later(Channel& channel, int most_ms, std::function<void()> action);
   void show(Fact fact);
-  void update(const Tenant& tenant);
+  void update(const ModelPod& entry);
   void retry_all();
 
   void tell(Fact fact);
@@ -111,11 +112,11 @@ class ModelCluster {
   bool land(const BindCall& call);
   void answer(uint64_t ticket, bool bound);
 
-  void schedule(Tenant& tenant);
-  void schedule_by_default(Tenant& tenant);
-  std::vector<const Tenant*> in_the_way(const Tenant& tenant, const std::string& node) const;
-  bool offer(Tenant& tenant, const Strings& names, std::string& message);
-  void preempt(Tenant& tenant);
+  void schedule(ModelPod& entry);
+  void schedule_by_default(ModelPod& entry);
+  std::vector<const ModelPod*> in_the_way(const ModelPod& entry, const std::string& node) const;
+  bool offer(ModelPod& entry, const Strings& names, std::string& message);
+  void preempt(ModelPod& entry);
 
   Config config_;
   Dice* dice_;
@@ -127,9 +128,9 @@ class ModelCluster {
   std::optional<PausedLeader> paused_;
 
   std::map<std::string, Machine> nodes_;
-  std::map<std::string, Tenant> pods_;
-  std::map<std::string, RayClusterNeeds> ray_clusters_;
-  std::map<std::string, RayJobNeeds> ray_jobs_;
+  std::map<std::string, ModelPod> pods_;
+  std::map<std::string, Workload> workloads_;
+  std::map<std::string, ParentJob> parent_jobs_;
   std::map<std::string, int64_t> budgets_;
 
   Channel watch_;

@@ -2,7 +2,7 @@
 
 // What users can change in objects that already exist.
 
-#include "placement/cluster/ray_cluster_needs.h"
+#include "placement/workload/workload.h"
 #include "tests/placement/dice.h"
 
 namespace rayberth {
@@ -26,13 +26,13 @@ inline void edit_at_random(PodNeeds& pod, Dice& dice) {
       pod.group_name = dice.one_of({"g0", "g1", "no-such-group"});
       break;
     case 5:
-      pod.is_head = !pod.is_head;
+      pod.is_leader = !pod.is_leader;
       break;
     case 6:
-      pod.cluster_uid.clear();
+      pod.workload_id.clear();
       break;
     case 7:
-      pod.tenure.max_runtime = 30 * dice.below(3);
+      pod.lifetime.max_runtime = 30 * dice.below(3);
       break;
     default:
       pod.request.cpu = int64_t{500} * (1 + dice.below(4));
@@ -41,15 +41,15 @@ inline void edit_at_random(PodNeeds& pod, Dice& dice) {
 
 inline void take_back(PodNeeds& pod, const PodNeeds& original) {
   const auto editable = [](auto& one) {
-    return std::tie(one.group, one.bad_rule, one.opted_out, one.group_name, one.is_head, one.cluster_uid,
-                    one.tenure, one.request);
+    return std::tie(one.group, one.bad_rule, one.opted_out, one.group_name, one.is_leader, one.workload_id,
+                    one.lifetime, one.request);
   };
   editable(pod) = editable(original);
 }
 
 // A copy with one change, which can be none.
-inline RayClusterNeeds edited(RayClusterNeeds needs, Dice& dice) {
-  const auto group = std::next(needs.groups.begin(), dice.below(needs.groups.size()));
+inline Workload edited(Workload needs, Dice& dice) {
+  const auto group = std::next(needs.sets.begin(), 1 + dice.below(needs.sets.size() - 1));
   switch (dice.below(6)) {
     case 0:
       needs.rules = needs.rules.gang ? GroupRules() : GroupRules{.required_topology = "zone", .gang = true};
@@ -64,7 +64,7 @@ inline RayClusterNeeds edited(RayClusterNeeds needs, Dice& dice) {
       group->second.size.hosts = 2;
       break;
     case 4:
-      needs.groups.erase(group);
+      needs.sets.erase(group);
       break;
     default:
       break;

@@ -1,7 +1,7 @@
 // Evictions in a model cluster, judged only by what its API server sees. Users make one change at a time, and
 // then nobody acts but the controllers and the schedulers, so whatever spoils a round is rayberth's fault.
 
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/placement/model_cluster.h"
 #include "tests/support/testing.h"
 
@@ -10,8 +10,8 @@ namespace {
 
 using std::chrono::minutes;
 using std::chrono::seconds;
-using Tenant = ModelCluster::Tenant;
-using Tenants = std::vector<const Tenant*>;
+using ModelPod = ModelCluster::ModelPod;
+using ModelPods = std::vector<const ModelPod*>;
 using Uids = std::set<std::string>;
 
 // zone   0          1
@@ -30,10 +30,10 @@ class EvictionTrial {
 
   void step() {
     const int roll = dice_.below(10);
-    if (roll == 0 && !workloads_.empty()) {
-      remove(any_workload()->first);
-    } else if (roll == 1 && !workloads_.empty()) {
-      end(any_workload()->second);
+    if (roll == 0 && !apps_.empty()) {
+      remove(any_app()->first);
+    } else if (roll == 1 && !apps_.empty()) {
+      end(any_app()->second);
     } else if (roll < 4) {
       add_deployment();
     } else {
@@ -52,104 +52,104 @@ class EvictionTrial {
 
  private:
   // A RayCluster or a Deployment. Its name is its pods' app.
-  struct Workload {
+  struct App {
     std::string job;
-    RayClusterNeeds needs;
+    Workload needs = make_workload();
     bool has_ended = false;
-    std::vector<Tenant> pods;
+    std::vector<ModelPod> pods;
   };
 
-  std::map<std::string, Workload>::iterator any_workload() {
-    return std::next(workloads_.begin(), dice_.below(workloads_.size()));
+  std::map<std::string, App>::iterator any_app() {
+    return std::next(apps_.begin(), dice_.below(apps_.size()));
   }
 
-  static Tenant pod_of(const std::string& app, int gpus, int32_t priority) {
-    Tenant tenant{.pod = make_pod(1000, 1024, gpus), .app = app};
-    tenant.pod.scheduler_name = "rayberth";
-    tenant.pod.scheduling.priority = priority;
-    return tenant;
+  static ModelPod pod_of(const std::string& app, int gpus, int32_t priority) {
+    ModelPod entry{.pod = make_pod(1000, 1024, gpus), .app = app};
+    entry.pod.scheduler_name = "rayberth";
+    entry.pod.scheduling.priority = priority;
+    return entry;
   }
 
   void add_deployment() {
     const std::string name = fmt::format("d{}", ++serial_);
-    Workload& deployment = workloads_[name] = {"deployment/" + name};
-    Tenant tenant = pod_of(name, 1, dice_.below(2));
-    tenant.pod.scheduler_name = "default-scheduler";
-    tenant.pod.owner = deployment.job;
-    tenant.pod.tenure.is_service = true;
-    tenant.pod.tolerates_closure = dice_.one_in(8);
+    App& deployment = apps_[name] = {"deployment/" + name};
+    ModelPod entry = pod_of(name, 1, dice_.below(2));
+    entry.pod.scheduler_name = "default-scheduler";
+    entry.pod.owner = deployment.job;
+    entry.pod.lifetime.is_service = true;
+    entry.pod.tolerates_closure = dice_.one_in(8);
     for (int i = 1 + dice_.below(8); i > 0; --i) {
-      tenant.pod.name = fmt::format("{}-{}", name, i);
-      deployment.pods.push_back(tenant);
+      entry.pod.name = fmt::format("{}-{}", name, i);
+      deployment.pods.push_back(entry);
     }
     if (dice_.one_in(3)) cluster_.put_budget(name, dice_.below(4));
   }
 
   void add_ray_cluster() {
     const std::string name = fmt::format("c{}", ++serial_);
-    const std::string other = workloads_.empty() ? "absent" : any_workload()->first;
-    Workload& workload = workloads_[name];
-    RayClusterNeeds& needs = workload.needs;
+    const std::string other = apps_.empty() ? "absent" : any_app()->first;
+    App& app = apps_[name];
+    Workload& needs = app.needs;
     // Clusters that have this owner are versions of one service.
-    workload.job = needs.job = dice_.one_in(5) ? "rayservice/chat" : "rayjob/" + name;
-    if (needs.job.starts_with("rayjob")) cluster_.put_ray_job(needs.job_uid = name, {});
+    app.job = needs.job = dice_.one_in(5) ? "rayservice/chat" : "rayjob/" + name;
+    if (needs.job.starts_with("rayjob")) cluster_.put_parent_job(needs.parent_id = name, {});
     needs.by_kueue = dice_.one_in(4);
     needs.rules.gang = dice_.one_in(3);
-    Tenant head = pod_of(name, 0, dice_.below(4));
-    head.pod.cluster_uid = name;
+    ModelPod head = pod_of(name, 0, dice_.below(4));
+    head.pod.workload_id = name;
     head.pod.marked = head.pod.has_our_gate = needs.rules.gang;
-    Tenant worker = head;
+    ModelPod worker = head;
     worker.pod.request = make_pod(1000, 1024, 1 << dice_.below(3)).request;
     worker.pod.group_name = "main";
     if (!dice_.one_in(4))
       worker.pod.group = {.required_topology = dice_.one_of({"", "", "rack", "zone"}), .gang = true};
     worker.pod.has_our_gate |= worker.pod.group.gang;
-    if (dice_.one_in(4)) worker.pod.tenure.max_runtime = 600 * (1 + dice_.below(4));
+    if (dice_.one_in(4)) worker.pod.lifetime.max_runtime = 600 * (1 + dice_.below(4));
     if (dice_.one_in(5)) worker.avoids = other;
     if (dice_.one_in(8)) worker.needs = other;
     if (dice_.one_in(6)) worker.volume_zone = dice_.one_of({"0", "1"});
     const int replicas = 1 + dice_.below(3);
-    needs.groups["main"].size = {replicas, replicas, replicas, 1};
-    if (worker.pod.has_our_gate) needs.groups["main"].shape = worker.pod;
-    head.pod.is_head = true;
+    needs.sets["main"].size = {replicas, replicas, replicas, 1};
+    if (worker.pod.has_our_gate) needs.sets["main"].shape = worker.pod;
+    head.pod.is_leader = true;
     head.pod.name = name + "-head";
-    workload.pods.push_back(head);
+    app.pods.push_back(head);
     for (int i = 0; i < replicas; ++i) {
       worker.pod.name = fmt::format("{}-{}", name, i);
-      workload.pods.push_back(worker);
+      app.pods.push_back(worker);
     }
-    cluster_.put_ray_cluster(name, needs);
+    cluster_.put_workload(name, needs);
     if (dice_.one_in(6)) cluster_.put_budget(name, dice_.below(4));
   }
 
   // Its cluster stays, and KubeRay goes on replacing its pods.
-  void end(Workload& workload) {
-    if (workload.needs.job_uid.empty()) return;
-    workload.has_ended = true;
-    cluster_.put_ray_job(workload.needs.job_uid, {.has_ended = true});
+  void end(App& app) {
+    if (app.needs.parent_id.empty()) return;
+    app.has_ended = true;
+    cluster_.put_parent_job(app.needs.parent_id, {.has_ended = true});
   }
 
   void remove(const std::string& name) {
-    cluster_.erase_ray_cluster(name);
-    for (const auto& [uid, tenant] : std::map(cluster_.pods())) {
-      if (tenant.app == name) cluster_.erase_pod(uid);
+    cluster_.erase_workload(name);
+    for (const auto& [uid, entry] : std::map(cluster_.pods())) {
+      if (entry.app == name) cluster_.erase_pod(uid);
     }
-    workloads_.erase(workloads_.find(name));  // Last, since `name` may be its key.
+    apps_.erase(apps_.find(name));  // Last, since `name` may be its key.
   }
 
   // A Deployment replaces a pod as soon as it terminates, and KubeRay once it has gone.
   void create_missing_pods() {
     std::set<std::string> names;
-    for (const auto& [uid, tenant] : cluster_.pods()) {
-      if (!tenant.pod.deleting || !tenant.pod.cluster_uid.empty()) names.insert(tenant.pod.name);
+    for (const auto& [uid, entry] : cluster_.pods()) {
+      if (!entry.pod.deleting || !entry.pod.workload_id.empty()) names.insert(entry.pod.name);
     }
-    for (const auto& [name, workload] : workloads_) {
-      for (Tenant tenant : workload.pods) {
-        if (names.contains(tenant.pod.name)) continue;
-        tenant.pod.uid = fmt::format("{}#{}", tenant.pod.name, ++serial_);
+    for (const auto& [name, app] : apps_) {
+      for (ModelPod entry : app.pods) {
+        if (names.contains(entry.pod.name)) continue;
+        entry.pod.uid = fmt::format("{}#{}", entry.pod.name, ++serial_);
         // Whoever has overrun once declares no limit the next time.
-        if (!created_.insert(tenant.pod.name).second) tenant.pod.tenure.max_runtime = 0;
-        cluster_.put_pod(std::move(tenant));
+        if (!created_.insert(entry.pod.name).second) entry.pod.lifetime.max_runtime = 0;
+        cluster_.put_pod(std::move(entry));
       }
     }
   }
@@ -170,11 +170,11 @@ class EvictionTrial {
   }
 
   bool is_evicting() const { return cluster_.scheduler().status(cluster_.now()).evicting_jobs > 0; }
-  const Tenant& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
+  const ModelPod& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
 
   void judge(const Strings& evictors, const Strings& victims) {
-    const Tenant& evictor = pod(evictors.back());
-    const Workload& job = workloads_.at(evictor.app);
+    const ModelPod& evictor = pod(evictors.back());
+    const App& job = apps_.at(evictor.app);
     SCOPED_TRACE(fmt::format("{} evict {}", join(evictors, " "), join(victims, " ")));
     EXPECT_FALSE(job.has_ended);
     Strings running;
@@ -190,12 +190,12 @@ class EvictionTrial {
       expect_no_victim_to_be_spare(evictors, running);
   }
 
-  void judge_victim(const Tenant& evictor, const Tenant& victim) {
-    const Workload& job = workloads_.at(evictor.app);
-    const Workload& lost = workloads_.at(victim.app);
+  void judge_victim(const ModelPod& evictor, const ModelPod& victim) {
+    const App& job = apps_.at(evictor.app);
+    const App& lost = apps_.at(victim.app);
     EXPECT_NE(job.job, lost.job);
     EXPECT_FALSE(job.needs.by_kueue && lost.needs.by_kueue);
-    cluster_.tally["victims of another scheduler"] += victim.pod.cluster_uid.empty() ? 1 : 0;
+    cluster_.tally["victims of another scheduler"] += victim.pod.workload_id.empty() ? 1 : 0;
     cluster_.tally["victims that had ended"] += lost.has_ended ? 1 : 0;
     cluster_.tally["victims for affinity"] += evictor.avoids == victim.app ? 1 : 0;
     if (victim.pod.scheduling.priority < evictor.pod.scheduling.priority) return;
@@ -203,14 +203,14 @@ class EvictionTrial {
     EXPECT_EQ(victim.pod.scheduling.priority, evictor.pod.scheduling.priority);
     EXPECT_TRUE(std::ranges::any_of(cluster_.pods(), [&](const auto& entry) {
       const PodNeeds& one = entry.second.pod;
-      const seconds limit(one.tenure.max_runtime);
+      const seconds limit(one.lifetime.max_runtime);
       return entry.second.app == victim.app && limit.count() > 0 && !one.node_name.empty() &&
              cluster_.now() >= std::chrono::floor<seconds>(one.progress.bound) + limit + minutes(5);
     }));
   }
 
   // Otherwise free room can be reserved against it.
-  bool outranks_all_that_wait(const Tenant& evictor) const {
+  bool outranks_all_that_wait(const ModelPod& evictor) const {
     return std::ranges::all_of(cluster_.pods(), [&](const auto& entry) {
       const PodNeeds& other = entry.second.pod;
       return !other.node_name.empty() || entry.second.app == evictor.app ||
@@ -221,11 +221,11 @@ class EvictionTrial {
   // A gang is spared whole, and any other pod by itself.
   void expect_no_victim_to_be_spare(const Strings& evictors, const Strings& victims) {
     ++cluster_.tally["rounds searched for spare victims"];
-    Tenants waiting;
+    ModelPods waiting;
     for (const std::string& uid : evictors) waiting.push_back(&pod(uid));
     for (const std::string& spared : victims) {
-      const Workload& workload = workloads_.at(pod(spared).app);
-      const bool goes_whole = workload.needs.rules.gang || workload.pods.back().pod.group.gang;
+      const App& app = apps_.at(pod(spared).app);
+      const bool goes_whole = app.needs.rules.gang || app.pods.back().pod.group.gang;
       Uids gone(victims.begin(), victims.end());
       std::erase_if(gone, [&](const std::string& uid) {
         return goes_whole ? pod(uid).app == pod(spared).app : uid == spared;
@@ -235,25 +235,25 @@ class EvictionTrial {
     }
   }
 
-  using Places = std::vector<std::pair<const Tenant*, const ModelCluster::Machine*>>;
+  using Places = std::vector<std::pair<const ModelPod*, const ModelCluster::Machine*>>;
 
-  bool fit(std::span<const Tenant* const> waiting, const Uids& gone, Places& places) const {
+  bool fit(std::span<const ModelPod* const> waiting, const Uids& gone, Places& places) const {
     if (waiting.empty()) return true;
-    const Tenant& tenant = *waiting.front();
-    const std::string& key = tenant.pod.group.required_topology;
+    const ModelPod& entry = *waiting.front();
+    const std::string& key = entry.pod.group.required_topology;
     for (const auto& [name, machine] : cluster_.nodes()) {
-      Tenants others = cluster_.bound_to(name);
-      std::erase_if(others, [&](const Tenant* other) { return gone.contains(other->pod.uid); });
+      ModelPods others = cluster_.bound_to(name);
+      std::erase_if(others, [&](const ModelPod* other) { return gone.contains(other->pod.uid); });
       bool is_together = true;
       for (const auto& [other, place] : places) {
         if (place == &machine) others.push_back(other);
         is_together &=
-            other->pod.is_head || value_of(place->node.labels, key) == value_of(machine.node.labels, key);
+            other->pod.is_leader || value_of(place->node.labels, key) == value_of(machine.node.labels, key);
       }
-      if (!is_together || !cluster_.has_company(tenant, machine, gone) ||
-          !ModelCluster::can_run(tenant, machine, others))
+      if (!is_together || !cluster_.has_company(entry, machine, gone) ||
+          !ModelCluster::can_run(entry, machine, others))
         continue;
-      places.emplace_back(&tenant, &machine);
+      places.emplace_back(&entry, &machine);
       if (fit(waiting.subspan(1), gone, places)) return true;
       places.pop_back();
     }
@@ -262,7 +262,7 @@ class EvictionTrial {
 
   Dice dice_;
   ModelCluster cluster_;
-  std::map<std::string, Workload> workloads_;
+  std::map<std::string, App> apps_;
   std::set<std::string> created_;  // Pods' names.
   Uids evictors_;                  // Since the last change.
   Uids have_evicted_;

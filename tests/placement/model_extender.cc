@@ -24,10 +24,10 @@ std::string text_of(const Effect& effect) {
           },
           [](const LiftGate& it) { return format("ungate {} {}", it.pod.uid, it.pin ? it.pin->zone : ""); },
           [](const Bind& it) {
-            return format("bind {} {} {}", it.call.pod.uid, it.call.node_name, it.rehearsal);
+            return format("bind {} {} {}", it.call.pod.uid, it.call.node_name, it.dry_run);
           },
           [](const AnswerBind& it) { return format("answer {} {}", it.ticket, it.error); },
-          [](const Evict& it) { return format("evict {} {}", it.pod.uid, it.rehearsal); },
+          [](const Evict& it) { return format("evict {} {}", it.pod.uid, it.dry_run); },
           [](const Vet& it) { return format("vet {} {}", it.pod.uid, it.node_name); },
           [](const CloseNode& it) { return format("close {}", it.node_name); },
           [](const OpenNode& it) { return format("open {}", it.node_name); },
@@ -81,11 +81,11 @@ void ModelCluster::wake_paused_leader() {
     for (Fact& fact : std::exchange(old.mail, {})) old.scheduler->apply(std::move(fact), now_);
     for (const Effect& effect : old.scheduler->run(now_)) {
       if (const auto* bind = std::get_if<Bind>(&effect)) {
-        if (bind->rehearsal) old.mail.emplace_back(BindResult{bind->call, true, Reply::kAccepted});
-        if (!bind->rehearsal && may_write()) land(bind->call);
+        if (bind->dry_run) old.mail.emplace_back(BindResult{bind->call, true, Reply::kAccepted});
+        if (!bind->dry_run && may_write()) land(bind->call);
       }
       const auto* eviction = std::get_if<Evict>(&effect);
-      if (eviction != nullptr && !eviction->rehearsal && may_write()) terminate(eviction->pod.uid);
+      if (eviction != nullptr && !eviction->dry_run && may_write()) terminate(eviction->pod.uid);
     }
   }
 }
@@ -100,7 +100,7 @@ Effects ModelCluster::run() {
     victims.clear();
   };
   for (const Effect& effect : effects) {
-    if (const auto* eviction = std::get_if<Evict>(&effect); eviction != nullptr && !eviction->rehearsal) {
+    if (const auto* eviction = std::get_if<Evict>(&effect); eviction != nullptr && !eviction->dry_run) {
       victims.push_back(eviction->pod.uid);
       continue;
     }
@@ -114,11 +114,11 @@ Effects ModelCluster::run() {
 
 void ModelCluster::vet(const Vet& request) {
   VetResult result{request.pod.uid};
-  const auto tenant = pods_.find(request.pod.uid);
-  if (tenant == pods_.end() || (faulty_ && dice_->one_in(30))) {
+  const auto entry = pods_.find(request.pod.uid);
+  if (entry == pods_.end() || (faulty_ && dice_->one_in(30))) {
     result.refusal = "no";
   } else {
-    if (const std::string& zone = tenant->second.volume_zone; !zone.empty())
+    if (const std::string& zone = entry->second.volume_zone; !zone.empty())
       result.volumes.push_back({{{{"zone", Requirement::Operator::kIn, {zone}}}}});
     edit_pod(request.pod.uid, [](PodNeeds& pod) { pod.tolerates_closure = true; });
   }

@@ -1,6 +1,6 @@
 // The Scheduler in a model cluster, under seeded random work and faults.
 
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/placement/model_cluster.h"
 #include "tests/placement/model_edits.h"
 #include "tests/support/testing.h"
@@ -9,8 +9,8 @@ namespace rayberth {
 namespace {
 
 using std::chrono::milliseconds;
-using Tenant = ModelCluster::Tenant;
-using Tenants = std::vector<const Tenant*>;
+using ModelPod = ModelCluster::ModelPod;
+using ModelPods = std::vector<const ModelPod*>;
 
 constexpr int kNodes = 6;
 
@@ -41,7 +41,7 @@ class Trial {
     } else if (roll < 72 && !cluster_.pods().empty()) {
       const PodNeeds& pod =
           std::next(cluster_.pods().begin(), dice_.below(cluster_.pods().size()))->second.pod;
-      if (rough_ || pod.cluster_uid.empty()) cluster_.erase_pod(std::string(pod.uid));
+      if (rough_ || pod.workload_id.empty()) cluster_.erase_pod(std::string(pod.uid));
     } else if (roll < 80 && rough_) {
       disturb();
     }
@@ -54,13 +54,13 @@ class Trial {
     Strings uids;
     for (const auto& [uid, promise] : cluster_.scheduler().books().ledger.promises()) uids.push_back(uid);
     if (uids.empty() && dice_.one_in(4)) {
-      for (const auto& [uid, tenant] : cluster_.pods()) uids.push_back(uid);
+      for (const auto& [uid, entry] : cluster_.pods()) uids.push_back(uid);
     }
-    const auto tenant = uids.empty() ? cluster_.pods().end() : cluster_.pods().find(dice_.one_of(uids));
-    if (tenant == cluster_.pods().end()) return;
-    const PodNeeds& pod = tenant->second.pod;
-    if (const auto job = jobs_.find(pod.cluster_uid); job != jobs_.end() && dice_.one_in(3)) {
-      cluster_.put_ray_cluster(job->first, edited(job->second.needs, dice_));
+    const auto entry = uids.empty() ? cluster_.pods().end() : cluster_.pods().find(dice_.one_of(uids));
+    if (entry == cluster_.pods().end()) return;
+    const PodNeeds& pod = entry->second.pod;
+    if (const auto job = jobs_.find(pod.workload_id); job != jobs_.end() && dice_.one_in(3)) {
+      cluster_.put_workload(job->first, edited(job->second.needs, dice_));
     } else {
       unedited_.try_emplace(pod.uid, pod);
       cluster_.edit_pod(pod.uid, [&](PodNeeds& own) { edit_at_random(own, dice_); });
@@ -70,11 +70,11 @@ class Trial {
   }
 
   void take_back_edits() {
-    for (const auto& [uid, job] : jobs_) cluster_.put_ray_cluster(uid, job.needs);
+    for (const auto& [uid, job] : jobs_) cluster_.put_workload(uid, job.needs);
     for (const auto& [uid, original] : unedited_) {
       cluster_.edit_pod(uid, [&original](PodNeeds& pod) { take_back(pod, original); });
       // It has outlived its cluster only because it had no owner.
-      if (!original.cluster_uid.empty() && !jobs_.contains(original.cluster_uid)) cluster_.erase_pod(uid);
+      if (!original.workload_id.empty() && !jobs_.contains(original.workload_id)) cluster_.erase_pod(uid);
     }
   }
 
@@ -113,9 +113,9 @@ class Trial {
     for (int round = 0; round < 400 && !jobs_.empty(); ++round) {
       Strings over;
       int waiting = 0;
-      for (const auto& [uid, tenant] : cluster_.pods()) {
-        const PodNeeds& pod = tenant.pod;
-        if (!pod.cluster_uid.empty()) continue;
+      for (const auto& [uid, entry] : cluster_.pods()) {
+        const PodNeeds& pod = entry.pod;
+        if (!pod.workload_id.empty()) continue;
         waiting += pod.node_name.empty() ? 1 : 0;
         if (!pod.node_name.empty() && dice_.one_in(4)) over.push_back(uid);
       }
@@ -126,7 +126,8 @@ class Trial {
       cluster_.pass(std::chrono::seconds(20));
       for (const auto& [uid, job] : std::map(jobs_)) {
         // The rest of a gang that has lost a member is tied to a domain that may have shrunk.
-        if (!members(uid, job.needs.groups.begin()->first).second.empty() || !is_owed_a_start(uid, job))
+        if (!members(uid, std::next(job.needs.sets.begin())->first).second.empty() ||
+            !is_owed_a_start(uid, job))
           finish(uid);
       }
     }
@@ -135,9 +136,9 @@ class Trial {
   }
 
   void expect_all_that_fits_is_placed() {
-    for (const auto& [uid, tenant] : cluster_.pods()) {
-      if (!tenant.pod.node_name.empty() || !tenant.pod.cluster_uid.empty()) continue;
-      EXPECT_FALSE(fit({&tenant}, {})) << tenant.pod.name << ": " << tenant.pod.progress.refusal;
+    for (const auto& [uid, entry] : cluster_.pods()) {
+      if (!entry.pod.node_name.empty() || !entry.pod.workload_id.empty()) continue;
+      EXPECT_FALSE(fit({&entry}, {})) << entry.pod.name << ": " << entry.pod.progress.refusal;
     }
     for (const auto& [uid, job] : jobs_) {
       const auto [head, bound_head] = members(uid, "head");
@@ -147,7 +148,8 @@ class Trial {
         EXPECT_TRUE(rough_ || all.empty() || bound.empty()) << uid << " is half-bound";
         continue;
       }
-      for (const auto& [name, group] : job.needs.groups) {
+      for (const auto& [name, group] : job.needs.sets) {
+        if (group.leads) continue;
         const auto [waiting, placed] = members(uid, name);
         EXPECT_TRUE(waiting.empty() || !fit(waiting, placed))
             << uid << '/' << name << ": " << reason_of(waiting);
@@ -173,27 +175,27 @@ class Trial {
   const std::map<std::string, int>& tally() const { return cluster_.tally; }
 
  private:
-  struct Job {
-    RayClusterNeeds needs;
-    std::vector<Tenant> pods;
+  struct ModelJob {
+    Workload needs = make_workload();
+    std::vector<ModelPod> pods;
   };
 
   // Each of its gangs needs a node's worth, and it fits on the empty cluster wherever rayberth starts it.
-  bool is_owed_a_start(const std::string& uid, const Job& job) const {
+  bool is_owed_a_start(const std::string& uid, const ModelJob& job) const {
     int64_t gpus = 0;
-    Tenants all;
-    for (const Tenant& tenant : job.pods) {
-      if (!tenant.volume_zone.empty()) return false;
-      gpus += tenant.pod.request.of(kNvidiaGpu);
-      all.push_back(&tenant);
+    ModelPods all;
+    for (const ModelPod& entry : job.pods) {
+      if (!entry.volume_zone.empty()) return false;
+      gpus += entry.pod.request.of(kNvidiaGpu);
+      all.push_back(&entry);
     }
     // An edit can let the head start alone, which ties the rest to its domain.
     Places places;
-    for (const Tenant* head : members(uid, "head").second) places.emplace_back(head, head->pod.node_name);
+    for (const ModelPod* head : members(uid, "head").second) places.emplace_back(head, head->pod.node_name);
     const bool is_large = std::ranges::any_of(cluster_.nodes(), [&](const auto& entry) {
       return !entry.second.node.unschedulable && gpus >= entry.second.gpus;
     });
-    return is_large && job.needs.groups.size() == 1 && search(all, places, true);
+    return is_large && job.needs.sets.size() == 2 && search(all, places, true);
   }
 
   void add_node(int index, bool cordoned) {
@@ -204,72 +206,72 @@ class Trial {
     cluster_.put_node({node, gpus, 1 + (index % 3)});
   }
 
-  Tenant shape(int gpus) {
-    Tenant tenant{make_pod(1000, 1024, gpus)};
-    tenant.pod.scheduler_name = "rayberth";
-    tenant.pod.scheduling.priority = rough_ && dice_.one_in(3) ? 1 : 0;
-    return tenant;
+  ModelPod shape(int gpus) {
+    ModelPod entry{make_pod(1000, 1024, gpus)};
+    entry.pod.scheduler_name = "rayberth";
+    entry.pod.scheduling.priority = rough_ && dice_.one_in(3) ? 1 : 0;
+    return entry;
   }
 
-  void add_pod(Tenant tenant, const std::string& name) {
-    tenant.pod.name = name;
-    tenant.pod.uid = fmt::format("{}#{}", name, ++serial_);
-    cluster_.put_pod(std::move(tenant));
+  void add_pod(ModelPod entry, const std::string& name) {
+    entry.pod.name = name;
+    entry.pod.uid = fmt::format("{}#{}", name, ++serial_);
+    cluster_.put_pod(std::move(entry));
   }
 
   void submit() {
     const std::string uid = fmt::format("c{}", ++serial_);
-    Job& job = jobs_[uid];
+    ModelJob& job = jobs_[uid];
     if (dice_.one_in(2)) job.needs.rules = {.required_topology = dice_.one_of({"", "zone"}), .gang = true};
     const bool has_volumes = dice_.one_in(3);
     const bool gated = !dice_.one_in(4);
-    Tenant head = shape(0);
-    head.pod.cluster_uid = uid;
+    ModelPod head = shape(0);
+    head.pod.workload_id = uid;
     head.pod.marked = job.needs.rules.gang;
     head.pod.has_our_gate = gated && job.needs.rules.gang;
     for (int group = dice_.below(2); group < 2; ++group) {
-      Tenant worker = head;
+      ModelPod worker = head;
       worker.pod.request = make_pod(1000, 1024, 1 + dice_.below(2)).request;
       worker.pod.group_name = fmt::format("g{}", group);
       worker.pod.has_our_gate = gated;
       if (!job.needs.rules.gang || dice_.one_in(2))
         worker.pod.group = {.required_topology = dice_.one_of({"", "rack"}), .gang = true};
       const int replicas = 1 + dice_.below(3);
-      job.needs.groups[worker.pod.group_name] = {{replicas, replicas, replicas, 1}, false, worker.pod};
+      job.needs.sets[worker.pod.group_name] = {{replicas, replicas, replicas, 1}, false, worker.pod};
       for (int i = 0; i < replicas; ++i) {
         worker.pod.name = fmt::format("{}-{}-{}", uid, worker.pod.group_name, i);
         if (has_volumes) worker.volume_zone = dice_.one_of({"0", "0", "1"});
         job.pods.push_back(worker);
       }
     }
-    head.pod.is_head = true;
+    head.pod.is_leader = true;
     head.pod.group_name = "head";
     head.pod.name = uid + "-head";
     job.pods.insert(job.pods.begin(), head);
-    cluster_.put_ray_cluster(uid, job.needs);
+    cluster_.put_workload(uid, job.needs);
   }
 
   bool create_a_missing_pod() {
     std::set<std::string> names;
-    for (const auto& [uid, tenant] : cluster_.pods()) names.insert(tenant.pod.name);
-    Tenants missing;
+    for (const auto& [uid, entry] : cluster_.pods()) names.insert(entry.pod.name);
+    ModelPods missing;
     for (const auto& [uid, job] : jobs_) {
       const auto first =
-          std::ranges::find_if(job.pods, [&](const Tenant& one) { return !names.contains(one.pod.name); });
+          std::ranges::find_if(job.pods, [&](const ModelPod& one) { return !names.contains(one.pod.name); });
       if (first != job.pods.end()) missing.push_back(&*first);
     }
     if (missing.empty()) return false;
-    const Tenant& tenant = *missing[dice_.below(missing.size())];
-    add_pod(tenant, tenant.pod.name);
+    const ModelPod& entry = *missing[dice_.below(missing.size())];
+    add_pod(entry, entry.pod.name);
     return true;
   }
 
-  void finish(const std::string& cluster_uid) {
-    const auto job = jobs_.extract(cluster_uid);
-    cluster_.erase_ray_cluster(job.key());
+  void finish(const std::string& workload_id) {
+    const auto job = jobs_.extract(workload_id);
+    cluster_.erase_workload(job.key());
     Strings uids;
-    for (const auto& [uid, tenant] : cluster_.pods()) {
-      if (tenant.pod.cluster_uid == job.key()) uids.push_back(uid);
+    for (const auto& [uid, entry] : cluster_.pods()) {
+      if (entry.pod.workload_id == job.key()) uids.push_back(uid);
     }
     for (const std::string& uid : uids) cluster_.erase_pod(uid);
   }
@@ -286,46 +288,46 @@ class Trial {
   }
 
   // Those that wait, and those that are bound. No name stands for every group.
-  std::pair<Tenants, Tenants> members(const std::string& cluster_uid, const std::string& group) const {
-    std::pair<Tenants, Tenants> found;
-    for (const auto& [uid, tenant] : cluster_.pods()) {
-      if (tenant.pod.cluster_uid == cluster_uid && (group.empty() || tenant.pod.group_name == group))
-        (tenant.pod.node_name.empty() ? found.first : found.second).push_back(&tenant);
+  std::pair<ModelPods, ModelPods> members(const std::string& workload_id, const std::string& group) const {
+    std::pair<ModelPods, ModelPods> found;
+    for (const auto& [uid, entry] : cluster_.pods()) {
+      if (entry.pod.workload_id == workload_id && (group.empty() || entry.pod.group_name == group))
+        (entry.pod.node_name.empty() ? found.first : found.second).push_back(&entry);
     }
     return found;
   }
 
-  std::string reason_of(const Tenants& waiting) const {
+  std::string reason_of(const ModelPods& waiting) const {
     const Gang* gang =
         waiting.empty() ? nullptr : cluster_.scheduler().books().roster.at(waiting.front()->pod.uid).gang;
     return gang == nullptr ? "" : gang->reason.text() + "; " + waiting.front()->pod.progress.refusal;
   }
 
-  using Places = std::vector<std::pair<const Tenant*, std::string>>;
+  using Places = std::vector<std::pair<const ModelPod*, std::string>>;
 
-  bool fit(const Tenants& waiting, const Tenants& bound) const {
+  bool fit(const ModelPods& waiting, const ModelPods& bound) const {
     Places places;
-    for (const Tenant* tenant : bound) places.emplace_back(tenant, tenant->pod.node_name);
+    for (const ModelPod* entry : bound) places.emplace_back(entry, entry->pod.node_name);
     return search(waiting, places);
   }
 
-  bool search(std::span<const Tenant* const> waiting, Places& places, bool emptied = false) const {
+  bool search(std::span<const ModelPod* const> waiting, Places& places, bool emptied = false) const {
     if (waiting.empty()) return true;
-    const Tenant& tenant = *waiting.front();
-    const auto job = jobs_.find(tenant.pod.cluster_uid);
+    const ModelPod& entry = *waiting.front();
+    const auto job = jobs_.find(entry.pod.workload_id);
     for (const auto& [name, machine] : cluster_.nodes()) {
-      Tenants others = emptied ? Tenants() : cluster_.bound_to(name);
+      ModelPods others = emptied ? ModelPods() : cluster_.bound_to(name);
       bool together = true;
       for (const auto& [other, node] : places) {
         if (node == name && other->pod.node_name.empty()) others.push_back(other);
         const std::string own_key =
-            other->pod.group_name == tenant.pod.group_name ? tenant.pod.group.required_topology : "";
+            other->pod.group_name == entry.pod.group_name ? entry.pod.group.required_topology : "";
         for (const std::string& key : {own_key, job->second.needs.rules.required_topology})
           together &=
               value_of(machine.node.labels, key) == value_of(cluster_.nodes().at(node).node.labels, key);
       }
-      if (!together || !ModelCluster::can_run(tenant, machine, others)) continue;
-      places.emplace_back(&tenant, name);
+      if (!together || !ModelCluster::can_run(entry, machine, others)) continue;
+      places.emplace_back(&entry, name);
       if (search(waiting.subspan(1), places, emptied)) return true;
       places.pop_back();
     }
@@ -335,7 +337,7 @@ class Trial {
   Dice dice_;
   bool rough_;
   ModelCluster cluster_;
-  std::map<std::string, Job> jobs_;
+  std::map<std::string, ModelJob> jobs_;
   std::map<std::string, PodNeeds> unedited_;
   int serial_ = 0;
 };

@@ -25,7 +25,7 @@ class PlacementFixture : public testing::Test {
   static std::string uid(const std::string& name) { return "default/" + name; }
 
   void apply(Fact fact) { scheduler_->apply(std::move(fact), now_); }
-  void put(const Json& object) { apply(seen(*kind_named(object["kind"].str()), object, books().config)); }
+  void put(const Json& object) { apply(seen(object["kind"].str(), object, books().config)); }
   void add_node(const std::string& name, int gpus, const std::string& labels = "") {
     put(gpu_node(name, gpus, labels));
   }
@@ -65,8 +65,8 @@ class PlacementFixture : public testing::Test {
     return answered == bind_errors_.end() ? Step::kWait
                                           : (answered->second.empty() ? Step::kBind : Step::kRefuse);
   }
-  std::string preempt(const Json& pod, const std::vector<Eviction>& candidates) {
-    const Eviction* chosen = scheduler_->apply(PreemptCall{decode_pod_needs(pod), candidates}, now_);
+  std::string preempt(const Json& pod, const std::vector<Candidate>& candidates) {
+    const Candidate* chosen = scheduler_->apply(PreemptCall{decode_pod_needs(pod), candidates}, now_);
     return chosen == nullptr ? "none" : chosen->node_name;
   }
 
@@ -117,8 +117,8 @@ class PlacementFixture : public testing::Test {
                 [&](const AnswerBind& reply) { bind_errors_[callers_.at(reply.ticket - 1)] = reply.error; },
                 [&](const Evict& eviction) {
                   const bool refused = has(protected_, eviction.pod.name);
-                  if (!eviction.rehearsal && !refused) evicted_.push_back(eviction.pod.name);
-                  apply(EvictResult{eviction.pod.uid, eviction.rehearsal, refused ? "no" : ""});
+                  if (!eviction.dry_run && !refused) evicted_.push_back(eviction.pod.name);
+                  apply(EvictResult{eviction.pod.uid, eviction.dry_run, refused ? "no" : ""});
                 },
                 [&](const Vet& vet) { apply(VetResult{vet.pod.uid, vet_refusal_, volumes_}); },
                 [&](const CloseNode& close) {
@@ -128,8 +128,8 @@ class PlacementFixture : public testing::Test {
                 },
                 [&](const OpenNode& open) { set_closed(open.node_name, std::nullopt); },
                 [&](const Bind& bind) {
-                  if (!bind.rehearsal) bindings_.push_back(bind.call.pod.name);
-                  apply(BindResult{bind.call, bind.rehearsal, api_server_(bind), "no"});
+                  if (!bind.dry_run) bindings_.push_back(bind.call.pod.name);
+                  apply(BindResult{bind.call, bind.dry_run, api_server_(bind), "no"});
                 }},
             effect);
       }

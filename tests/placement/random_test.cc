@@ -1,7 +1,7 @@
 // The planner against a search too simple to be wrong.
 
 #include "placement/schedule/scheduler.h"
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/placement/dice.h"
 #include "tests/support/testing.h"
 
@@ -67,7 +67,7 @@ struct Puzzle {
 PodNeeds member(const std::string& group, int index, int hosts, const GroupRules& rules) {
   PodNeeds pod = make_pod(1000, 1024, 1);
   pod.name = pod.uid = group + std::to_string(index);
-  pod.cluster_uid = "cluster";
+  pod.workload_id = "cluster";
   pod.group_name = group;
   pod.replica = std::to_string(index / hosts);
   pod.group = rules;
@@ -78,8 +78,8 @@ PodNeeds bound_head() {
   PodNeeds head = make_pod(0, 0, 0);
   head.uid = "head";
   head.node_name = "elsewhere";
-  head.cluster_uid = "cluster";
-  head.is_head = true;
+  head.workload_id = "cluster";
+  head.is_leader = true;
   return head;
 }
 
@@ -113,9 +113,9 @@ TEST(RandomPlacement, AGangIsPlacedWheneverAPlacementExists) {
     Scheduler scheduler(config);
     for (const Node& node : puzzle.nodes) scheduler.apply(NodeSeen{node}, {});
     const int64_t replicas = std::ssize(puzzle.places) / puzzle.hosts;
-    RayClusterNeeds owner;
-    owner.groups["g"].size = {replicas, replicas, replicas, puzzle.hosts};
-    scheduler.apply(RayClusterSeen{"cluster", owner}, {});
+    Workload owner = make_workload();
+    owner.sets["g"].size = {replicas, replicas, replicas, puzzle.hosts};
+    scheduler.apply(WorkloadSeen{"cluster", owner}, {});
     scheduler.apply(PodSeen{bound_head()}, {});
     const Strings spread_keys = seed % 3 == 0 ? Strings{dice.one_of({"rack", "zone"})} : Strings();
     for (int i = 0; i < std::ssize(puzzle.places); ++i) {

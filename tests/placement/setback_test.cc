@@ -86,7 +86,7 @@ TEST_F(SetbacksTest, ABindingThatWouldBeRefusedLeavesNoneBoundAndNothingHeld) {
 }
 
 TEST_F(SetbacksTest, RoomIsGivenUpAtOnceWhenEveryBindingIsRefused) {
-  api_server_ = [](const Bind& bind) { return bind.rehearsal ? Reply::kAccepted : Reply::kRefused; };
+  api_server_ = [](const Bind& bind) { return bind.dry_run ? Reply::kAccepted : Reply::kRefused; };
   arrive(group("x", 3, kOneRack));
   EXPECT_EQ(bindings_.size(), 3);
   expect_nothing_held();
@@ -94,7 +94,7 @@ TEST_F(SetbacksTest, RoomIsGivenUpAtOnceWhenEveryBindingIsRefused) {
 
 TEST_F(SetbacksTest, AMemberRefusedAfterTheOthersAreBoundKeepsItsRoomOnlyForTheTimeOfAHold) {
   api_server_ = [](const Bind& bind) {
-    return !bind.rehearsal && bind.call.pod.name == "x2" ? Reply::kRefused : Reply::kAccepted;
+    return !bind.dry_run && bind.call.pod.name == "x2" ? Reply::kRefused : Reply::kAccepted;
   };
   const Pods pods = group("x", 3, kOneRack);
   arrive(pods);

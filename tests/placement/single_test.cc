@@ -1,4 +1,4 @@
-#include "simulate/workload.h"
+#include "simulate/scenario.h"
 #include "tests/placement/placement_fixture.h"
 
 namespace rayberth {
@@ -96,9 +96,9 @@ TEST_F(SinglePods, APodThatTheWatchNeverShowsIsForgotten) {
 TEST_F(SinglePods, AListDropsAPodThatOnlyAnEarlierFilterCallShowed) {
   add_node("a", 8);
   answer(gpu_pod("before", 1));
-  apply(ListBegan{Kind::kPod});
+  const Strings unlisted = scheduler().keys(Kind::kPod, "Pod");
   answer(gpu_pod("during", 2));
-  apply(ListEnded{Kind::kPod});
+  for (const std::string& key : unlisted) apply(Gone{Kind::kPod, key});
   EXPECT_THAT(cluster().pods(), ElementsAre(Key(uid("during"))));
   EXPECT_EQ(free_gpus("a"), 6);
 }
@@ -203,7 +203,7 @@ TEST_F(SinglePods, FilterTheLedgerAndExplainCountOneAndTheSameRequest) {
                    "spec: {resourceClaims: [{name: link}], containers: [{resources: {limits: "
                    "{nvidia.com/gpu: 2, example.com/licence: 1}}}]}");
   };
-  // kube-scheduler offers the node, so it must have been told to ignore the licence.
+  // kube-scheduler offers the node, so it must have been told to ignore the preemptor.
   EXPECT_EQ(answer(pod("p"), "a"), "a");
   EXPECT_EQ(answer(pod("q"), "a"), "reserved");
   EXPECT_EQ(scheduler().apply(ExplainCall{uid("q")}, now_).reason.refusal, Refusal::kReserved);
@@ -270,11 +270,11 @@ TEST_F(SinglePods, PreemptionTakesTheLeastHarmfulNodeThatWeWouldAcceptAndKeepsTo
   put_on("high", gpu_pod("important", 2, "", "spec: {priority: 5}"));
   for (const auto& [node, name] : {std::pair{"budget", "b"}, {"many", "x"}, {"many", "w"}, {"one", "z"}})
     put_on(node, gpu_pod(name, 1));
-  const std::vector<Eviction> candidates = {{"t4", {}},
-                                            {"budget", {uid("b")}, 1},
-                                            {"high", {uid("important")}},
-                                            {"many", {uid("x"), uid("w")}},
-                                            {"one", {uid("z")}}};
+  const std::vector<Candidate> candidates = {{"t4", {}},
+                                             {"budget", {uid("b")}, 1},
+                                             {"high", {uid("important")}},
+                                             {"many", {uid("x"), uid("w")}},
+                                             {"one", {uid("z")}}};
   const Json pod = gpu_pod("p", 2, "gpu-model=A100", "spec: {priority: 9}");
   EXPECT_EQ(preempt(gpu_pod("q", 2, "gpu-model=A100", "spec: {priority: 9}"), candidates), "one");
   EXPECT_EQ(preempt(pod, {candidates.begin(), candidates.begin() + 1}), "none");

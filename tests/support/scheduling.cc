@@ -16,7 +16,7 @@ Json scheduler_config(int extender_port) {
 
 void install_ray_cluster_crd(ControlPlane& plane) {
   plane.try_create(load(source_path("manifests/examples/raycluster-crd.yaml")));
-  if (!eventually([&] { return plane.send("GET", std::string(kRayClustersPath)).status == 200; })) {
+  if (!eventually([&] { return plane.send("GET", "/apis/ray.io/v1/rayclusters").status == 200; })) {
     throw std::runtime_error("RayClusters are not served");
   }
 }

@@ -1,0 +1,2 @@
+add_folder_library(rayberth_policy)
+target_link_libraries(rayberth_policy PUBLIC rayberth_plan)

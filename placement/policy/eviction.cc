@@ -1,0 +1,158 @@
+#include "placement/policy/eviction.h"
+
+#include "placement/policy/losses.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::seconds;
+
+bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& cluster) {
+  if (pod.namespace_name != preemptor.namespace_name) return false;
+  if (!pod.workload_id.empty() && pod.workload_id == preemptor.workload_id) return true;
+  const Job job = cluster.job_of(pod);
+  return (!job.name().empty() && (job.name() == preemptor.job || job.name() == preemptor.helper)) ||
+         (!preemptor.job.empty() && job.workload() != nullptr && job.workload()->helper == preemptor.job);
+}
+
+// Such a leader may have run for long while its workers were in the queue, so it is they who tell the time.
+bool leads_workers(const PodTraits& traits, const Cluster& cluster) {
+  const Workload* owner = cluster.workload(traits.workload_id);
+  return owner != nullptr && traits.is_leader() && std::ranges::any_of(owner->sets, [&](const auto& group) {
+           return !group.second.leads && !cluster.group(set_key(traits.workload_id, group.first)).empty();
+         });
+}
+
+// The API server evicts no pod that has two.
+bool take_from(const std::vector<const Budget*>& budgets, std::map<const Budget*, int64_t>& taken) {
+  return budgets.empty() || (budgets.size() == 1 && ++taken[budgets[0]] <= budgets[0]->allowed);
+}
+
+}  // namespace
+
+Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster) {
+  const Job job = cluster.job_of(pod);
+  return {.namespace_name = pod.namespace_name,
+          .workload_id = pod.workload_id,
+          .job = job.name(),
+          .helper = job.workload() == nullptr ? "" : job.workload()->helper,
+          .by_kueue = job.is_managed_by_kueue(),
+          .last_chance = job.last_chance()};
+}
+
+bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
+  return pod.lifetime.is_fixture || pod.traits->comes_back || is_own(*pod.traits, preemptor, cluster) ||
+         (preemptor.by_kueue && cluster.job_of(*pod.traits).is_managed_by_kueue());
+}
+
+bool budgets_allow(const PodEntries& pods, const Cluster& cluster) {
+  std::map<const Budget*, int64_t> taken;
+  return std::ranges::all_of(
+      pods, [&](const PodEntry* pod) { return take_from(cluster.budgets_of(*pod->second.traits), taken); });
+}
+
+VictimEvaluator::VictimEvaluator(const Preemptor& preemptor, const Cluster& cluster, Time now)
+    : preemptor_(&preemptor), cluster_(&cluster), now_(now) {
+  for (const std::string& uid : preemptor.doomed) {
+    if (const auto pod = cluster.pods().find(uid); pod != cluster.pods().end())
+      take_from(budgets_of(*pod), spent_);
+  }
+}
+
+std::optional<Harm> VictimEvaluator::appraise(const PodEntry& victim) {
+  const PodState& pod = victim.second;
+  if (pod.deleting) {
+    const bool goes = is_leaving(pod, now_) && is_in_time(Time(seconds(pod.gone_by)));
+    return goes ? std::optional(Harm()) : std::nullopt;
+  }
+  if (!may_be_chosen(pod)) return std::nullopt;
+  // The members of a gang that goes whole all come to the same.
+  if (const auto known = whole_gangs_.find(pod.traits->group_key); known != whole_gangs_.end())
+    return known->second;
+  const auto harm = objections_to({&victim}).empty() ? std::optional(harm_of({&victim})) : std::nullopt;
+  const auto is_sibling = [&](const PodEntry* other) {
+    return other->second.traits->group_key == pod.traits->group_key;
+  };
+  if (const auto siblings = std::ranges::count_if(evicted_with({&victim}, *cluster_, now_), is_sibling);
+      siblings > 1 && siblings == std::ssize(running_in(pod.traits->group_key, *cluster_)))
+    whole_gangs_[pod.traits->group_key] = harm;
+  return harm;
+}
+
+PodEntries VictimEvaluator::objections_to(const PodEntries& victims) {
+  PodEntries losses = lost_with(victims, *cluster_, now_);
+  std::map<std::string_view, Time> job_starts;  // When the first of each workload's workers started.
+  for (const PodEntry* loss : losses) {
+    const PodState& pod = loss->second;
+    if (pod.traits->workload_id.empty() || pod.traits->is_leader()) continue;
+    Time& start = job_starts.try_emplace(pod.traits->workload_id, Time::max()).first->second;
+    start = std::min(start, start_of(pod));
+  }
+  std::map<const Budget*, int64_t> taken = spent_;
+  PodEntries objections;
+  for (const PodEntry* loss : losses) {
+    const auto start = job_starts.find(loss->second.traits->workload_id);
+    const bool in_budget = preemptor_->doomed.contains(loss->first) || take_from(budgets_of(*loss), taken);
+    if (!in_budget || !may_go(*loss, start == job_starts.end() ? start_of(loss->second) : start->second))
+      objections.push_back(loss);
+  }
+  return objections;
+}
+
+// Work is counted in GPU seconds, with 16 cores for one GPU.
+Harm VictimEvaluator::harm_of(const PodEntries& victims) {
+  Harm harm;
+  for (const PodEntry* loss : lost_with(victims, *cluster_, now_)) {
+    if (preemptor_->doomed.contains(loss->first)) continue;
+    const PodState& pod = loss->second;
+    const double size = static_cast<double>(cluster_->gpus_in(pod.request())) +
+                        (static_cast<double>(pod.request().cpu + 1) / 16'000);
+    const int64_t budgets = std::ssize(budgets_of(*loss));
+    if (cluster_->job_of(*pod.traits).life(now_) == Life::kEnded) {
+      harm.add({budgets, INT32_MIN, size / 1000});
+      continue;
+    }
+    // A start that lies ahead is by a kubelet whose clock is fast.
+    const Time start = start_of(pod) > now_ && pod.bound_at > 0 ? Time(seconds(pod.bound_at)) : start_of(pod);
+    const auto age = std::max<Time::duration>(now_ - start, {}) + std::chrono::minutes(1);
+    harm.add({budgets, pod.priority, size * std::chrono::duration<double>(age).count()});
+  }
+  return harm;
+}
+
+bool VictimEvaluator::is_outranked(const PodState& pod) const {
+  return preemptor_->preempts && pod.priority < preemptor_->priority;
+}
+
+bool VictimEvaluator::may_be_chosen(const PodState& pod) const {
+  return is_outranked(pod) || (preemptor_->overruns && has_overrun(pod, *cluster_, now_) &&
+                               !leads_workers(*pod.traits, *cluster_));
+}
+
+bool VictimEvaluator::may_go(const PodEntry& loss, Time job_start) {
+  const PodState& pod = loss.second;
+  if (is_shielded(pod, *preemptor_, *cluster_)) {
+    has_made_exceptions_ |= is_own(*pod.traits, *preemptor_, *cluster_);
+    return false;
+  }
+  if (preemptor_->spared.contains(loss.first) || !is_in_time(now_ + seconds(pod.traits->grace))) return false;
+  if (is_outranked(pod)) return true;
+  if (!preemptor_->overruns || pod.priority > preemptor_->priority) return false;
+  // A job has as long as the longest limit among its pods, of which a replacement gets no more.
+  const Limit limit = limit_of(pod, *cluster_);
+  if (!limit.is_declared()) return pod.traits->is_leader();
+  return !limit.is_unsure && now_ >= limit.end(job_start) + cluster_->settings().eviction.overrun_grace;
+}
+
+bool VictimEvaluator::is_in_time(Time gone_by) {
+  has_made_exceptions_ |= gone_by >= preemptor_->last_chance;
+  return gone_by < preemptor_->last_chance;
+}
+
+const std::vector<const Budget*>& VictimEvaluator::budgets_of(const PodEntry& pod) {
+  const auto [entry, added] = budgets_.try_emplace(pod.second.traits);
+  if (added) entry->second = cluster_->budgets_of(*pod.second.traits);
+  return entry->second;
+}
+
+}  // namespace rayberth

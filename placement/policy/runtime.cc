@@ -1,0 +1,60 @@
+#include "placement/policy/runtime.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::seconds;
+
+// A pod keeps the annotations that it was created with, so a limit that is raised shows only on its owners.
+uint32_t raised(const PodState& pod, const Workload* owner, const ParentJob* job) {
+  uint32_t limit = pod.lifetime.max_runtime;
+  if (owner == nullptr) return limit;
+  const std::string_view group = pod.traits->set_name();
+  for (const TemplateLimits* limits :
+       {&owner->template_limits, job == nullptr ? nullptr : &job->template_limits}) {
+    if (limits != nullptr && limits->contains(group)) limit = std::max(limit, limits->find(group)->second);
+  }
+  return limit;
+}
+
+}  // namespace
+
+Limit limit_of(const PodState& pod, const Cluster& cluster) {
+  const Lifetime& own = pod.lifetime;
+  const Job whole = cluster.job_of(*pod.traits);
+  const Workload* owner = whole.workload();
+  const ParentJob* job = whole.parent();
+  const seconds grace = cluster.settings().eviction.overrun_grace;
+  Limit limit{.lingers = grace, .is_unsure = whole.life({}) == Life::kUnsure};
+  if (own.max_runtime > 0) {
+    limit.declared = seconds(raised(pod, owner, job));
+  } else if (job != nullptr && job->max_runtime > 0) {
+    limit.declared = seconds(job->max_runtime);
+  } else if (owner != nullptr && owner->lifetime.max_runtime > 0) {
+    limit.declared = seconds(owner->lifetime.max_runtime);
+    limit.is_unsure |= job != nullptr;
+  } else if (own.deadline > 0) {
+    // The kubelet enforces this one, and the job's controller the next.
+    limit.declared = seconds(own.deadline);
+    limit.lingers = {};
+  } else if (job != nullptr && job->deadline > 0) {
+    limit.declared = seconds(job->deadline);
+    limit.deadline = job->fails_at;
+    if (job->shuts_down_in) limit.lingers = std::min(seconds(*job->shuts_down_in), grace);
+  } else {
+    limit.endless = owner == nullptr ? own.is_service || own.is_fixture : owner->lifetime.is_service;
+  }
+  return limit;
+}
+
+Time overruns_from(const PodState& pod, const Cluster& cluster) {
+  const Limit limit = limit_of(pod, cluster);
+  if (!limit.is_declared() || limit.is_unsure || pod.started_at == 0) return Time::max();
+  return limit.end(start_of(pod)) + cluster.settings().eviction.overrun_grace;
+}
+
+Time stuck_from(const PodState& pod) {
+  return pod.gone_by == 0 ? Time::max() : Time(std::chrono::seconds(pod.gone_by)) + std::chrono::minutes(5);
+}
+
+}  // namespace rayberth

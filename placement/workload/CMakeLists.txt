@@ -1,0 +1,2 @@
+add_folder_library(rayberth_workload)
+target_link_libraries(rayberth_workload PUBLIC rayberth_labels)

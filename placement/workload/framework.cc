@@ -1,0 +1,18 @@
+#include "placement/workload/framework.h"
+
+#include "placement/workload/ray.h"
+
+namespace rayberth {
+
+std::span<const Framework> frameworks() {
+  static constexpr std::array kFrameworks = {kRay};
+  return kFrameworks;
+}
+
+PodNeeds decode_needs(const Json& object, const Pod& pod) {
+  auto [needs, rules] = decode_lone_pod(object, pod);
+  for (const Framework& framework : frameworks()) framework.adopt(pod, rules ? &*rules : nullptr, needs);
+  return std::move(needs);
+}
+
+}  // namespace rayberth

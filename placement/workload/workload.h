@@ -1,0 +1,89 @@
+#pragma once
+
+#include "kube/api/ray_cluster.h"
+#include "placement/workload/pod.h"
+#include "placement/workload/settings.h"
+
+// What users submit, in terms that hold for every framework.
+namespace rayberth {
+
+// Like pods of one workload: a worker group, or the leader.
+struct PodSet {
+  GroupSize size;
+  bool opted_out = false;
+  // From its template, for as long as it has no pod. Kept only where a gang may have to be planned without
+  // one.
+  std::optional<PodShape> shape;
+  std::vector<ClaimRef> claims;  // Which `shape` does not count.
+  bool leads = false;            // The others are of no use without it.
+
+  bool operator==(const PodSet&) const = default;
+};
+
+inline const PodSet kOneLeader{.size = {1, 1, 1, 1}, .leads = true};
+
+// The `max-runtime` that the pods' templates have now, in seconds, by the set's name.
+using TemplateLimits = std::map<std::string, uint32_t, std::less<>>;
+
+// An object that owns pods.
+struct Workload {
+  std::string kind;
+  std::string namespace_name;
+  std::string name;
+  std::string job;        // What its user submitted, such as `rayjob/tune`.
+  std::string helper;     // Another object whose pods are a part of that job, such as `job/tune`.
+  std::string parent_id;  // Of its ParentJob, if it has one.
+  GroupRules rules;       // Over all its sets. With `gang`, it starts whole.
+  std::string bad_rule;   // What is wrong with those annotations.
+  Lifetime lifetime;
+  TemplateLimits template_limits;
+  bool has_ended = false;  // It is suspended, or is being deleted.
+  bool by_kueue = false;
+  bool outlives_leader = false;  // Its workers carry on under a new leader.
+  bool gets_new_leader = true;
+  bool autoscaling = false;
+  std::chrono::seconds move_after{};
+  std::map<std::string, PodSet, std::less<>> sets;  // The leader's is under kLeaderSet, and so comes first.
+
+  // Null if it has none of that name.
+  const PodSet* set(std::string_view set_name) const {
+    const auto found = sets.find(set_name);
+    return found == sets.end() ? nullptr : &found->second;
+  }
+  bool operator==(const Workload&) const = default;
+};
+
+// An object that makes a workload for each attempt, or borrows one, and has the last word on its limit and
+// its end. Numbers are seconds, and 0 where none is given.
+struct ParentJob {
+  std::string kind;
+  // An edit of these two does not reach the workload.
+  uint32_t max_runtime = 0;
+  TemplateLimits template_limits;
+
+  uint32_t deadline = 0;                  // Its controller enforces it...
+  Time fails_at = Time::max();            // ...at this time.
+  Time must_run_by = Time::max();         // Until it runs.
+  std::optional<uint32_t> shuts_down_in;  // How long its pods stay once it has ended; nothing for ever.
+  bool has_ended = false;                 // Or has given up its present workload, as when it is suspended.
+  bool by_kueue = false;
+  bool retries_without_leader = false;  // It is run again if its leader is stopped.
+  std::string borrowed;                 // The name of a workload that it runs on, scoped like a UID.
+
+  bool operator==(const ParentJob&) const = default;
+};
+
+// The fewest replicas with which a set that has these rules of its own is still a gang.
+inline int64_t minimum_replicas(const GroupRules& rules, const GroupSize& size, bool autoscaling,
+                                bool starts_whole) {
+  if (rules.size > 0) return rules.size;
+  if (size.hosts > 1 && !rules.has_domain() && !starts_whole) return 0;
+  return autoscaling ? size.min_replicas : size.replicas;
+}
+
+// The replicas in the first gang of a set that starts by itself.
+inline int64_t quorum_of(const GroupRules& rules, const GroupSize& size, bool autoscaling) {
+  return std::max<int64_t>(minimum_replicas(rules, size, autoscaling, false), 1);
+}
+
+}  // namespace rayberth

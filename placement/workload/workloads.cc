@@ -1,0 +1,70 @@
+#include "placement/workload/workloads.h"
+
+#include "placement/workload/index.h"
+
+namespace rayberth {
+
+Life Job::life(Time now) const {
+  if (workload_ != nullptr && workload_->has_ended) return Life::kEnded;
+  if (is_borrowed_) return Life::kLive;
+  if (parent_ == nullptr) return lacks_an_owner_ ? Life::kUnsure : Life::kLive;
+  return parent_->has_ended || now >= last_chance() ? Life::kEnded : Life::kLive;
+}
+
+Time Job::last_chance() const {
+  return parent_ == nullptr || parent_->has_ended ? Time::max()
+                                                  : std::min(parent_->fails_at, parent_->must_run_by);
+}
+
+bool Job::is_managed_by_kueue() const {
+  return pod_->by_kueue || (workload_ != nullptr && workload_->by_kueue) ||
+         (parent_ != nullptr && parent_->by_kueue);
+}
+
+bool Job::survives_its_leader() const {
+  return workload_ != nullptr && workload_->gets_new_leader && !is_borrowed_ &&
+         (workload_->parent_id.empty() || (parent_ != nullptr && parent_->retries_without_leader));
+}
+
+bool Workloads::put(const std::string& id, Workload workload) {
+  return assign(workloads_, id, std::move(workload));
+}
+
+bool Workloads::put(const std::string& id, ParentJob job) {
+  if (const ParentJob* old = find_in(parents_, id)) unindex(borrowers_, old->borrowed, id);
+  if (!job.borrowed.empty() && !job.has_ended) borrowers_[job.borrowed].insert(id);
+  return assign(parents_, id, std::move(job));
+}
+
+void Workloads::erase_parent_job(const std::string& id) {
+  if (const auto old = parents_.extract(id)) unindex(borrowers_, old.mapped().borrowed, id);
+}
+
+const Workload* Workloads::find(const std::string& id) const {
+  return id.empty() ? nullptr : find_in(workloads_, id);
+}
+
+bool Workloads::is_under(const Workload& workload, const std::string& parent_id) const {
+  const ParentJob* job = find_in(parents_, parent_id);
+  return workload.parent_id == parent_id ||
+         (job != nullptr && !job->borrowed.empty() &&
+          job->borrowed == scoped_uid(workload.namespace_name, workload.name));
+}
+
+Job Workloads::job_of(const PodTraits& pod) const {
+  Job job;
+  job.pod_ = &pod;
+  job.workload_ = find(pod.workload_id);
+  if (job.workload_ == nullptr) {
+    job.lacks_an_owner_ = has_all_workloads_ && !pod.workload_id.empty();
+    return job;
+  }
+  const std::string& parent_id = job.workload_->parent_id;
+  job.parent_ = parent_id.empty() ? nullptr : find_in(parents_, parent_id);
+  job.lacks_an_owner_ = has_all_parents_ && !parent_id.empty() && job.parent_ == nullptr;
+  job.is_borrowed_ =
+      !borrowers_.empty() && borrowers_.contains(scoped_uid(pod.namespace_name, job.workload_->name));
+  return job;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "placement/workload/workload.h"
+
+namespace rayberth {
+
+enum class Life : uint8_t {
+  kLive,
+  kUnsure,  // The watches have yet to show an owner, or it has been deleted.
+  kEnded,   // Its controller may keep its pods all the same, and replace them.
+};
+
+// The job that a pod is a part of, be that only the pod itself. Valid until the next change.
+class Job {
+ public:
+  // Each is null where the pod has none, or it is not known.
+  const Workload* workload() const { return workload_; }
+  const ParentJob* parent() const { return parent_; }
+
+  // As its users name it, such as `rayjob/tune` or `deployment/web`. Empty for a pod that has no owner.
+  const std::string& name() const { return workload_ == nullptr ? pod_->owner : workload_->job; }
+  Life life(Time now) const;
+  // When its controller fails it, if it has not started by then. Time::max() for never.
+  Time last_chance() const;
+  bool is_managed_by_kueue() const;
+  // Whether it runs on, or runs again, when its leader is evicted.
+  bool survives_its_leader() const;
+
+ private:
+  friend class Workloads;
+
+  const PodTraits* pod_ = nullptr;
+  const Workload* workload_ = nullptr;
+  const ParentJob* parent_ = nullptr;
+  bool is_borrowed_ = false;  // By a parent job that has not ended.
+  bool lacks_an_owner_ = false;
+};
+
+// Every workload and parent job as last seen, by scoped_uid().
+class Workloads {
+ public:
+  // Each says whether anything has changed.
+  bool put(const std::string& id, Workload workload);
+  bool put(const std::string& id, ParentJob job);
+  void erase_workload(const std::string& id) { workloads_.erase(id); }
+  void erase_parent_job(const std::string& id);
+  // From then on, an owner that is not here does not exist. A dump may simply leave them out.
+  void note_all_workloads_seen() { has_all_workloads_ = true; }
+  void note_all_parent_jobs_seen() { has_all_parents_ = true; }
+
+  const std::unordered_map<std::string, Workload>& all() const { return workloads_; }
+  const std::unordered_map<std::string, ParentJob>& parent_jobs() const { return parents_; }
+  const Workload* find(const std::string& id) const;
+  // Whether that parent job owns or borrows the workload.
+  bool is_under(const Workload& workload, const std::string& parent_id) const;
+  Job job_of(const PodTraits& pod) const;
+
+ private:
+  std::unordered_map<std::string, Workload> workloads_;
+  std::unordered_map<std::string, ParentJob> parents_;
+  std::unordered_map<std::string, std::set<std::string>> borrowers_;  // By ParentJob::borrowed.
+  bool has_all_workloads_ = false;
+  bool has_all_parents_ = false;
+};
+
+}  // namespace rayberth
