@@ -2,7 +2,7 @@
 
 #include "cli/status_text.h"
 #include "cli/table.h"
-#include "status/queue_report.h"
+#include "status/report.h"
 
 namespace rayberth {
 namespace {
@@ -16,31 +16,6 @@ Json encode_domains(const std::vector<DomainRoom>& domains) {
                                    {"domains", encode_domains(domain.children)}});
   }
   return list;
-}
-
-Strings notes_on(const Inventory& inventory, const PodNeeds& needs, bool lacks_room) {
-  const Books& books = inventory.books();
-  Strings notes = inventory.missing();
-  const Strings gates = inventory.gates_of(needs.uid);
-  if (!gates.empty())
-    notes.push_back("No scheduler looks at it until these gates are removed: " + join(gates, ", "));
-  if (needs.has_our_gate)
-    notes.push_back(
-        fmt::format("The gate {} keeps it out of kube-scheduler until its gang has room or is near the front "
-                    "of the queue",
-                    kGate));
-  if (!books.serves(needs)) {
-    notes.push_back(
-        fmt::format("Its scheduler is {}, which may not call rayberth",
-                    quote(needs.scheduler_name.empty() ? "default-scheduler" : needs.scheduler_name)));
-  }
-  if (needs.scheduling.has_claims)
-    notes.emplace_back("It has a device claim that rayberth cannot count, and leaves to kube-scheduler");
-  if (lacks_room && !is_ganged(needs, books.cluster) && !needs.scheduling.never_preempts &&
-      needs.scheduling.priority > books.cluster.lowest_priority())
-    notes.emplace_back("It may start sooner, if kube-scheduler can preempt pods of lower priority for it");
-  if (!needs.progress.refusal.empty()) notes.push_back("Its scheduler last said: " + needs.progress.refusal);
-  return notes;
 }
 
 void draw_tree(const Json& domains, int64_t needed, const std::string& indent, std::string& out) {
@@ -75,14 +50,14 @@ std::string format_list(const char* heading, const Json& lines) {
 }
 
 void add_explanation(const Explanation& explanation, Json& report) {
-  report.edit("verdict") = explanation.node == nullptr ? "waits" : "fits";
-  if (explanation.node == nullptr) {
+  report.edit("verdict") = explanation.node.empty() ? "waits" : "fits";
+  if (explanation.node.empty()) {
     const Reason& reason = explanation.reason;
     const bool is_plain = is_about_nodes(reason.refusal) && reason.refusal != Refusal::kKeptForGang;
     report.edit("reason") = name_of(reason.refusal);
     report.edit("message") = is_plain ? "no node can take it" : reason.text();
   } else {
-    report.edit("node") = explanation.node->node.name;
+    report.edit("node") = explanation.node;
   }
   report.edit("nodesWithRoom") = explanation.fitting_nodes;
   Json::Array& excluded = report.edit("excluded").edit_items();
@@ -145,45 +120,14 @@ std::string format_pending(const Json& report) {
          fmt::format("\nConfiguration: {}\n", report["configuration"].str());
 }
 
-// Of a RayCluster's pending pods, one of the gang that the others most depend on.
-const PodNeeds* most_telling(const Books& books, const std::vector<const PodNeeds*>& pods) {
-  return std::ranges::min(pods, {}, [&](const PodNeeds* pod) {
-    const Gang* gang = books.roster.gang_of(pod->uid);
-    const Refusal refusal = gang == nullptr ? Refusal::kMembersMissing : gang->reason.refusal;
-    const bool starts = gang != nullptr && (gang->is_granted() || refusal == Refusal::kNone);
-    const bool follows = refusal == Refusal::kLeaderNotBound || refusal == Refusal::kFirstGangNotBound;
-    return std::tuple(!starts && follows, starts, gang == nullptr,
-                      gang == nullptr ? Standing() : gang->standing, pod->is_leader,
-                      std::string_view(pod->name));
-  });
-}
-
-}  // namespace
-
-Json report_on_settled(const Pod& pod) {
-  return Json::Object{{"namespace", pod.meta.namespace_name},
-                      {"pod", pod.meta.name},
-                      {"verdict", pod.finished ? "finished" : "bound"},
-                      {"node", pod.node_name}};
-}
-
-Json report_on_pending(Inventory& inventory, const std::string& uid, Time now) {
-  const Books& books = inventory.books();
-  const PodNeeds& pod = books.pending(uid);
-  // Another scheduler sees neither promises nor reservations.
-  Json job;
-  if (books.serves(pod)) {
-    inventory.forecast(now);
-    job = report_job(inventory, uid, now);
-  } else {
-    inventory.drop_forecast();
-  }
-  const JobName name = inventory.name_of(*books.cluster.pod(uid));
-  Json report = Json::Object{
-      {"namespace", pod.namespace_name}, {"pod", pod.name}, {"cluster", name.cluster}, {"job", name.job}};
-  const bool is_judged = inventory.tells_room() && job["reason"].str() != "unknown";
-  if (is_judged) {
-    add_explanation(inventory.explain(uid, now), report);
+Json encode_pod(const PodReport& pod, const Inventory& inventory, Time now) {
+  const Json job = pod.job ? encode_job(*pod.job) : Json();
+  Json report = Json::Object{{"namespace", pod.name.namespace_name},
+                             {"pod", pod.pod},
+                             {"cluster", pod.name.workload},
+                             {"job", pod.name.job}};
+  if (pod.explanation) {
+    add_explanation(*pod.explanation, report);
   } else {
     report.edit("verdict") = "waits";
     report.edit("reason") = job.is_null() ? Json("unknown") : job["reason"];
@@ -199,41 +143,39 @@ Json report_on_pending(Inventory& inventory, const std::string& uid, Time now) {
     for (const char* key : {"position", "state", "waitedSeconds", "startsBy", "blockedBy", "idleGpus"})
       report.edit(key) = job[key];
     report.edit("reservedNodes") = job["state"].str() == "starting" ? Json(Json::Array()) : job["nodes"];
-    report.edit("queueLength") = gangs_in_order(books).size();
+    report.edit("queueLength") = pod.queue_length;
   }
-  report.edit("notes") = notes_on(inventory, pod, is_judged && report["verdict"].str() == "waits");
+  Strings notes = inventory.missing();
+  notes.insert(notes.end(), pod.notes.begin(), pod.notes.end());
+  report.edit("notes") = notes;
   report.edit("time") = format_timestamp(now);
   report.edit("configuration") = inventory.origin().configuration;
   return report;
 }
 
+}  // namespace
+
+Json report_on_settled(const Pod& pod) {
+  return Json::Object{{"namespace", pod.meta.namespace_name},
+                      {"pod", pod.meta.name},
+                      {"verdict", pod.finished ? "finished" : "bound"},
+                      {"node", pod.node_name}};
+}
+
+Json report_on_pending(Inventory& inventory, const std::string& uid, Time now) {
+  return encode_pod(inventory.report_on_pod(uid, now), inventory, now);
+}
+
 Json report_on_job(Inventory& inventory, const JobName& name, const Strings& workload_ids, Time now) {
-  const Books& books = inventory.books();
-  std::vector<const PodNeeds*> pending;
-  std::set<std::string> nodes;
-  size_t bound = 0;
-  for (const auto& [uid, pod] : books.cluster.pods()) {
-    if (pod.deleting || !has(workload_ids, pod.traits->workload_id)) continue;
-    if (pod.pending) {
-      pending.push_back(pod.pending.get());
-    } else {
-      ++bound;
-      nodes.insert(pod.node->node.name);
-    }
-  }
-  if (pending.empty()) {
-    return Json::Object{{"namespace", name.namespace_name},
-                        {"cluster", name.cluster},
-                        {"job", name.job},
-                        {"verdict", bound == 0 ? "no_pods" : "bound"},
-                        {"boundPods", bound},
-                        {"pendingPods", 0},
-                        {"nodes", Strings(nodes.begin(), nodes.end())}};
-  }
-  inventory.forecast(now);
-  Json report = report_on_pending(inventory, most_telling(books, pending)->uid, now);
-  report.edit("boundPods") = bound;
-  report.edit("pendingPods") = pending.size();
+  const WorkloadsReport pods = inventory.report_on_workloads(workload_ids, now);
+  Json report = pods.most_telling ? encode_pod(*pods.most_telling, inventory, now)
+                                  : Json::Object{{"namespace", name.namespace_name},
+                                                 {"cluster", name.workload},
+                                                 {"job", name.job},
+                                                 {"verdict", pods.bound == 0 ? "no_pods" : "bound"}};
+  report.edit("boundPods") = pods.bound;
+  report.edit("pendingPods") = pods.pending;
+  if (!pods.most_telling) report.edit("nodes") = pods.nodes;
   return report;
 }
 

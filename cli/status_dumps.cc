@@ -2,6 +2,7 @@
 
 #include "cli/status_config.h"
 #include "document/read.h"
+#include "placement/workload/framework.h"
 #include "runtime/files.h"
 
 namespace rayberth {
@@ -36,6 +37,12 @@ struct Survey {
 
   void note_pod(const Json& pod) {
     creation = std::max(creation, time_in(pod["metadata"]["creationTimestamp"]));
+    if (const std::string& phase = pod["status"]["phase"].str(); phase != "Succeeded" && phase != "Failed") {
+      wanted.emplace("Node");
+      if (!wanted.contains("RayCluster") && !pod["metadata"]["labels"]["ray.io/node-type"].is_null() &&
+          !decode_pod_needs(pod).workload_id.empty())
+        wanted.emplace("RayCluster");
+    }
     const std::vector<ClaimRef> claims = decode_claim_refs(pod, "");
     for (const ClaimRef& ref : claims)
       wanted.emplace(ref.claim.empty() ? "ResourceClaimTemplate" : "ResourceClaim");
@@ -53,13 +60,8 @@ struct Survey {
 };
 
 void note_missing_kinds(const Survey& survey, Inventory& inventory) {
-  const auto& pods = inventory.books().cluster.pods();
-  Kinds wanted = survey.wanted;
-  if (!pods.empty()) wanted.emplace("Node");
-  if (std::ranges::any_of(pods, [](const PodEntry& pod) { return !pod.second.traits->workload_id.empty(); }))
-    wanted.emplace("RayCluster");
   for (const Resource& resource : kResources) {
-    if (wanted.contains(resource.kind) && !survey.kinds.contains(resource.kind))
+    if (survey.wanted.contains(resource.kind) && !survey.kinds.contains(resource.kind))
       inventory.note_missing(resource, fmt::format("The dumps have no {}", resource.plural));
   }
 }
@@ -81,7 +83,7 @@ class DumpReader {
     }
     // One name for a kind of device is right as it stands. Pods that use a second must be translated.
     is_spoilt_ |= !is_repeat_ && kind == "DeviceClass" && survey_.naming_classes.size() > 1 &&
-                  !inventory_->books().cluster.pods().empty();
+                  survey_.kinds.contains("Pod");
     if (!is_spoilt_) inventory_->put(kind, object);
   }
 

@@ -5,7 +5,7 @@
 
 #include "cli/table.h"
 #include "kube/api/timestamp.h"
-#include "status/shortfall.h"
+#include "placement/report/queue.h"
 
 namespace rayberth {
 namespace {

@@ -32,12 +32,11 @@ Feeds::Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink
     const Kind kind = kind_named(name).value();
     Informer& informer = informers_.emplace_back(
         client, options_for(resource),
-        Store{
-            .put = [=, &scheduler](const Json& object) { put(seen(name, object, scheduler.books().config)); },
-            .key_of = [=](const Json& object) { return key_of(kind, object); },
-            .keys = [=, &scheduler] { return scheduler.keys(kind, name); },
-            .erase = [=](const std::string& key) { sink(Gone{kind, key}); },
-            .on_listed = [=] { sink(Synced{kind}); }});
+        Store{.put = [=, &scheduler](const Json& object) { put(seen(name, object, scheduler.config())); },
+              .key_of = [=](const Json& object) { return key_of(kind, object); },
+              .keys = [=, &scheduler] { return scheduler.keys(kind, name); },
+              .erase = [=](const std::string& key) { sink(Gone{kind, key}); },
+              .on_listed = [=] { sink(Synced{kind}); }});
     if (kind == Kind::kDeviceClass) classes = &informer;
     if (kind == Kind::kPod && classes != nullptr) informer.start_after(*classes);
   }

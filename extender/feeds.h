@@ -3,7 +3,7 @@
 #include <list>
 
 #include "kube/client/informer.h"
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 
 namespace rayberth {
 

@@ -2,7 +2,7 @@
 
 #include "extender/feeds.h"
 #include "extender/lease.h"
-#include "placement/schedule/effects.h"
+#include "placement/binding/effects.h"
 
 namespace rayberth {
 

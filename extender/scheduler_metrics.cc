@@ -1,18 +1,18 @@
 #include "extender/scheduler_metrics.h"
 
 #include "placement/policy/runtime.h"
-#include "placement/schedule/gpu_tally.h"
+#include "placement/reporting/gpu_tally.h"
 #include "runtime/task.h"
 
 namespace rayberth {
 namespace {
 
-void observe_gpus(Metrics& metrics, const Books& books, const char* name, const char* help,
-                  int64_t (*count)(const Books&, const NodeState&)) {
-  metrics.observe(name, help, [&books, count] {
+void observe_gpus(Metrics& metrics, const Snapshot& view, const char* name, const char* help,
+                  int64_t (*count)(const Snapshot&, const NodeState&)) {
+  metrics.observe(name, help, [&view, count] {
     std::map<std::string, int64_t> by_model;
-    for (const NodeState* node : books.cluster.nodes()) {
-      if (!node->gpus.empty()) by_model[model_of(*node)] += count(books, *node);
+    for (const NodeState* node : view.cluster.nodes()) {
+      if (!node->gpus.empty()) by_model[model_of(*node)] += count(view, *node);
     }
     std::vector<Metrics::Sample> samples;
     for (const auto& [model, gpus] : by_model)
@@ -37,26 +37,26 @@ std::vector<Metrics::Sample> overruns_in(const Cluster& cluster) {
   return samples;
 }
 
-void observe_cluster(Metrics& metrics, const Books& books) {
-  observe_gpus(metrics, books, "rayberth_gpus_allocatable", "GPUs on nodes.",
-               [](const Books&, const NodeState& node) {
+void observe_cluster(Metrics& metrics, const Snapshot& view) {
+  observe_gpus(metrics, view, "rayberth_gpus_allocatable", "GPUs on nodes.",
+               [](const Snapshot&, const NodeState& node) {
                  int64_t total = 0;
                  for (const Amounts::Other& gpus : node.gpus) total += gpus.amount;
                  return total;
                });
-  observe_gpus(metrics, books, "rayberth_gpus_free", "GPUs that are neither used nor promised.",
-               [](const Books&, const NodeState& node) {
+  observe_gpus(metrics, view, "rayberth_gpus_free", "GPUs that are neither used nor promised.",
+               [](const Snapshot&, const NodeState& node) {
                  int64_t total = 0;
                  for (const Amounts::Other& gpus : node.gpus)
                    total += std::max<int64_t>(node.free.of(gpus.name), 0);
                  return total;
                });
-  observe_gpus(metrics, books, "rayberth_gpus_stranded", "Free GPUs that no recently seen pod could use.",
-               [](const Books& all, const NodeState& node) { return all.scorer.stranded(node); });
+  observe_gpus(metrics, view, "rayberth_gpus_stranded", "Free GPUs that no recently seen pod could use.",
+               [](const Snapshot& all, const NodeState& node) { return all.scorer.stranded(node); });
   metrics.observe_value("rayberth_nodes", "Nodes in the cache.",
-                        [&books] { return static_cast<double>(books.cluster.nodes().size()); });
+                        [&view] { return static_cast<double>(view.cluster.nodes().size()); });
   metrics.observe_value("rayberth_pods", "Unfinished pods in the cache.",
-                        [&books] { return static_cast<double>(books.cluster.pods().size()); });
+                        [&view] { return static_cast<double>(view.cluster.pods().size()); });
 }
 
 struct DomainSamples {
@@ -79,29 +79,29 @@ std::map<std::string, GpuTally> bounded_domains(const Nodes& nodes, const GpuTal
   return shown;
 }
 
-DomainSamples sample_domains(const Books& books) {
-  const Strings& configured = books.config.labels.topology_levels;
-  const Strings hierarchy = configured.empty() ? Strings{kZoneLevel} : configured;
-  const GpuTallies tallies = tally_gpus(books, steady_date());
+DomainSamples sample_domains(const Snapshot& view) {
+  const Strings& configured = view.cluster.config().labels.topology_levels;
+  const Strings hierarchy = configured.empty() ? Strings{std::string(kZoneLabel)} : configured;
+  const GpuTallies tallies = tally_gpus(view, steady_date());
   DomainSamples samples;
   for (const std::string& key : hierarchy) {
     for (const auto& [path, tally] :
-         bounded_domains(books.cluster.nodes(), tallies, level_of(key, hierarchy))) {
+         bounded_domains(view.cluster.nodes(), tallies, level_of(key, hierarchy))) {
       const Metrics::Labels labels = {{"level", key}, {"domain", path}};
       samples.free.emplace_back(labels, static_cast<double>(tally.open()));
       samples.reserved.emplace_back(labels, static_cast<double>(tally.reserved));
     }
   }
-  for (const auto& [model, gang] : largest_gangs(books.cluster, tallies, hierarchy)) {
-    for (const auto& [within, gpus] : gang.by_scope(hierarchy))
+  for (const auto& [model, tally] : tally_models(view.cluster, tallies, hierarchy)) {
+    for (const auto& [within, gpus] : tally.largest_gang)
       samples.largest_gangs.push_back({{{"model", model}, {"within", within}}, static_cast<double>(gpus)});
   }
   return samples;
 }
 
-void observe_domains(Metrics& metrics, const Books& books) {
+void observe_domains(Metrics& metrics, const Snapshot& view) {
   const auto samples = std::make_shared<DomainSamples>();
-  metrics.before_scrape([samples, &books] { *samples = sample_domains(books); });
+  metrics.before_scrape([samples, &view] { *samples = sample_domains(view); });
   metrics.observe("rayberth_domain_gpus_free", "GPUs that a new pod could have, by topology domain.",
                   [samples] { return samples->free; });
   metrics.observe("rayberth_domain_gpus_reserved",
@@ -114,55 +114,54 @@ void observe_domains(Metrics& metrics, const Books& books) {
 }  // namespace
 
 void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
-  observe_cluster(metrics, scheduler.books());
-  observe_domains(metrics, scheduler.books());
-  const auto status = std::make_shared<Status>();
-  metrics.before_scrape([status, &scheduler] { *status = scheduler.status(steady_date()); });
+  observe_cluster(metrics, scheduler.view());
+  observe_domains(metrics, scheduler.view());
+  const auto status = std::make_shared<Stats>();
+  metrics.before_scrape([status, &scheduler] { *status = scheduler.stats(steady_date()); });
   const auto observe = [&](const char* name, const char* help, auto read) {
     metrics.observe_value(name, help,
                           [status, read] { return static_cast<double>(std::invoke(read, *status)); });
   };
-  observe("rayberth_leading", "1 in the extender whose kube-scheduler leads.", &Status::leading);
-  observe("rayberth_reservations", "Pods promised a node and not yet seen bound.", &Status::promises);
-  observe("rayberth_open_holds", "Gangs whose room is held.", &Status::open_holds);
+  observe("rayberth_leading", "1 in the extender whose kube-scheduler leads.", &Stats::leading);
+  observe("rayberth_reservations", "Pods promised a node and not yet seen bound.", &Stats::assumed_pods);
+  observe("rayberth_open_holds", "Gangs whose room is held.", &Stats::open_holds);
   observe("rayberth_expired_charges_total", "Promises outside a hold that were never taken up.",
-          [](const Status& now) { return now.counts.expired_charges; });
+          [](const Stats& now) { return now.binding.expired_charges; });
   observe("rayberth_waiting_pods", "Pending pods that were refused, or whose gang has no room.",
-          &Status::waiting_pods);
-  observe("rayberth_gated_pods", "Waiting pods that are kept out of kube-scheduler.", &Status::gated_pods);
-  observe("rayberth_waiting_groups", "Worker groups with a pod in a waiting gang.", &Status::waiting_groups);
+          &Stats::waiting_pods);
+  observe("rayberth_gated_pods", "Waiting pods that are kept out of kube-scheduler.", &Stats::gated_pods);
+  observe("rayberth_waiting_groups", "Worker groups with a pod in a waiting gang.", &Stats::waiting_groups);
   observe("rayberth_group_longest_wait_seconds", "How long the longest of those has waited.",
-          [](const Status& now) { return seconds_since(now.longest_waiting_since); });
-  observe("rayberth_queue_length", "Gangs and single pods that wait.", &Status::queued_jobs);
+          [](const Stats& now) { return seconds_since(now.longest_waiting_since); });
+  observe("rayberth_queue_length", "Gangs and single pods that wait.", &Stats::queued_jobs);
   observe("rayberth_queue_longest_wait_seconds", "How long the oldest of those has waited.",
-          [](const Status& now) { return seconds_since(now.queue_waiting_since); });
+          [](const Stats& now) { return seconds_since(now.queue_waiting_since); });
   observe("rayberth_queue_started_pods_total", "Pods that were bound through rayberth.",
-          [](const Status& now) { return now.counts.started; });
+          [](const Stats& now) { return now.binding.started; });
   observe("rayberth_queue_wait_seconds_total", "How long those had waited, in all.",
-          [](const Status& now) { return now.counts.seconds_waited; });
-  observe("rayberth_queue_reserving", "Waiting jobs that reserve nodes.", &Status::reserving_jobs);
-  observe("rayberth_queue_evicting", "Waiting jobs whose victims have yet to go.", &Status::evicting_jobs);
+          [](const Stats& now) { return now.binding.seconds_waited; });
+  observe("rayberth_queue_reserving", "Waiting jobs that reserve nodes.", &Stats::reserving_jobs);
+  observe("rayberth_queue_evicting", "Waiting jobs whose victims have yet to go.", &Stats::evicting_jobs);
   observe("rayberth_gpus_reserved_idle", "Free GPUs that are kept for waiting jobs.",
-          &Status::reserved_idle_gpus);
+          &Stats::reserved_idle_gpus);
   observe("rayberth_backfills_total", "Jobs that were let into reserved room.",
-          [](const Status& now) { return now.counts.backfills; });
+          [](const Stats& now) { return now.backfills; });
   observe("rayberth_reservation_intrusions_total", "Pods of other schedulers that took reserved room.",
-          [](const Status& now) { return now.counts.intrusions; });
+          [](const Stats& now) { return now.intrusions; });
   metrics.observe("rayberth_evictions_total", "Pods evicted, by cause.", [status] {
-    const auto [priority, overrun, move, node_leaving] = status->counts.evictions;
+    const auto [priority, overrun, move, node_leaving] = status->evictions;
     return std::vector<Metrics::Sample>{{{{"cause", "priority"}}, static_cast<double>(priority)},
                                         {{{"cause", "overrun"}}, static_cast<double>(overrun)},
                                         {{{"cause", "move"}}, static_cast<double>(move)},
                                         {{{"cause", "node_leaving"}}, static_cast<double>(node_leaving)}};
   });
   metrics.observe("rayberth_overrunning_pods", "Pods that are past their declared limit.",
-                  [&scheduler] { return overruns_in(scheduler.books().cluster); });
+                  [&scheduler] { return overruns_in(scheduler.view().cluster); });
   metrics.observe("rayberth_holds_total", "Holds that have ended, by outcome.", [status] {
-    const Counts& counts = status->counts;
-    return std::vector<Metrics::Sample>{
-        {{{"outcome", "completed"}}, static_cast<double>(counts.completed_holds)},
-        {{{"outcome", "expired"}}, static_cast<double>(counts.expired_holds)},
-        {{{"outcome", "broken"}}, static_cast<double>(counts.broken_holds)}};
+    const auto [completed, broken, expired] = status->binding.holds;
+    return std::vector<Metrics::Sample>{{{{"outcome", "completed"}}, static_cast<double>(completed)},
+                                        {{{"outcome", "expired"}}, static_cast<double>(expired)},
+                                        {{{"outcome", "broken"}}, static_cast<double>(broken)}};
   });
 }
 

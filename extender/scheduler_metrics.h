@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 #include "server/metrics.h"
 
 namespace rayberth {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client/client.h"
-#include "placement/schedule/effects.h"
+#include "placement/binding/effects.h"
 
 // The API calls behind a Vet. `client` must outlive them.
 namespace rayberth {

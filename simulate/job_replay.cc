@@ -1,6 +1,6 @@
 // The Scheduler in virtual time, with a kube-scheduler, an API server and kubelets that take none.
 
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 #include "simulate/jobs.h"
 #include "simulate/scenario.h"
 
@@ -78,7 +78,7 @@ class Replay {
     const uint64_t id = ++serial_;
     Run& run = runs_[id] = {index, now_};
     PodNeeds pod = make_pod(0, 0, job.gpus_each());
-    pod.scheduler_name = scheduler_.books().config.placement.scheduler_name;
+    pod.scheduler_name = scheduler_.config().placement.scheduler_name;
     pod.progress.created = now_;
     pod.lifetime.max_runtime = static_cast<uint32_t>(limit);
     if (job.pods() > 1) {
@@ -86,7 +86,7 @@ class Replay {
       pod.group_name = "main";
       pod.group.gang = true;
       pod.group.required_topology = job.needs_one_rack(site_) ? kRackKey : "";
-      pod.progress.refusal = kNoRoom;
+      pod.progress.note_refusal(kNoRoom);
       add_ray_cluster(pod, job.pods(), run);
     }
     for (int64_t i = 0; i < job.pods(); ++i) {
@@ -120,21 +120,23 @@ class Replay {
     if (run.uids.size() > 1) apply(Gone{Kind::kWorkload, std::to_string(id)});
   }
 
-  // kube-scheduler knows nothing of promises, so it offers their room too.
+  // kube-scheduler knows nothing of what we assume, so it offers their room too.
   void schedule(const std::string& uid, const std::string& nominated) {
     const auto found = pods_.find(uid);
     if (found == pods_.end() || !found->second.pod.node_name.empty()) return;
     PodNeeds& pod = found->second.pod;
-    const Cluster& cluster = scheduler_.books().cluster;
+    const Cluster& cluster = scheduler_.view().cluster;
     Nodes offered;
     for (const NodeState* node : nominated.empty() ? cluster.nodes() : Nodes{cluster.node(nominated)}) {
-      if (node->free.of(kNvidiaGpu) + node->reserved.of(kNvidiaGpu) >= pod.request.of(kNvidiaGpu))
+      if (node->free.of(kNvidiaGpu) + node->assumed.of(kNvidiaGpu) >= pod.request.of(kNvidiaGpu))
         offered.push_back(node);
     }
     const Nodes chosen = offered.empty() ? offered : scheduler_.apply(FilterCall{pod, offered}, now_).nodes;
     if (!chosen.empty()) return apply(BindCall{++serial_, pod.ref(), chosen.front()->node.name});
     if (!nominated.empty()) return schedule(uid, "");
-    if (std::exchange(pod.progress.refusal, kNoRoom).empty()) apply(PodSeen{pod});
+    if (pod.progress.verdict != SchedulerVerdict::kNone) return;
+    pod.progress.note_refusal(kNoRoom);
+    apply(PodSeen{pod});
   }
 
   void bind(const Bind& bind) {
@@ -163,7 +165,7 @@ class Replay {
   }
 
   void set_closed(const std::string& name, std::optional<uint32_t> until) {
-    Node node = scheduler_.books().cluster.node(name)->node;
+    Node node = scheduler_.view().cluster.node(name)->node;
     node.closed_until = until;
     apply(NodeSeen{std::move(node)});
   }

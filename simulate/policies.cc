@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 #include "simulate/scenario.h"
 
 namespace rayberth {
@@ -68,14 +68,14 @@ class SchedulerPolicy final : public Policy {
   static constexpr const char* kCluster = "simulated";
 
   FilterAnswer filter(PodNeeds& pod) {
-    const Books& books = scheduler_.books();
-    const Nodes& allowed = offers_.for_pod(pod, books.cluster);
+    const Snapshot& view = scheduler_.view();
+    const Nodes& allowed = offers_.for_pod(pod, view.cluster);
     if (sample_ == 0) return scheduler_.apply(FilterCall{pod, allowed}, kNow);
-    pod.scheduler_name = books.config.placement.sampled_scheduler_name();
+    pod.scheduler_name = view.cluster.settings().sampled_scheduler_name();
     FilterAnswer answer = scheduler_.apply(FilterCall{pod, sample_of(allowed, pod)}, kNow);
     if (answer.reason.refusal != Refusal::kBetterNode) return answer;
     ++redirected_;
-    return scheduler_.apply(FilterCall{pod, {books.ledger.find(pod.uid)->node}}, kNow);
+    return scheduler_.apply(FilterCall{pod, {view.cluster.assumed(pod.uid)->node}}, kNow);
   }
 
   void accept_bindings() {
@@ -167,7 +167,7 @@ class StockPolicy final : public Policy {
  public:
   StockPolicy(PolicyName name, const std::vector<Node>& nodes, const Config& config, uint64_t seed)
       : name_(name), cluster_(config), random_(seed) {
-    for (const Node& node : nodes) cluster_.put_node(node);
+    for (const Node& node : nodes) cluster_.put_node(node, {});
   }
 
   Nodes place(std::vector<PodNeeds> pods) override {
@@ -185,7 +185,7 @@ class StockPolicy final : public Policy {
     return placed;
   }
 
-  void remove(const std::string& uid) override { cluster_.erase_pod(uid); }
+  void remove(const std::string& uid) override { cluster_.erase(Kind::kPod, uid); }
 
  private:
   const NodeState* best_for(const PodNeeds& pod) {

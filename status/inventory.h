@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/api/resources.h"
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 
 namespace rayberth {
 
@@ -13,21 +13,13 @@ inline constexpr Resource kWaitingEvents{"Event",
                                          "what rayberth last said of a gated job is not known",
                                          "reason=GroupWaiting"};
 
-// A job by the name that people know it by.
-struct JobName {
-  std::string namespace_name;
-  std::string cluster;  // The RayCluster's; empty for a pod of none.
-  std::string job;      // Such as `rayjob/tune`, `raycluster/train` or `pod/x`.
-};
-
 // Where the objects and the configuration came from, in words.
 struct Origin {
   std::string source;
   std::string configuration;
 };
 
-// A cluster's objects as far as they can be read: the engine's view of them, and the names that it does not
-// keep.
+// A cluster's objects as far as they can be read, and the engine that is told of them.
 class Inventory {
  public:
   Inventory(Config config, Origin origin);
@@ -40,12 +32,16 @@ class Inventory {
   // `cause` says why some or all of a kind are not among the objects. Call it in the order of kResources.
   void note_missing(const Resource& resource, const std::string& cause);
 
-  // Has the engine plan all that waits. That stands in books() until the next change.
-  void forecast(Time now);
-  void drop_forecast() { scheduler_.apply(Leading{false}, {}); }
-  Explanation explain(const std::string& uid, Time now) { return scheduler_.apply(ExplainCall{uid}, now); }
+  Report report(Time now);
+  PodReport report_on_pod(const std::string& uid, Time now) {
+    return scheduler_.report_on_pod(uid, knowledge(), now);
+  }
+  WorkloadsReport report_on_workloads(const Strings& ids, Time now) {
+    return scheduler_.report_on_workloads(ids, knowledge(), now);
+  }
+  // The RayClusters that are, or belong to, a job such as `rayjob/tune`, by UID. An empty namespace is any.
+  std::map<std::string, JobName> clusters_of(const std::string& namespace_name, const std::string& job) const;
 
-  const Books& books() const { return scheduler_.books(); }
   const Origin& origin() const { return origin_; }
   const Strings& missing() const { return missing_; }
   // Whether it holds all that decides what fits.
@@ -54,16 +50,6 @@ class Inventory {
   // It rises with every change.
   uint64_t revision() const { return revision_; }
 
-  JobName name_of(const PodState& pod) const;
-  // The RayClusters that are, or belong to, a job such as `rayjob/tune`, by UID. An empty namespace is any.
-  std::map<std::string, JobName> clusters_of(const std::string& namespace_name, const std::string& job) const;
-  // These two take a pending pod. The gates are those that are not ours.
-  Strings gates_of(const std::string& uid) const;
-  // What rayberth, or else its scheduler, last said of it; empty if nothing.
-  std::string last_word_on(const PodNeeds& pod) const;
-  // The configured levels, or else the one key that most gangs name, or else zones.
-  Strings levels() const;
-
  private:
   struct Remark {
     std::string time;
@@ -71,7 +57,7 @@ class Inventory {
   };
 
   void apply(Fact fact);
-  void take_notes(const Fact& fact, const Json& object);
+  Knowledge knowledge() const;
 
   Scheduler scheduler_;
   Origin origin_;
@@ -80,9 +66,7 @@ class Inventory {
   bool tells_room_ = true;
   bool has_slices_ = false;
   uint64_t revision_ = 0;
-  std::unordered_map<std::string, JobName> clusters_;  // These three are by UID.
-  std::unordered_map<std::string, Strings> gates_;
-  std::unordered_map<std::string, Remark> remarks_;
+  std::unordered_map<std::string, Remark> remarks_;  // By UID.
 };
 
 }  // namespace rayberth

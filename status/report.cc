@@ -1,9 +1,5 @@
 #include "status/report.h"
 
-#include "placement/schedule/gpu_tally.h"
-#include "status/blockers.h"
-#include "status/queue_report.h"
-
 namespace rayberth {
 namespace {
 
@@ -18,131 +14,91 @@ Json with_counts(Json::Object object, const GpuTally& tally) {
   return object;
 }
 
-Json::Array encode_models(const Cluster& cluster, const GpuTallies& tallies, const Strings& levels) {
-  std::map<std::string, GpuTally> by_model;
-  for (size_t i = 0; i < tallies.size(); ++i) by_model[model_of(*cluster.nodes()[i])].add(tallies[i]);
-  Json::Array models;
-  for (const auto& [model, gang] : largest_gangs(cluster, tallies, levels)) {
-    Json& entry = models.emplace_back(with_counts({{"model", model}}, by_model[model]));
-    for (const auto& [scope, gpus] : gang.by_scope(levels)) entry.edit("largestGang").edit(scope) = gpus;
-  }
-  return models;
+Json encode_time(std::optional<Time> time) {
+  return time ? Json(format_timestamp(*time)) : Json();
 }
 
-Strings path_of(const NodeState& node, const Strings& levels) {
-  Strings path;
-  for (const std::string& key : levels) path.emplace_back(place_under(node.node, key));
-  return path;
+Json::Object with_name(const JobName& name, Json::Object object) {
+  object.insert(object.begin(),
+                {{"namespace", name.namespace_name}, {"cluster", name.workload}, {"job", name.job}});
+  return object;
 }
 
-// Each domain comes before those inside it. Nodes that are in none have the empty path.
-Json::Array encode_domains(const Cluster& cluster, const GpuTallies& tallies, const Strings& levels) {
-  std::map<Strings, std::pair<int64_t, GpuTally>> by_path;
-  for (size_t i = 0; i < tallies.size(); ++i) {
-    if (tallies[i].all == 0) continue;
-    const auto count_in = [&](const Strings& path) {
-      auto& [nodes, tally] = by_path[path];
-      ++nodes;
-      tally.add(tallies[i]);
-    };
-    Strings path = path_of(*cluster.nodes()[i], levels);
-    if (std::ranges::all_of(path, &std::string::empty)) count_in({});
-    for (; !path.empty(); path.pop_back()) {
-      if (!path.back().empty()) count_in(path);
-    }
-  }
-  Json::Array domains;
-  for (const auto& [path, sum] : by_path) {
-    domains.push_back(with_counts({{"path", join(path, "/")},
-                                   {"level", path.empty() ? "" : levels[path.size() - 1]},
-                                   {"nodes", sum.first}},
-                                  sum.second));
-  }
-  return domains;
+Json::Object with_ending(Json::Object object, const Ending& ending) {
+  object.insert(object.end(), {{"ends", ending.by}, {"endsBy", encode_time(ending.time)}});
+  return object;
 }
 
-// The jobs that hold GPUs.
-class Holders {
- public:
-  Holders(const Inventory& inventory, Time now) : inventory_(&inventory), now_(now) {}
-
-  // Counts the node's pods, and returns their GPUs by job.
-  Json::Array add(const NodeState& node) {
-    const Books& books = inventory_->books();
-    std::map<std::string_view, int64_t> own;
-    for (const PodEntry* pod : node.pods) {
-      int64_t gpus = 0;
-      for (const Amounts::Other& kind : node.gpus) gpus += pod->second.request().of(kind.name);
-      if (gpus == 0) continue;
-      own[owner_id(*pod)] += gpus;
-      Holder& job = jobs_[owner_id(*pod)];
-      job.pod = &pod->second;
-      job.gpus += gpus;
-      job.end = std::max(job.end, end_of(books, pod->second, now_));
-    }
-    Json::Array shares;
-    for (const auto& [id, gpus] : own) shares.emplace_back(Json::Object{{"id", id}, {"gpus", gpus}});
-    return shares;
-  }
-
-  Json::Array encode() const {
-    Json::Array list;
-    for (const auto& [id, job] : jobs_) {
-      Json& entry = list.emplace_back(encode_name(inventory_->name_of(*job.pod)));
-      entry.edit("id") = id;
-      entry.edit("gpus") = job.gpus;
-      encode_end(job.end, entry);
-    }
-    return list;
-  }
-
- private:
-  struct Holder {
-    const PodState* pod = nullptr;
-    int64_t gpus = 0;
-    End end;
+void add_gpus(const GpuReport& gpus, Json& report) {
+  const auto add = [&](const char* list, Json entry) {
+    report.edit(list).edit_items().push_back(std::move(entry));
   };
-
-  const Inventory* inventory_;
-  Time now_;
-  std::map<std::string_view, Holder> jobs_;
-};
-
-void add_gpus(const Inventory& inventory, Time now, Json& report) {
-  const Cluster& cluster = inventory.books().cluster;
-  const GpuTallies tallies = tally_gpus(inventory.books(), now);
-  const Strings levels = inventory.levels();
-  GpuTally total;
-  Holders holders(inventory, now);
-  Json::Array nodes;
-  for (size_t i = 0; i < tallies.size(); ++i) {
-    const NodeState& node = *cluster.nodes()[i];
-    total.add(tallies[i]);
-    nodes.push_back(with_counts({{"name", node.node.name},
-                                 {"path", path_of(node, levels)},
-                                 {"model", node.gpus.empty() ? "" : model_of(node)},
-                                 {"leaving", node.leaving},
-                                 {"cordoned", is_closed(node.node)},
-                                 {"running", holders.add(node)}},
-                                tallies[i]));
+  report.edit("levels") = gpus.levels;
+  report.edit("total") = with_counts({{"nodes", gpus.nodes.size()}}, gpus.total);
+  for (const auto& [name, model] : gpus.models) {
+    Json entry = with_counts({{"model", name}}, model.tally);
+    for (const auto& [scope, count] : model.largest_gang) entry.edit("largestGang").edit(scope) = count;
+    add("models", std::move(entry));
   }
-  report.edit("levels") = levels;
-  report.edit("total") = with_counts({{"nodes", nodes.size()}}, total);
-  report.edit("models") = encode_models(cluster, tallies, levels);
-  report.edit("domains") = encode_domains(cluster, tallies, levels);
-  report.edit("nodes") = std::move(nodes);
-  report.edit("running") = holders.encode();
-}
-
-int64_t count_foreign_pods(const Books& books) {
-  return std::ranges::count_if(books.cluster.pods(), [&](const PodEntry& entry) {
-    const PodState& pod = entry.second;
-    return pod.pending && !pod.deleting && !books.serves(*pod.pending) &&
-           books.cluster.gpus_in(pod.request()) > 0;
-  });
+  for (const auto& [path, domain] : gpus.domains)
+    add("domains", with_counts({{"path", join(path, "/")},
+                                {"level", path.empty() ? "" : gpus.levels[path.size() - 1]},
+                                {"nodes", domain.nodes}},
+                               domain.tally));
+  for (const GpuReport::Node& node : gpus.nodes) {
+    Json::Array running;
+    for (const auto& [id, count] : node.running)
+      running.emplace_back(Json::Object{{"id", id}, {"gpus", count}});
+    add("nodes", with_counts({{"name", node.name},
+                              {"path", node.path},
+                              {"model", node.model},
+                              {"leaving", node.leaving},
+                              {"cordoned", node.cordoned},
+                              {"running", std::move(running)}},
+                             node.tally));
+  }
+  for (const auto& [id, job] : gpus.running)
+    add("running", with_ending(with_name(job.name, {{"id", id}, {"gpus", job.gpus}}), job.ending));
 }
 
 }  // namespace
+
+Json encode_job(const QueuedJob& job) {
+  Json::Array blockers;
+  for (const Blocker& one : job.blocked_by)
+    blockers.emplace_back(with_ending(
+        with_name(one.name, {{"id", one.id}, {"state", one.state}, {"gpus", one.gpus}, {"nodes", one.nodes}}),
+        one.ending));
+  Json::Array idle;
+  for (const auto& [reason, message, gpus] : job.idle)
+    idle.emplace_back(Json::Object{{"gpus", gpus}, {"reason", reason}, {"message", message}});
+  Json miss;
+  if (const auto& it = job.nearest_miss)
+    miss = Json::Object{{"message", it->message}, {"level", it->level}, {"path", it->path},
+                        {"fits", it->fits},       {"needs", it->needs}, {"nodes", it->nodes}};
+  Json::Object entry =
+      with_name(job.name, {{"group", job.group},
+                           {"pod", job.pod},
+                           {"id", job.id},
+                           {"state", job.state},
+                           {"reason", job.reason},
+                           {"message", job.message},
+                           {"priority", job.priority},
+                           {"waitedSeconds", job.waited.count()},
+                           {"limitSeconds", job.limit.count() > 0 ? Json(job.limit.count()) : Json()},
+                           {"pods", job.pods},
+                           {"gpus", job.gpus},
+                           {"needs", job.needs},
+                           {"models", job.models},
+                           {"nodes", job.nodes},
+                           {"startsBy", encode_time(job.starts_by)},
+                           {"blockedBy", std::move(blockers)},
+                           {"skipped", job.skipped},
+                           {"nearestMiss", std::move(miss)},
+                           {"idleGpus", std::move(idle)}});
+  entry.insert(entry.begin(), {"position", job.position ? Json(*job.position) : Json()});
+  return entry;
+}
 
 Json empty_report(const Origin& origin, Time now) {
   Json report = Json::Object{{"time", format_timestamp(now)},
@@ -160,12 +116,12 @@ Json empty_report(const Origin& origin, Time now) {
 }
 
 Json report_status(Inventory& inventory, Time now) {
-  inventory.forecast(now);
+  const Report typed = inventory.report(now);
   Json report = empty_report(inventory.origin(), now);
   report.edit("missing") = inventory.missing();
-  report.edit("podsOfOtherSchedulers") = count_foreign_pods(inventory.books());
-  report.edit("queue") = report_queue(inventory, now);
-  if (inventory.tells_room()) add_gpus(inventory, now, report);
+  report.edit("podsOfOtherSchedulers") = typed.pods_of_other_schedulers;
+  std::ranges::transform(typed.queue, std::back_inserter(report.edit("queue").edit_items()), encode_job);
+  if (typed.gpus) add_gpus(*typed.gpus, report);
   return report;
 }
 

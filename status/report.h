@@ -10,6 +10,9 @@ Json report_status(Inventory& inventory, Time now);
 // The same with nothing in it, for a cluster that has not been read.
 Json empty_report(const Origin& origin, Time now);
 
+// An entry of its `queue`.
+Json encode_job(const QueuedJob& job);
+
 // Leaves only that namespace's jobs in the queue, at their places in the whole.
 void narrow_report(Json& report, const std::string& namespace_name);
 

@@ -1,2 +1,2 @@
 add_folder_library(rayberth_protocol)
-target_link_libraries(rayberth_protocol PUBLIC rayberth_schedule)
+target_link_libraries(rayberth_protocol PUBLIC rayberth_scheduler)

@@ -30,29 +30,31 @@ Json bare_binding(const PodRef& pod, const std::string& node_name) {
                       {"target", Json::Object{{"kind", "Node"}, {"name", node_name}}}};
 }
 
-void BindingWriter::remember(const Pod& pod, const std::string& uid) {
-  const Gang* gang = books_->roster.gang_of(uid);
-  const bool protects = gang != nullptr && !gang->is_single() && books_->config.drain.protect_gangs;
+void BindingWriter::remember(const Pod& pod, const std::string& uid, bool of_gang) {
+  const bool protects = of_gang && cluster_->config().drain.protect_gangs;
   if (!wants_labels(pod) && !protects) return;
-  const auto& members = books_->roster.members();
-  if (unstamped_.size() > 2 * members.size())
-    std::erase_if(unstamped_, [&](const auto& entry) { return !members.contains(entry.first); });
+  if (unstamped_.size() > prune_at_) {
+    std::erase_if(unstamped_, [&](const auto& entry) {
+      return cluster_->pod(entry.first) == nullptr || !cluster_->pod(entry.first)->pending;
+    });
+    prune_at_ = 2 * unstamped_.size();
+  }
   Unstamped& entry = unstamped_[uid] = {};
   if (protects) entry.protection = protection_for(pod.meta.annotations);
   if (!wants_labels(pod)) return;
-  entry.labels = describe_ray_pod(pod, books_->config.labels);
+  entry.labels = describe_ray_pod(pod, cluster_->config().labels);
   entry.stamp = stamped_part(pod.meta.annotations);
 }
 
 Json BindingWriter::binding_for(const BindCall& call) const {
   Json binding = bare_binding(call.pod, call.node_name);
-  const NodeState* node = books_->cluster.node(call.node_name);
+  const NodeState* node = cluster_->node(call.node_name);
   const auto entry = unstamped_.find(call.pod.uid);
   if (entry == unstamped_.end() || node == nullptr) return binding;
   const Unstamped& pod = entry->second;
   StringMap annotations = pod.protection;
   if (pod.labels)
-    annotations.merge(overwriting(pod.stamp, stamp_for(*pod.labels, &node->node, books_->config.labels)));
+    annotations.merge(overwriting(pod.stamp, stamp_for(*pod.labels, &node->node, cluster_->config().labels)));
   binding.edit("metadata").edit("annotations") = annotations;
   return binding;
 }

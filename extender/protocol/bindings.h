@@ -1,7 +1,7 @@
 #pragma once
 
 #include "labels/ray_pod.h"
-#include "placement/schedule/books.h"
+#include "placement/binding/effects.h"
 
 namespace rayberth {
 
@@ -10,11 +10,11 @@ Json bare_binding(const PodRef& pod, const std::string& node_name);
 // Writes Bindings with their stamp, so that pods placed here get their labels even while the webhook is down.
 class BindingWriter {
  public:
-  // `books` must outlive it.
-  explicit BindingWriter(const Books& books) : books_(&books) {}
+  // `cluster` must outlive it.
+  explicit BindingWriter(const Cluster& cluster) : cluster_(&cluster) {}
 
   // Of a pod that filter has approved a node for, since a bind call has only names.
-  void remember(const Pod& pod, const std::string& uid);
+  void remember(const Pod& pod, const std::string& uid, bool of_gang);
   Json binding_for(const BindCall& call) const;
 
  private:
@@ -24,7 +24,8 @@ class BindingWriter {
     StringMap protection;
   };
 
-  const Books* books_;
+  const Cluster* cluster_;
+  size_t prune_at_ = 0;
   std::unordered_map<std::string, Unstamped> unstamped_;  // By UID.
 };
 

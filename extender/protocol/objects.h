@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/schedule/facts.h"
+#include "placement/binding/facts.h"
 
 namespace rayberth {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "placement/schedule/effects.h"
+#include "placement/binding/effects.h"
 
 namespace rayberth {
 

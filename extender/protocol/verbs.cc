@@ -11,12 +11,12 @@ constexpr std::chrono::milliseconds kBetweenSiblings(30);
 }  // namespace
 
 FilterReply Verbs::filter(const NodesRequest& request, Time now) {
-  const Nodes offered = scheduler_->books().cluster.nodes_named(request.names);
+  const Nodes offered = scheduler_->view().cluster.nodes_named(request.names);
   const FilterAnswer answer = scheduler_->apply(FilterCall{request.needs, offered}, now);
   // An error brings timed retries, by which time the cache will have the node.
   if (has(answer.per_node, Refusal::kUnknownNode))
     return {encode_error(text_of(Refusal::kUnknownNode)), answer.reason};
-  if (!answer.nodes.empty()) bindings_.remember(request.pod, request.needs.uid);
+  if (!answer.nodes.empty()) bindings_.remember(request.pod, request.needs.uid, answer.of_gang);
   FilterReply reply{encode_filter(request, offered, answer), answer.reason};
   if (offered.size() < kCostlyScan) return reply;
   if (now < answer.gathered_at + kBetweenSiblings) reply.patience = FilterReply::Patience::kForSiblings;
@@ -25,7 +25,7 @@ FilterReply Verbs::filter(const NodesRequest& request, Time now) {
 }
 
 std::string Verbs::prioritize(const NodesRequest& request, Time now) {
-  const Nodes offered = scheduler_->books().cluster.nodes_named(request.names);
+  const Nodes offered = scheduler_->view().cluster.nodes_named(request.names);
   return encode_priorities(scheduler_->apply(PrioritizeCall{request.needs, offered}, now));
 }
 

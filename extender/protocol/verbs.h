@@ -2,7 +2,7 @@
 
 #include "extender/protocol/bindings.h"
 #include "extender/protocol/wire.h"
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 
 namespace rayberth {
 
@@ -24,7 +24,7 @@ struct FilterReply {
 class Verbs {
  public:
   // `scheduler` must outlive it.
-  explicit Verbs(Scheduler& scheduler) : scheduler_(&scheduler), bindings_(scheduler.books()) {}
+  explicit Verbs(Scheduler& scheduler) : scheduler_(&scheduler), bindings_(scheduler.view().cluster) {}
 
   FilterReply filter(const NodesRequest& request, Time now);
   std::string prioritize(const NodesRequest& request, Time now);

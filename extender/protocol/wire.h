@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/schedule/facts.h"
+#include "placement/binding/facts.h"
 
 // kube-scheduler's requests and our answers. With nodeCacheCapable it sends names; without, whole Nodes.
 namespace rayberth {

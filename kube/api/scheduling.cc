@@ -69,6 +69,21 @@ Scheduling decode_scheduling(const Json& pod) {
   return scheduling;
 }
 
+void Progress::note_refusal(std::string message) {
+  refusal = std::move(message);
+  if (refusal.contains(kMessagePrefix)) {
+    verdict = SchedulerVerdict::kOurs;
+  } else if (refusal.contains("Insufficient ") || refusal.contains("Too many pods") ||
+             refusal.contains("cannot allocate all claims")) {
+    verdict = SchedulerVerdict::kNoRoom;
+  } else if (refusal.contains("nodes are available")) {
+    verdict =
+        refusal.contains("untolerated taint") ? SchedulerVerdict::kTainted : SchedulerVerdict::kRuledOut;
+  } else {
+    verdict = refusal.empty() ? SchedulerVerdict::kNone : SchedulerVerdict::kError;
+  }
+}
+
 Progress decode_progress(const Json& pod) {
   Progress progress;
   progress.created = decode_time(pod["metadata"]["creationTimestamp"]);
@@ -77,7 +92,7 @@ Progress decode_progress(const Json& pod) {
   progress.nominated_node = pod["status"]["nominatedNodeName"].str();
   for (const Json& condition : pod["status"]["conditions"].items()) {
     if (condition["type"].str() != "PodScheduled" || condition["reason"].str() == "SchedulingGated") continue;
-    progress.refusal = condition["message"].str();
+    progress.note_refusal(condition["message"].str());
     if (condition["status"].str() == "True") progress.bound = decode_time(condition["lastTransitionTime"]);
   }
   return progress;

@@ -33,6 +33,30 @@ struct Scheduling {
 
 Scheduling decode_scheduling(const Json& pod);
 
+// Every message that kube-scheduler gets from us starts with this.
+inline constexpr std::string_view kMessagePrefix = "rayberth: ";
+
+// What a scheduler says of a pod that it finds unschedulable.
+enum class SchedulerVerdict : uint8_t {
+  kNone,
+  kOurs,      // It offered some nodes, and we refused them.
+  kNoRoom,    // Some node lacks room.
+  kTainted,   // Every node is ruled out otherwise, and some for a taint.
+  kRuledOut,  // The same with no taint.
+  kError,     // As while the extender is down.
+};
+
+constexpr bool is_for_lack_of_room(SchedulerVerdict verdict) {
+  return verdict == SchedulerVerdict::kOurs || verdict == SchedulerVerdict::kNoRoom;
+}
+constexpr bool is_for_other_obstacle(SchedulerVerdict verdict) {
+  return verdict == SchedulerVerdict::kTainted || verdict == SchedulerVerdict::kRuledOut;
+}
+// Whether the scheduler has tried the pod and had no node to offer us.
+constexpr bool is_schedulers_own(SchedulerVerdict verdict) {
+  return verdict != SchedulerVerdict::kNone && verdict != SchedulerVerdict::kOurs;
+}
+
 // How far a pod's scheduler has come with it. A time that is not given is the epoch.
 struct Progress {
   std::chrono::system_clock::time_point created;
@@ -41,6 +65,10 @@ struct Progress {
   std::chrono::system_clock::time_point gone_by;  // The end of its grace, once it is being deleted.
   std::string nominated_node;
   std::string refusal;  // The scheduler's last message, while it finds the pod unschedulable.
+  SchedulerVerdict verdict = SchedulerVerdict::kNone;
+
+  // Sets both of those.
+  void note_refusal(std::string message);
 };
 
 Progress decode_progress(const Json& pod);

@@ -6,7 +6,8 @@
 #include <unordered_map>
 
 #include "kube/api/budget.h"
-#include "placement/cluster/kind.h"
+#include "placement/cluster/devices.h"
+#include "placement/cluster/events.h"
 #include "placement/workload/settings.h"
 #include "placement/workload/workloads.h"
 
@@ -33,7 +34,7 @@ using PodEntry = std::pair<const std::string, PodState>;
 using PodEntries = std::vector<const PodEntry*>;
 
 struct NodeState {
-  Amounts free;                      // What is allocatable, less bound pods and `reserved`.
+  Amounts free;                      // What is allocatable, less bound pods and `assumed`.
   bool known = false;                // False for a name that only pods have mentioned.
   bool discouraged = false;          // It has a PreferNoSchedule taint.
   bool closing = false;              // It is cordoned or leaving.
@@ -44,7 +45,7 @@ struct NodeState {
   NodeFacts facts;
   Node node;
   Amounts allocatable;
-  Amounts reserved;       // By the ledger.
+  Amounts assumed;        // By pods that the watch has yet to show bound.
   int64_t fixed_cpu = 0;  // These two are taken for good, by pods such as a DaemonSet's.
   int64_t fixed_memory = 0;
   PodEntries pods;      // The pods that are bound to it.
@@ -73,7 +74,25 @@ struct PodState {
   const Amounts& request() const { return traits->request; }
 };
 
-int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings);
+// A pod that has been given a node, and that the watch has not yet shown bound.
+struct AssumedPod {
+  const NodeState* node = nullptr;
+  Amounts amounts;
+  bool in_hold = false;  // It falls with the rest of its gang.
+};
+
+inline Strings uids_of(const PodEntries& pods) {
+  Strings uids;
+  for (const PodEntry* pod : pods) uids.push_back(pod->first);
+  return uids;
+}
+
+inline int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings) {
+  int64_t gpus = 0;
+  for (const auto& [name, amount] : amounts.others)
+    gpus += matches_any(settings.gpu_resources, name) ? amount : 0;
+  return gpus;
+}
 
 // The cluster as the API server last described it, with each node's free room kept up incrementally.
 // Pointers to nodes and pods stay valid until the next change.
@@ -92,18 +111,19 @@ class Cluster {
   // `config` must outlive it.
   explicit Cluster(const Config& config) : config_(&config) {}
 
-  // Says whether anything but its heartbeat has changed.
-  bool put_node(Node node);
-  void erase_node(const std::string& name);
-  const PodState& put_pod(PodNeeds pod);
-  // For a known node or pod whose devices count differently. Each says whether anything has changed.
-  bool put_devices(const NodeState& node, NodeDevices devices);
-  bool reshape_pod(const std::string& uid, const PodShape& shape);
-  void erase_pod(const std::string& uid);
-  // Each `put` says whether anything has changed.
-  bool put_budget(const std::string& uid, Budget budget);
-  void erase_budget(const std::string& uid) { budgets_.erase(uid); }
-  Workloads& workloads() { return workloads_; }
+  ClusterEvents put_node(Node node, Time now);
+  // The cloud said then that it is taking the node back.
+  ClusterEvents note_interruption(const std::string& node_name, Time time, Time now);
+  // Counts the pod's claims into `pod` as well.
+  ClusterEvents put_pod(PodNeeds& pod);
+  ClusterEvents put_workload(const std::string& id, Workload workload);
+  ClusterEvents put_parent_job(const std::string& id, ParentJob job);
+  ClusterEvents put_budget(const std::string& uid, Budget budget);
+  void put_devices(const std::string& key, const DeviceObject& object) { devices_.put(key, object); }
+  ClusterEvents erase(Kind kind, const std::string& key);
+  void note_synced(Kind kind);
+  // Brings nodes and pods up to date with their devices. Call it after each of the above.
+  ClusterEvents recount(Time now);
   // kube-scheduler can be told to ignore a resource, and can find devices in slices that we may not read.
   // Nodes list neither, so the nodes that it offers to a pod are taken to have plenty.
   void learn_from_offer(const PodNeeds& pod, const Nodes& offered);
@@ -111,18 +131,30 @@ class Cluster {
   // Of the objects of that kind that it has: names of nodes, and else UIDs.
   Strings keys(Kind kind, std::string_view api_kind) const;
 
-  // For the ledger: `times` is 1 to reserve and -1 to release.
-  void reserve(const NodeState& node, const Amounts& amounts, int64_t times);
+  // Takes the pod's room on the node at once, so that none is given twice. It replaces what was assumed
+  // before.
+  void assume(const PodNeeds& pod, const NodeState& node, bool in_hold);
+  void note_out_of_hold(const std::string& uid) { assumed_.at(uid).in_hold = false; }
+  // `bound_to` is the node on which the pod now takes room as a bound pod, if any.
+  void forget(const std::string& uid, const NodeState* bound_to = nullptr);
   void note_freed(const NodeState& node) { changes_.freed_nodes.insert(node.node.name); }
+  const Changes& changes() const { return changes_; }
   bool has_changes() const { return !changes_.empty(); }
   Changes take_changes() { return std::exchange(changes_, {}); }
 
   // Each is null for what is not known.
   const NodeState* node(std::string_view name) const;
   const PodState* pod(const std::string& uid) const;
+  const AssumedPod* assumed(const std::string& uid) const;
+  // Where the pod is bound or assumed.
+  const NodeState* place_of(const PodEntry& pod) const;
   const Workload* workload(const std::string& id) const { return workloads_.find(id); }
   const Workloads& workloads() const { return workloads_; }
   Job job_of(const PodTraits& pod) const { return workloads_.job_of(pod); }
+  // These two take a pod that is known, and the second a pending one.
+  const PodEntry& entry(const std::string& uid) const { return *pods_.find(uid); }
+  const PodNeeds& pending(const std::string& uid) const { return *pods_.at(uid).pending; }
+  const std::unordered_map<std::string, AssumedPod>& assumed_pods() const { return assumed_; }
   // Those that select the pod.
   std::vector<const Budget*> budgets_of(const PodTraits& traits) const;
 
@@ -143,6 +175,8 @@ class Cluster {
   // Of the bound pods.
   int32_t lowest_priority() const { return priorities_.empty() ? INT32_MAX : priorities_.begin()->first; }
 
+  const Config& config() const { return *config_; }
+  const Devices& devices() const { return devices_; }
   const PlacementSettings& settings() const { return config_->placement; }
   int64_t gpus_in(const Amounts& amounts) const { return rayberth::gpus_in(amounts, config_->placement); }
   bool is_gpu(const std::string& resource) const {
@@ -158,15 +192,27 @@ class Cluster {
 
   const PodTraits* join(PodTraits traits);
   NodeState& state_of(const std::string& name);
+  ClusterEvents erase_node(const std::string& name);
+  ClusterEvents erase_pod(const std::string& uid);
   void set_allocatable(NodeState& state, const ResourceList& listed);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
+
+  void take_room(const NodeState& node, const Amounts& amounts, int64_t times);
+  const PodState& store_pod(const PodNeeds& pod);
+  void drop_pod(const std::string& uid);
+  void recount_pod(const std::string& uid, ClusterEvents& events);
+  void recount_claim(const std::string& key, Time now, ClusterEvents& events);
+  ClusterEvents events_under(const std::string& parent_id) const;
   void detach(const std::string& uid, const PodState& pod);
   void note_unnominated(const PodState& before, const PodState* after);
 
   const Config* config_;
   std::unordered_map<std::string, NodeState, NameHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, PodState> pods_;
+  Devices devices_{config_->placement.gpu_resources};
+  std::unordered_map<std::string, AssumedPod> assumed_;
+  std::map<std::string, Time> interruptions_;  // By node, for a few minutes.
   Workloads workloads_;
   std::unordered_map<std::string, Budget> budgets_;
   LabelPool labels_;
@@ -184,5 +230,11 @@ class Cluster {
   uint32_t last_id_ = 0;
   Changes changes_;
 };
+
+// Whether the UID is that of allocated devices which are in no pod's request. See recount().
+inline constexpr std::string_view kStandIn = "claim ";
+inline bool is_stand_in(const std::string& uid) {
+  return uid.starts_with(kStandIn);
+}
 
 }  // namespace rayberth

@@ -86,10 +86,4 @@ Nodes place_set(const PodSetRequest& set, const std::vector<Opening>& openings) 
   return lay_out(set.layout, openings);
 }
 
-int64_t room_in(const std::vector<Opening>& openings) {
-  int64_t room = 0;
-  for (const Opening& opening : openings) room += opening.room;
-  return room;
-}
-
 }  // namespace rayberth

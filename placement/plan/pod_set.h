@@ -48,6 +48,4 @@ std::vector<Opening> openings_for(const PodSetRequest& set, const Nodes& nodes, 
 // A node for each member; none when the set does not fit.
 Nodes place_set(const PodSetRequest& set, const std::vector<Opening>& openings);
 
-int64_t room_in(const std::vector<Opening>& openings);
-
 }  // namespace rayberth

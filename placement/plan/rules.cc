@@ -42,8 +42,8 @@ Refusal check_node(const PodShape& pod, const NodeState& node) {
   if (const Refusal refusal = check_rules(pod.eligibility.rules, node.facts); refusal != Refusal::kNone)
     return refusal;
   if (fits(pod.request, node.free)) return Refusal::kNone;
-  return node.reserved.pods > 0 && fits(pod.request, with(node.free, node.reserved)) ? Refusal::kReserved
-                                                                                     : Refusal::kNoRoom;
+  return node.assumed.pods > 0 && fits(pod.request, with(node.free, node.assumed)) ? Refusal::kReserved
+                                                                                   : Refusal::kNoRoom;
 }
 
 Nodes schedulable_nodes(const PodShape& pod, const Cluster& cluster) {

@@ -15,6 +15,12 @@ struct Opening {
   Rank rank;
 };
 
+inline int64_t room_in(const std::vector<Opening>& openings) {
+  int64_t room = 0;
+  for (const Opening& opening : openings) room += opening.room;
+  return room;
+}
+
 // Our own rule that keeps a group's replicas apart. It comes before what the pod's spec merely prefers.
 struct Scatter {
   Strings keys;                    // Node labels; an earlier one outweighs the later.

@@ -30,6 +30,20 @@ bool take_from(const std::vector<const Budget*>& budgets, std::map<const Budget*
 
 }  // namespace
 
+std::optional<int32_t> evicts_as(const Strings& uids, const Cluster& cluster) {
+  std::optional<int32_t> lowest;
+  for (const std::string& uid : uids) {
+    const PodNeeds& pod = cluster.pending(uid);
+    const Scheduling& scheduling = pod.scheduling;
+    // Only kube-scheduler can tell whether the room that would come free is of use to such a pod.
+    const bool is_unsure = scheduling.is_choosy || scheduling.has_claims || !scheduling.mutual_rule.empty();
+    if (scheduling.never_preempts || is_unsure) return std::nullopt;
+    if (!pod.is_leader || uids.size() == 1)
+      lowest = std::min(lowest.value_or(INT32_MAX), scheduling.priority);
+  }
+  return lowest;
+}
+
 Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster) {
   const Job job = cluster.job_of(pod);
   return {.namespace_name = pod.namespace_name,
@@ -43,6 +57,17 @@ Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster) {
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
   return pod.lifetime.is_fixture || pod.traits->comes_back || is_own(*pod.traits, preemptor, cluster) ||
          (preemptor.by_kueue && cluster.job_of(*pod.traits).is_managed_by_kueue());
+}
+
+bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
+  return preemptor.outranks(pod) && !is_shielded(pod, preemptor, cluster) &&
+         cluster.budgets_of(*pod.traits).empty();
+}
+
+bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
+  if (pod.in_gang || !is_preemptible(pod, preemptor, cluster)) return false;
+  const Workload* owner = cluster.workload(pod.traits->workload_id);
+  return owner == nullptr || (!owner->rules.gang && !pod.traits->is_leader());
 }
 
 bool budgets_allow(const PodEntries& pods, const Cluster& cluster) {
@@ -120,13 +145,9 @@ Harm VictimEvaluator::harm_of(const PodEntries& victims) {
   return harm;
 }
 
-bool VictimEvaluator::is_outranked(const PodState& pod) const {
-  return preemptor_->preempts && pod.priority < preemptor_->priority;
-}
-
 bool VictimEvaluator::may_be_chosen(const PodState& pod) const {
-  return is_outranked(pod) || (preemptor_->overruns && has_overrun(pod, *cluster_, now_) &&
-                               !leads_workers(*pod.traits, *cluster_));
+  return preemptor_->outranks(pod) || (preemptor_->overruns && has_overrun(pod, *cluster_, now_) &&
+                                       !leads_workers(*pod.traits, *cluster_));
 }
 
 bool VictimEvaluator::may_go(const PodEntry& loss, Time job_start) {
@@ -136,7 +157,7 @@ bool VictimEvaluator::may_go(const PodEntry& loss, Time job_start) {
     return false;
   }
   if (preemptor_->spared.contains(loss.first) || !is_in_time(now_ + seconds(pod.traits->grace))) return false;
-  if (is_outranked(pod)) return true;
+  if (preemptor_->outranks(pod)) return true;
   if (!preemptor_->overruns || pod.priority > preemptor_->priority) return false;
   // A job has as long as the longest limit among its pods, of which a replacement gets no more.
   const Limit limit = limit_of(pod, *cluster_);

@@ -22,13 +22,25 @@ struct Preemptor {
 
   std::set<std::string> spared;  // These two are UIDs.
   std::set<std::string> doomed;  // Another job is about to evict them.
+
+  bool outranks(const PodState& pod) const { return preempts && pod.priority < priority; }
 };
+
+enum class EvictionCause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving };
+
+// The priority with which these pending pods evict: that of their lowest worker. Nothing if they never do.
+std::optional<int32_t> evicts_as(const Strings& uids, const Cluster& cluster);
 
 // One that says whose it is, and allows nothing yet.
 Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster);
 
 // Whether the pod, bound or not, is out of the job's reach whatever their priorities.
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
+
+// Whether it could be evicted for priority, and no budget could stand in the way.
+bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
+// The same with nobody else: a gang's member, or a leader, may have company that cannot be evicted.
+bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
 
 // Whether all these pods may go at once.
 bool budgets_allow(const PodEntries& pods, const Cluster& cluster);
@@ -48,7 +60,6 @@ class VictimEvaluator {
   bool has_made_exceptions() const { return has_made_exceptions_; }
 
  private:
-  bool is_outranked(const PodState& pod) const;
   bool may_be_chosen(const PodState& pod) const;
   bool may_go(const PodEntry& loss, Time job_start);
   bool is_in_time(Time gone_by);

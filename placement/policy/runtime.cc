@@ -47,6 +47,43 @@ Limit limit_of(const PodState& pod, const Cluster& cluster) {
   return limit;
 }
 
+Limit limit_of(const Strings& uids, const Cluster& cluster) {
+  std::optional<Limit> longest;
+  for (const std::string& uid : uids) {
+    const Limit limit = limit_of(*cluster.pod(uid), cluster);
+    if (!limit.is_declared() && !cluster.pending(uid).is_leader) return {.endless = limit.endless};
+    if (!limit.is_declared()) continue;
+    if (!longest) longest = limit;
+    longest->declared = std::max(longest->declared, limit.declared);
+    longest->deadline = std::max(longest->deadline, limit.deadline);
+    longest->lingers = std::max(longest->lingers, limit.lingers);
+  }
+  return longest.value_or(limit_of(*cluster.pod(uids.back()), cluster));
+}
+
+End end_of(const Limit& limit, End start, const QueueSettings& settings) {
+  if (limit.is_declared()) {
+    const int64_t end = limit.deadline == Time::max() ? start.second + limit.declared.count()
+                                                      : std::max(start.second, second_of(limit.deadline));
+    return {std::max(start.by, End::By::kLimit), end + limit.lingers.count(), limit.lingers.count()};
+  }
+  return {std::max(start.by, limit.endless ? End::By::kNever : End::By::kNoLimit),
+          start.second + settings.default_runtime.count()};
+}
+
+End end_of(const PodState& pod, const Cluster& cluster, Time now) {
+  if (pod.deleting)
+    return {is_leaving(pod, now) ? End::By::kLimit : End::By::kNever,
+            std::max<int64_t>(pod.gone_by, second_of(now))};
+  const Limit limit = limit_of(pod, cluster);
+  const int64_t start = pod.started_at > 0 ? pod.started_at : second_of(now);
+  const int64_t end = second_of(limit.end(Time(std::chrono::seconds(start))));
+  if (has_overrun(pod, cluster, now)) return {End::By::kOverrun, end};
+  if (limit.is_declared()) return {End::By::kLimit, end + limit.lingers.count(), limit.lingers.count()};
+  return {limit.endless ? End::By::kNever : End::By::kNoLimit,
+          start + cluster.settings().queue.default_runtime.count()};
+}
+
 Time overruns_from(const PodState& pod, const Cluster& cluster) {
   const Limit limit = limit_of(pod, cluster);
   if (!limit.is_declared() || limit.is_unsure || pod.started_at == 0) return Time::max();

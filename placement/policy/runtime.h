@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/cluster/cluster.h"
+#include "placement/plan/timeline.h"
 
 namespace rayberth {
 
@@ -20,7 +20,13 @@ struct Limit {
 
 Limit limit_of(const PodState& pod, const Cluster& cluster);
 
+// That of the pending pod that runs longest. A leader that declares none ends with its workers.
+Limit limit_of(const Strings& uids, const Cluster& cluster);
+// Of pods with that limit that start then.
+End end_of(const Limit& limit, End start, const QueueSettings& settings);
+
 // These take a bound pod.
+End end_of(const PodState& pod, const Cluster& cluster, Time now);
 inline Time start_of(const PodState& pod) {
   return Time(std::chrono::seconds(pod.started_at));
 }

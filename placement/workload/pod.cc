@@ -59,7 +59,7 @@ std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& objec
   needs.lifetime.is_fixture = owner == "DaemonSet" || owner == "Node";
   needs.deleting = pod.meta.deleting;
   needs.has_our_gate = has(pod.gates, kGate);
-  needs.has_other_gates = pod.gates.size() > (needs.has_our_gate ? 1U : 0U);
+  std::erase(needs.other_gates = pod.gates, kGate);
 
   needs.marked = pod.meta.annotations.contains(kClusterRulesStatus);
   needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";

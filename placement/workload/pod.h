@@ -66,7 +66,7 @@ struct PodNeeds : PodShape {
   Lifetime lifetime;
   bool deleting = false;
   bool has_our_gate = false;
-  bool has_other_gates = false;
+  Strings other_gates;
   std::string bad_rule;  // What is wrong with its annotations.
   bool opted_out = false;
 

@@ -75,9 +75,6 @@ constexpr bool is_from_the_planner(Refusal refusal) {
   return refusal >= Refusal::kNoTopologyKey;
 }
 
-// Every message that kube-scheduler gets from us starts with this.
-inline constexpr std::string_view kMessagePrefix = "rayberth: ";
-
 struct Reason {
   Refusal refusal = Refusal::kNone;
   std::string detail;  // Must not change while the refusal stands.

@@ -26,8 +26,23 @@ bool Job::survives_its_leader() const {
          (workload_->parent_id.empty() || (parent_ != nullptr && parent_->retries_without_leader));
 }
 
+void Workloads::unindex_workload(const std::string& id) {
+  const Workload* old = find(id);
+  if (old == nullptr) return;
+  unindex(children_, old->parent_id, id);
+  unindex(named_, scoped_uid(old->namespace_name, old->name), id);
+}
+
 bool Workloads::put(const std::string& id, Workload workload) {
+  unindex_workload(id);
+  if (!workload.parent_id.empty()) children_[workload.parent_id].insert(id);
+  named_[scoped_uid(workload.namespace_name, workload.name)].insert(id);
   return assign(workloads_, id, std::move(workload));
+}
+
+void Workloads::erase_workload(const std::string& id) {
+  unindex_workload(id);
+  workloads_.erase(id);
 }
 
 bool Workloads::put(const std::string& id, ParentJob job) {
@@ -44,11 +59,11 @@ const Workload* Workloads::find(const std::string& id) const {
   return id.empty() ? nullptr : find_in(workloads_, id);
 }
 
-bool Workloads::is_under(const Workload& workload, const std::string& parent_id) const {
-  const ParentJob* job = find_in(parents_, parent_id);
-  return workload.parent_id == parent_id ||
-         (job != nullptr && !job->borrowed.empty() &&
-          job->borrowed == scoped_uid(workload.namespace_name, workload.name));
+std::set<std::string> Workloads::under(const std::string& parent_id) const {
+  std::set<std::string> ids = entry_of(children_, parent_id);
+  if (const ParentJob* job = find_in(parents_, parent_id); job != nullptr && !job->borrowed.empty())
+    std::ranges::copy(entry_of(named_, job->borrowed), std::inserter(ids, ids.end()));
+  return ids;
 }
 
 Job Workloads::job_of(const PodTraits& pod) const {

@@ -45,7 +45,7 @@ class Workloads {
   // Each says whether anything has changed.
   bool put(const std::string& id, Workload workload);
   bool put(const std::string& id, ParentJob job);
-  void erase_workload(const std::string& id) { workloads_.erase(id); }
+  void erase_workload(const std::string& id);
   void erase_parent_job(const std::string& id);
   // From then on, an owner that is not here does not exist. A dump may simply leave them out.
   void note_all_workloads_seen() { has_all_workloads_ = true; }
@@ -54,14 +54,20 @@ class Workloads {
   const std::unordered_map<std::string, Workload>& all() const { return workloads_; }
   const std::unordered_map<std::string, ParentJob>& parent_jobs() const { return parents_; }
   const Workload* find(const std::string& id) const;
-  // Whether that parent job owns or borrows the workload.
-  bool is_under(const Workload& workload, const std::string& parent_id) const;
+  // The workloads that the parent job owns or borrows.
+  std::set<std::string> under(const std::string& parent_id) const;
   Job job_of(const PodTraits& pod) const;
 
  private:
+  using Index = std::unordered_map<std::string, std::set<std::string>>;
+
+  void unindex_workload(const std::string& id);
+
   std::unordered_map<std::string, Workload> workloads_;
   std::unordered_map<std::string, ParentJob> parents_;
-  std::unordered_map<std::string, std::set<std::string>> borrowers_;  // By ParentJob::borrowed.
+  Index children_;  // By Workload::parent_id.
+  Index named_;     // These two are by scoped name.
+  Index borrowers_;
   bool has_all_workloads_ = false;
   bool has_all_parents_ = false;
 };

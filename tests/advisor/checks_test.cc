@@ -85,7 +85,7 @@ void expect_fixes_to_work(const Json& object) {
 
 // Each as `rule name/group`.
 Strings printed_for(const std::string& path, std::string_view input = "") {
-  const Outcome outcome = run_rayberth({"check", "-f", path, "-o", "json"}, input);
+  const Exited outcome = run_rayberth({"check", "-f", path, "-o", "json"}, input);
   if (outcome.status > 1) return {outcome.err};
   Strings found;
   const Json report = must(parse_json(outcome.out));
@@ -203,8 +203,8 @@ TEST(Checks, AMistypedKindIsNotTakenForAWrapper) {
 }
 
 TEST(Checks, TheJsonReportKeepsItsKeysAndRules) {
-  const Outcome outcome = run_rayberth({"check", "-f", "-", "-o", "json"},
-                                       to_json(cluster_with({worker_spec("resources: {CPU: '9'}")})));
+  const Exited outcome = run_rayberth({"check", "-f", "-", "-o", "json"},
+                                      to_json(cluster_with({worker_spec("resources: {CPU: '9'}")})));
   const Json report = must(parse_json(outcome.out));
   Strings keys;
   for (const Json::Member& member : report["findings"].at(0).members()) keys.push_back(member.key);

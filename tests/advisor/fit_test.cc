@@ -8,7 +8,7 @@ namespace {
 
 std::string fit(const Json& cluster, Strings arguments) {
   arguments.insert(arguments.begin(), {"fit", "-f", "-"});
-  const Outcome outcome = run_rayberth(arguments, to_yaml(cluster));
+  const Exited outcome = run_rayberth(arguments, to_yaml(cluster));
   return outcome.out + outcome.err;
 }
 

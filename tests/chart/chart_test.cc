@@ -5,7 +5,7 @@
 namespace rayberth {
 namespace {
 
-Outcome render(const std::string& values, const std::string& version = "1.34.3") {
+Exited render(const std::string& values, const std::string& version = "1.34.3") {
   return run({"helm", "template", "rayberth", source_path("charts/rayberth"), "-n", "ns", "--kube-version",
               version, "-f", "-"},
              values);
@@ -13,7 +13,7 @@ Outcome render(const std::string& values, const std::string& version = "1.34.3")
 
 // By `kind/name`.
 std::map<std::string, Json> objects(const std::string& values) {
-  const Outcome outcome = render(values);
+  const Exited outcome = render(values);
   EXPECT_EQ(outcome.err, "");
   std::map<std::string, Json> all;
   for (const Json& object : must(parse_documents(outcome.out)))
@@ -89,7 +89,7 @@ TEST(Chart, ItsSchemaJudgesAConfigurationAsTheProgramDoes) {
       {"{drain: {signs: [{label: a b}]}}", false}};
   for (const auto& [config, valid] : cases) {
     EXPECT_EQ(parse_config(config, "config").has_value(), valid) << config;
-    const Outcome outcome = render("config: " + config);
+    const Exited outcome = render("config: " + config);
     EXPECT_EQ(outcome.status == 0, valid) << config << outcome.err;
     EXPECT_THAT(outcome.out, AllOf(Not(HasSubstr("<nil>")), Not(HasSubstr("schedulerName: \n"))));
   }

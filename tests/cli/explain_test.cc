@@ -5,7 +5,7 @@
 namespace rayberth {
 namespace {
 
-Outcome explain(const std::string& pod, const Json::Array& objects, const std::string& format = "text") {
+Exited explain(const std::string& pod, const Json::Array& objects, const std::string& format = "text") {
   const TempDir dir;
   return run_rayberth({"explain", "-f", "-", pod, "-o", format, "--config",
                        dir.write("c", "topology: {levels: [block, rack]}")},

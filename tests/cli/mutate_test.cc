@@ -9,7 +9,7 @@ TEST(Mutate, WithANodeItShowsThePodAfterBinding) {
   const TempDir dir;
   const std::string node =
       dir.write("node.yaml", to_yaml(node_object("a", {{kCapacityKey, "spot"}, {kZoneKey, "007"}})));
-  const Outcome outcome =
+  const Exited outcome =
       run_rayberth({"mutate", "-f", "-", "--node", node, "-o", "json"}, to_yaml(ray_worker("w")));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const Json pod = must(parse_json(outcome.out));
@@ -23,13 +23,13 @@ TEST(Mutate, OtherDocumentsAndTheOrderOfKeysAreKept) {
       "kind: ConfigMap\napiVersion: v1\ndata:\n  z: \"true\"\n  a: \"1e3\"\n  script: |\n    one\n      "
       "two\n";
   const Json list = list_of(Json::Array(1, ray_worker("w")));
-  const Outcome outcome = run_rayberth({"mutate", "-f", "-"}, other + "---\n---\n" + to_yaml(list));
+  const Exited outcome = run_rayberth({"mutate", "-f", "-"}, other + "---\n---\n" + to_yaml(list));
   EXPECT_THAT(outcome.out, testing::StartsWith(other + "---\nkind: List\n"));
   EXPECT_EQ(must(parse_documents(outcome.out)).at(1)["items"].at(0), admit(ray_worker("w")).pod);
 }
 
 TEST(Mutate, NoticesGoToStandardError) {
-  const Outcome outcome = run_rayberth({"mutate", "-f", "-"}, to_json(pod_shape(3)));
+  const Exited outcome = run_rayberth({"mutate", "-f", "-"}, to_json(pod_shape(3)));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("warning: the pod sets ray.io/market-type=on-demand"));
 }
@@ -54,7 +54,7 @@ TEST(Mutate, BadInputGetsFileLineAndKeyAndNoOutput) {
       {"", "empty"},
   };
   for (const auto& [input, message] : cases) {
-    const Outcome outcome = run_rayberth({"mutate", "-f", "-"}, input);
+    const Exited outcome = run_rayberth({"mutate", "-f", "-"}, input);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr(message));
     EXPECT_EQ(outcome.out, "");
@@ -82,7 +82,7 @@ TEST(CommandLine, BadUsageIsStatusTwo) {
                                    {"mutate", "-f", "/"},
                                    {"webhook", "--tls-cert", "a"},
                                    {"webhook", "--kubeconfig", "/no/such/file"}}) {
-    const Outcome outcome = run_rayberth(arguments);
+    const Exited outcome = run_rayberth(arguments);
     EXPECT_EQ(outcome.status, 2) << join(arguments, " ");
     EXPECT_THAT(outcome.err, testing::StartsWith("rayberth: "));
   }

@@ -16,12 +16,12 @@ std::string example() {
   return source_path("manifests/examples/busy-cluster.yaml");
 }
 
-Outcome run_on(Strings command, const Json::Array& objects) {
+Exited run_on(Strings command, const Json::Array& objects) {
   command.insert(command.end(), {"-f", "-"});
   return run_rayberth(command, to_json(list_of(objects)));
 }
 
-Json json_of(const Outcome& outcome) {
+Json json_of(const Exited& outcome) {
   EXPECT_EQ(outcome.err, "");
   return must(parse_json(outcome.out));
 }

@@ -26,7 +26,7 @@ class Victims : public testing::Test {
   void add(std::string_view text) { objects_.push_back(yaml(text)); }
 
   Json job(const std::string& name) {
-    const Outcome outcome = run_rayberth(
+    const Exited outcome = run_rayberth(
         {"status", "-o", "json", "--at", at_, "--config", dir_.write("config.yaml", config_), "-f", "-"},
         to_json(list_of(objects_)));
     EXPECT_EQ(outcome.err, "");
@@ -314,7 +314,7 @@ TEST(Check, AMoveThatWouldFailItsRayJobIsAFinding) {
                                      {"{submissionMode: HTTPMode, backoffLimit: 2}", 1},
                                      {"{submissionMode: null}", 1},
                                      {"{submissionMode: K8sJobMode, backoffLimit: 2}", 0}}) {
-    const Outcome outcome =
+    const Exited outcome =
         run_rayberth({"check", "-f", "-"}, to_json(merged(job, Json::Object{{"spec", yaml(spec)}})));
     EXPECT_EQ(outcome.status, status) << spec;
     EXPECT_EQ(outcome.out.contains("move-fails-job"), status == 1) << outcome.out;

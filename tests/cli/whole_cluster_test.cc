@@ -15,7 +15,7 @@ Json as_kind(const Json& cluster, const std::string& kind) {
   return object;
 }
 
-Outcome run_on(Strings command, const Json::Array& objects) {
+Exited run_on(Strings command, const Json::Array& objects) {
   command.insert(command.end(), {"-f", "-"});
   return run_rayberth(command, to_json(list_of(objects)));
 }

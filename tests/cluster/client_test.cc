@@ -66,8 +66,8 @@ class ClientTest : public ClusterFixture {
 
   // Whether the kubeconfig lets us in, which must be whether it lets kubectl in.
   bool admits(const std::string& kubeconfig) const {
-    const Outcome theirs = run({"kubectl", "--kubeconfig", kubeconfig, "--cache-dir", dir_.path(), "get",
-                                "--raw", "/api/v1/namespaces/default"});
+    const Exited theirs = run({"kubectl", "--kubeconfig", kubeconfig, "--cache-dir", dir_.path(), "get",
+                               "--raw", "/api/v1/namespaces/default"});
     const Result<Json> ours = Follower(kubeconfig).get();
     EXPECT_EQ(ours.has_value(), theirs.status == 0) << content_of(kubeconfig) << error_of(ours) << '\n'
                                                     << theirs.err;

@@ -57,14 +57,14 @@ class ClosingTest : public EvictionFixture {
               yaml("[{key: theirs, effect: PreferNoSchedule}]"));
   }
 
-  Outcome helm(Strings arguments) const {
+  Exited helm(Strings arguments) const {
     arguments.insert(arguments.begin(), {"env", "HOME=" + dir_.path(), "helm", "-n", "rayberth",
                                          "--kubeconfig", plane().file("kubeconfig")});
     return run(arguments);
   }
   // Without the webhook, whose hooks nobody would answer.
   void install(const std::string& chart) const {
-    const Outcome outcome = helm(
+    const Exited outcome = helm(
         {"upgrade", "--install", "rayberth", chart, "--create-namespace", "--set", "webhook.enabled=false"});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
   }
@@ -81,7 +81,7 @@ class ClosingTest : public EvictionFixture {
     const Json job = plane().get("/apis/batch/v1/namespaces/rayberth/jobs/rayberth-ungate");
     Strings arguments = job["spec"]["template"]["spec"]["containers"].at(0)["args"].strings();
     arguments.insert(arguments.end(), {"--kubeconfig", as("rayberth-ungate")});
-    const Outcome outcome = run_rayberth(arguments);
+    const Exited outcome = run_rayberth(arguments);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     plane().kubectl({"delete", "--cascade=background", "-f", "-"}, hooks);
     EXPECT_THAT(plane()

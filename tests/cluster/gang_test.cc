@@ -60,7 +60,7 @@ TEST_F(GangTest, OfThreeInterleavedGroupsWithRoomForTwoOneGetsNothing) {
 
   // kubectl finds the plugin on PATH, and it changes nothing.
   const Json before = plane().pod(loser + "0");
-  const Outcome explained =
+  const Exited explained =
       run({"sh", "-c", R"(PATH=$(dirname "$0"):$PATH kubectl rayberth explain "$@")", rayberth_binary(),
            loser + "0", "--kubeconfig", plane().file("kubeconfig"), "--config", dir_.path("config.yaml")});
   EXPECT_THAT(explained, testing::FieldsAre(1, HasSubstr("Nearest miss: rack b/r0 fits 1 of 4"), ""));

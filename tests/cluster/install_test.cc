@@ -15,7 +15,7 @@ class InstallTest : public ClusterFixture {
   void SetUp() override { plane().try_create(load(source_path("manifests/namespace.yaml"))); }
   void TearDown() override { helm({"uninstall", "rayberth", "--no-hooks"}); }
 
-  Outcome helm(Strings arguments) const {
+  Exited helm(Strings arguments) const {
     arguments.insert(arguments.begin(), {"env", "HOME=" + dir_.path(), "helm", "-n", "rayberth",
                                          "--kubeconfig", plane().file("kubeconfig")});
     return run(arguments);
@@ -26,7 +26,7 @@ class InstallTest : public ClusterFixture {
   }
   // A webhook's arguments, with the rights that the chart gives it.
   static Strings as_installed() {
-    const Outcome token = plane().kubectl({"create", "token", "rayberth-webhook", "-n", "rayberth"});
+    const Exited token = plane().kubectl({"create", "token", "rayberth-webhook", "-n", "rayberth"});
     return webhook_arguments(plane(), plane().kubeconfig("token: " + token.out));
   }
 
@@ -62,13 +62,13 @@ TEST_F(InstallTest, AnUpgradeThatReusesTheReleasedValuesGetsTheNewDefaults) {
 }
 
 TEST_F(InstallTest, TheApiServerAndKubeSchedulerTakeEveryPlatformValue) {
-  const Outcome installed =
+  const Exited installed =
       helm({"install", "rayberth", chart_, "-f", source_path("tests/chart/platform-values.yaml")});
   ASSERT_EQ(installed.status, 0) << installed.err;
   const Json webhook = pod_of("webhook");
   EXPECT_TRUE(webhook["spec"]["hostNetwork"].boolean());
   EXPECT_EQ(webhook["spec"]["securityContext"]["runAsUser"].integer(), 1'000'680'000);
-  const Outcome hooks =
+  const Exited hooks =
       plane().kubectl({"create", "--dry-run=server", "-f", "-"}, helm({"get", "hooks", "rayberth"}).out);
   EXPECT_THAT(hooks, testing::FieldsAre(0, AllOf(HasSubstr("pod/"), HasSubstr("job.batch/")), ""));
 

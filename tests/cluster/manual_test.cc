@@ -65,8 +65,8 @@ TEST_F(RollbackTest, TheKubectlLoopLiftsOurGateAndNoOther) {
       ray_worker("both", "spec: {schedulingGates: [{name: example.com/quota}, {name: rayberth.io/queue}]}"));
   plane().create(ray_worker("neither"));
 
-  const Outcome outcome = run({"env", "KUBECONFIG=" + plane().file("kubeconfig"),
-                               "KUBECACHEDIR=" + plane().file("cache"), "bash", "-c", *loop});
+  const Exited outcome = run({"env", "KUBECONFIG=" + plane().file("kubeconfig"),
+                              "KUBECACHEDIR=" + plane().file("cache"), "bash", "-c", *loop});
   EXPECT_THAT(outcome, testing::FieldsAre(0, "pod/both patched\npod/ours patched\n", ""));
   EXPECT_THAT(plane().pod("ours")["spec"]["schedulingGates"].items(), IsEmpty());
   EXPECT_EQ(plane().pod("both")["spec"]["schedulingGates"], yaml("[{name: example.com/quota}]"));

@@ -55,7 +55,7 @@ TEST_F(OperationsTest, ReplicasAgreeOnCertificatesAndReplaceThemWithNoFailedCall
 }
 
 TEST_F(OperationsTest, TheManifestsRightsAreEnoughAndAMissingOneIsNamed) {
-  const Outcome applied = plane().kubectl({"apply", "-k", source_path("manifests")});
+  const Exited applied = plane().kubectl({"apply", "-k", source_path("manifests")});
   ASSERT_THAT(applied, testing::FieldsAre(0, testing::_, ""));
   const auto as = [](const std::string& account) {
     return plane().kubeconfig("token: " +

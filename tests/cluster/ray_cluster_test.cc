@@ -25,7 +25,7 @@ class RayClusterTest : public ClusterFixture {
   }
   void TearDown() override { plane().send("DELETE", kPath); }
 
-  static Outcome apply(const Json& cluster, bool server_side = false) {
+  static Exited apply(const Json& cluster, bool server_side = false) {
     return plane().kubectl(
         {"apply", "--validate=false", server_side ? "--server-side" : "--server-side=false", "-f", "-"},
         to_json(cluster));

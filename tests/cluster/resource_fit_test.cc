@@ -100,9 +100,10 @@ TEST_F(ResourceFitTest, TheEngineAgreesWithKubeScheduler) {
   const Config config;
   Cluster cluster(config);
   const Json nodes = plane().get("/api/v1/nodes");
-  for (const Json& node : nodes["items"].items()) cluster.put_node(decode_node(node));
+  for (const Json& node : nodes["items"].items()) cluster.put_node(decode_node(node), {});
   for (const Json& pod : plane().pods()) {
-    if (!decode_pod(pod).finished) cluster.put_pod(decode_pod_needs(pod));
+    PodNeeds needs = decode_pod_needs(pod);
+    if (!decode_pod(pod).finished) cluster.put_pod(needs);
   }
 
   const auto scheduler = plane().start_scheduler();

@@ -10,7 +10,7 @@ class SetbackTest : public RackFixture {
  protected:
   // `allowed` is in CEL, of a Binding.
   static void admit_bindings_if(const std::string& allowed) {
-    const Outcome applied = plane().kubectl({"apply", "-f", "-"}, R"(
+    const Exited applied = plane().kubectl({"apply", "-f", "-"}, R"(
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: bindings}

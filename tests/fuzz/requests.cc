@@ -56,9 +56,9 @@ void check_leaves_nothing(Scheduler& scheduler, Time now) {
     for (const std::string& key : scheduler.keys(kind, "")) scheduler.apply(Gone{kind, key}, now);
   }
   run(scheduler, now + std::chrono::seconds(2));
-  const Status status = scheduler.status(now);
-  promise(status.promises + status.open_holds + status.waiting_pods == 0, "nothing is held for no pod");
-  for (const NodeState* node : scheduler.books().cluster.nodes())
+  const Stats status = scheduler.stats(now);
+  promise(status.assumed_pods + status.open_holds + status.waiting_pods == 0, "nothing is held for no pod");
+  for (const NodeState* node : scheduler.view().cluster.nodes())
     promise(node->free == node->allocatable, "an empty node is all free");
 }
 
@@ -118,7 +118,7 @@ void fuzz_extender(std::string_view input) {
   for (const std::string& body : calls) {
     run(scheduler, now += std::chrono::seconds(1));
     if (const auto request = parse_nodes_request(body)) {
-      const Nodes offered = scheduler.books().cluster.nodes_named(request->names);
+      const Nodes offered = scheduler.view().cluster.nodes_named(request->names);
       for (const NodeState* node : scheduler.apply(FilterCall{request->needs, offered}, now).nodes)
         promise(node != nullptr && has(offered, node), "only an offered node is chosen");
       promise(nlohmann::json::accept(verbs.filter(*request, now).body), "filter answers in JSON");
@@ -149,14 +149,14 @@ void fuzz_watch(std::string_view input) {
     std::ignore = decode(object, [&](const Json&) {
       if (const auto kind = kind_named(object["kind"].str()))
         scheduler.apply(deleted ? Gone{*kind, key_of(*kind, object)}
-                                : seen(object["kind"].str(), object, scheduler.books().config),
+                                : seen(object["kind"].str(), object, scheduler.config()),
                         kStart);
     });
     run(scheduler, kStart);
   });
   const bool read = whole.take(body).has_value();
-  for (const NodeState* node : scheduler.books().cluster.nodes())
-    promise(scheduler.books().scorer.stranded(*node) >= 0, "no count is negative");
+  for (const NodeState* node : scheduler.view().cluster.nodes())
+    promise(scheduler.view().scorer.stranded(*node) >= 0, "no count is negative");
   check_leaves_nothing(scheduler, kStart);
 
   WatchStream cut([&](const Json&, bool) { --events; });

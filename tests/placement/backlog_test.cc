@@ -17,10 +17,10 @@ class Backlog : public GangFixture {
     return std::ranges::count_if(ungated_, [&](const std::string& pod) { return pod.starts_with(prefix); });
   }
   // The distinct failures that waiting gangs have. Keeping them keeps their addresses from being used again.
-  std::set<std::shared_ptr<Failure>> failures() {
+  std::set<std::shared_ptr<Diagnosis>> failures() {
     pass(2);
-    std::set<std::shared_ptr<Failure>> all;
-    for (const Gang* gang : books().roster.line()) all.insert(std::get<Waiting>(gang->phase).failure);
+    std::set<std::shared_ptr<Diagnosis>> all;
+    for (const Gang* gang : view().queue.waiting()) all.insert(std::get<Waiting>(gang->phase).diagnosis);
     return all;
   }
 };
@@ -38,7 +38,7 @@ TEST_F(Backlog, TheFirstGangsOnEachKindOfHardwareAreShown) {
   for (int i = 0; i < 10; ++i) gated(fmt::format("l{}-", i), 6, "gang=true;gpu-model=L4");
   pass(5);
   EXPECT_THAT(ungated_, AllOf(testing::SizeIs(10), IsSupersetOf({"h0-0", "h1-1", "l0-5"})));
-  EXPECT_EQ(scheduler().status(now_).gated_pods, 70);
+  EXPECT_EQ(scheduler().stats(now_).gated_pods, 70);
   EXPECT_THAT(warnings_, Contains(HasSubstr("l9-0: the gang would not fit")));
 
   for (const char* pod : {"h0-0", "h0-1"}) remove(pod);

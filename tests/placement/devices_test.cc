@@ -24,7 +24,7 @@ class Counting : public QueueFixture {
   std::string needs_of(const std::string& request) {
     put(merged(device_claim("c", 1), yaml("spec: {devices: {requests: [" + request + "]}}")));
     put(claimant("p", "c"));
-    const PodNeeds& pod = books().pending(uid("p"));
+    const PodNeeds& pod = view().cluster.pending(uid("p"));
     return fmt::format("{}{}{}", pod.request.of(kCards), pod.scheduling.has_claims ? " unknown" : "",
                        pod.scheduling.is_choosy ? " choosy" : "");
   }

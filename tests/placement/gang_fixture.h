@@ -58,7 +58,7 @@ class GangFixture : public PlacementFixture {
   void fill(const std::string& nodes) {
     for (const std::string& node : split(nodes, ' ')) put_on(node, gpu_pod(node, 8));
   }
-  void expect_nothing_held() { EXPECT_THAT(books().ledger.promises(), IsEmpty()); }
+  void expect_nothing_held() { EXPECT_THAT(view().cluster.assumed_pods(), IsEmpty()); }
 };
 
 }  // namespace rayberth

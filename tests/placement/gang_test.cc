@@ -198,7 +198,7 @@ TEST_F(Gangs, OnAFullClusterTheyAreCountedAndExplainedWithNoCall) {
   pass(1);
   EXPECT_THAT(warnings_,
               Contains("x0: there is no room for the whole gang: 2 pods in one rack; each rack fits 0 of 2"));
-  EXPECT_EQ(scheduler().status(now_).waiting_groups, 1);
+  EXPECT_EQ(scheduler().stats(now_).waiting_groups, 1);
   // Its Event is raised again before Kubernetes would have dropped it twice.
   pass(3900);
   EXPECT_THAT(warnings_, Contains(Not(HasSubstr("reserving"))).Times(6));

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "extender/protocol/leadership.h"
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 #include "tests/placement/dice.h"
 
 namespace rayberth {
@@ -113,6 +113,7 @@ class ModelCluster {
   void answer(uint64_t ticket, bool bound);
 
   void schedule(ModelPod& entry);
+  void refuse(ModelPod& entry, const std::string& message);
   void schedule_by_default(ModelPod& entry);
   std::vector<const ModelPod*> in_the_way(const ModelPod& entry, const std::string& node) const;
   bool offer(ModelPod& entry, const Strings& names, std::string& message);

@@ -169,7 +169,7 @@ class EvictionTrial {
     }
   }
 
-  bool is_evicting() const { return cluster_.scheduler().status(cluster_.now()).evicting_jobs > 0; }
+  bool is_evicting() const { return cluster_.scheduler().stats(cluster_.now()).evicting_jobs > 0; }
   const ModelPod& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
 
   void judge(const Strings& evictors, const Strings& victims) {

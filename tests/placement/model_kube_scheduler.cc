@@ -74,7 +74,7 @@ bool ModelCluster::offer(ModelPod& entry, const Strings& names, std::string& mes
     const Machine& machine = nodes_.at(name);
     if (is_open_to(entry, machine) && has_company(entry, machine) &&
         can_run(entry, machine, in_the_way(entry, name)))
-      offered.push_back(scheduler_->books().cluster.node(name));
+      offered.push_back(scheduler_->view().cluster.node(name));
   }
   message = "Insufficient room, or another obstacle";
   if (offered.empty()) return false;
@@ -91,6 +91,12 @@ bool ModelCluster::offer(ModelPod& entry, const Strings& names, std::string& mes
   return true;
 }
 
+void ModelCluster::refuse(ModelPod& entry, const std::string& message) {
+  if (entry.pod.progress.refusal == message) return;
+  entry.pod.progress.note_refusal(message);
+  update(entry);
+}
+
 // It knows of no hold or nomination of ours. It is spared only the race with a Binding that is under way.
 void ModelCluster::schedule_by_default(ModelPod& entry) {
   for (const auto& [name, machine] : nodes_) {
@@ -102,7 +108,7 @@ void ModelCluster::schedule_by_default(ModelPod& entry) {
     land({0, entry.pod.ref(), name});
     return;
   }
-  if (std::exchange(entry.pod.progress.refusal, "Insufficient room").empty()) update(entry);
+  refuse(entry, "Insufficient room");
 }
 
 void ModelCluster::schedule(ModelPod& entry) {
@@ -117,7 +123,7 @@ void ModelCluster::schedule(ModelPod& entry) {
   if (offer(entry, all, message)) return;
   if (message.starts_with(kMessagePrefix)) refused_by_us_.insert(pod.uid);
   preempt(entry);
-  if (std::exchange(pod.progress.refusal, message) != message) update(entry);
+  refuse(entry, message);
 }
 
 void ModelCluster::preempt(ModelPod& entry) {

@@ -52,7 +52,7 @@ class Trial {
   void edit() {
     rough_ = true;
     Strings uids;
-    for (const auto& [uid, promise] : cluster_.scheduler().books().ledger.promises()) uids.push_back(uid);
+    for (const auto& [uid, assumed] : cluster_.scheduler().view().cluster.assumed_pods()) uids.push_back(uid);
     if (uids.empty() && dice_.one_in(4)) {
       for (const auto& [uid, entry] : cluster_.pods()) uids.push_back(uid);
     }
@@ -93,18 +93,18 @@ class Trial {
 
   // What the nodes have free is what is allocatable, less what is bound and what is promised.
   void expect_no_room_promised_twice() {
-    const Books& books = cluster_.scheduler().books();
-    for (const NodeState* node : books.cluster.nodes()) {
+    const Snapshot& view = cluster_.scheduler().view();
+    for (const NodeState* node : view.cluster.nodes()) {
       Amounts free = node->allocatable;
-      for (const auto& [uid, pod] : books.cluster.pods()) {
-        if (books.ledger.place_of(uid, pod) != node) continue;
-        // A promise keeps its amounts when the pod is resized.
-        free.add(pod.pending ? books.ledger.find(uid)->amounts : pod.request(), -1);
+      for (const auto& [uid, pod] : view.cluster.pods()) {
+        if (view.cluster.place_of(view.cluster.entry(uid)) != node) continue;
+        // A assumed keeps its amounts when the pod is resized.
+        free.add(pod.pending ? view.cluster.assumed(uid)->amounts : pod.request(), -1);
       }
       ASSERT_TRUE(free == node->free && free.of(kNvidiaGpu) >= 0) << node->node.name;
     }
-    for (const auto& [uid, promise] : books.ledger.promises())
-      ASSERT_TRUE(books.roster.at(uid).gang->is_granted());
+    for (const auto& [uid, assumed] : view.cluster.assumed_pods())
+      ASSERT_TRUE(view.queue.at(uid).gang->is_granted());
   }
 
   // Small pods come and go without end, and every other job ends a while after it has started.
@@ -162,13 +162,14 @@ class Trial {
     while (!jobs_.empty()) finish(jobs_.begin()->first);
     while (!cluster_.pods().empty()) cluster_.erase_pod(std::string(cluster_.pods().begin()->first));
     cluster_.pass(std::chrono::minutes(10));
-    const Books& books = cluster_.scheduler().books();
-    EXPECT_EQ(cluster_.open_binds() + books.cluster.pods().size() + books.roster.members().size() +
-                  books.roster.line().size() + books.roster.granted().size() + books.open_holds.size(),
+    const Snapshot& view = cluster_.scheduler().view();
+    EXPECT_EQ(cluster_.open_binds() + view.cluster.pods().size() + view.queue.pods().size() +
+                  view.queue.waiting().size() + view.queue.granted().size() +
+                  cluster_.scheduler().stats(cluster_.now()).open_holds,
               0);
-    for (const NodeState* node : books.cluster.nodes()) EXPECT_TRUE(node->free == node->allocatable);
+    for (const NodeState* node : view.cluster.nodes()) EXPECT_TRUE(node->free == node->allocatable);
     for (const auto& [name, machine] : cluster_.nodes()) EXPECT_FALSE(machine.node.closed_until) << name;
-    EXPECT_EQ(books.cluster.nodes().size(), cluster_.nodes().size());
+    EXPECT_EQ(view.cluster.nodes().size(), cluster_.nodes().size());
     EXPECT_EQ(cluster_.scheduler().next_deadline(), Time::max());
   }
 
@@ -299,7 +300,7 @@ class Trial {
 
   std::string reason_of(const ModelPods& waiting) const {
     const Gang* gang =
-        waiting.empty() ? nullptr : cluster_.scheduler().books().roster.at(waiting.front()->pod.uid).gang;
+        waiting.empty() ? nullptr : cluster_.scheduler().view().queue.at(waiting.front()->pod.uid).gang;
     return gang == nullptr ? "" : gang->reason.text() + "; " + waiting.front()->pod.progress.refusal;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "extender/protocol/objects.h"
-#include "placement/schedule/scheduler.h"
+#include "placement/scheduler.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/testing.h"
 
@@ -15,17 +15,18 @@ class PlacementFixture : public testing::Test {
  protected:
   PlacementFixture() { configure("topology: {levels: [block, rack]}"); }
 
-  void configure(std::string_view config) {
-    scheduler_ = std::make_unique<Scheduler>(config_of(config));
+  void configure(std::string_view text) {
+    scheduler_ = std::make_unique<Scheduler>(config_of(text));
     apply(Leading{true});
   }
   Scheduler& scheduler() { return *scheduler_; }
-  const Books& books() { return scheduler_->books(); }
-  const Cluster& cluster() { return books().cluster; }
+  const Snapshot& view() { return scheduler_->view(); }
+  const Config& config() { return scheduler_->config(); }
+  const Cluster& cluster() { return view().cluster; }
   static std::string uid(const std::string& name) { return "default/" + name; }
 
   void apply(Fact fact) { scheduler_->apply(std::move(fact), now_); }
-  void put(const Json& object) { apply(seen(object["kind"].str(), object, books().config)); }
+  void put(const Json& object) { apply(seen(object["kind"].str(), object, config())); }
   void add_node(const std::string& name, int gpus, const std::string& labels = "") {
     put(gpu_node(name, gpus, labels));
   }
@@ -73,8 +74,8 @@ class PlacementFixture : public testing::Test {
   int64_t free_gpus(const std::string& node) { return cluster().node(node)->free.of("nvidia.com/gpu"); }
   // The node that is promised to the pod, or else "none".
   std::string promised(const std::string& name) {
-    const Promise* promise = books().ledger.find(uid(name));
-    return promise == nullptr ? "none" : promise->node->node.name;
+    const AssumedPod* assumed = view().cluster.assumed(uid(name));
+    return assumed == nullptr ? "none" : assumed->node->node.name;
   }
 
   // Lets time pass, and returns the pods woken since the last call.
@@ -87,6 +88,7 @@ class PlacementFixture : public testing::Test {
   Time now_ = Time() + std::chrono::hours(1);
   Strings warnings_;
   Strings ungated_;
+  StringMap nominations_;
   Strings evicted_;
   Strings protected_;        // The pods whose eviction the API server refuses.
   Strings bindings_;         // The pods for which one was sent, other than as a dry run.
@@ -111,7 +113,10 @@ class PlacementFixture : public testing::Test {
       for (const Effect& effect : scheduler_->run(now_)) {
         std::visit(
             Overloaded{
-                [&](const Wake& wake) { woken_.push_back(wake.pod.name); },
+                [&](const Wake& wake) {
+                  woken_.push_back(wake.pod.name);
+                  if (wake.nomination) nominations_[wake.pod.name] = *wake.nomination;
+                },
                 [&](const LiftGate& lift) { ungated_.push_back(lift.pod.name); },
                 [&](const Warn& warn) { warnings_.push_back(warn.pod.name + ": " + warn.message); },
                 [&](const AnswerBind& reply) { bind_errors_[callers_.at(reply.ticket - 1)] = reply.error; },

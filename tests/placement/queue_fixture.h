@@ -45,8 +45,8 @@ class QueueFixture : public GangFixture {
   std::string reserved() {
     pass(1);
     Strings names;
-    for (const Reservation& reservation : books().reservations) {
-      for (const Claim& claim : reservation.claims) names.push_back(claim.node_name);
+    for (const Reservation& reservation : view().reservations.all()) {
+      for (const ReservedRoom& room : reservation.rooms) names.push_back(room.node_name);
     }
     return join(names, " ");
   }

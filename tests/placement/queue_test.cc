@@ -29,11 +29,11 @@ TEST_F(Queueing, TheLimitIsTheFirstThatIsGivenOfFour) {
     put(cluster);
     put(owned_by(cluster,
                  gpu_pod("p", 1, own, fmt::format("spec: {{activeDeadlineSeconds: {}}}", deadline))));
-    return books().roster.gang_of(uid("p"))->limit.declared.count();
+    return view().queue.gang_of(uid("p"))->limit.declared.count();
   };
   EXPECT_EQ(limit("", "", 0), 0);
   put(yaml("{kind: RayJob, metadata: {uid: j}, spec: {activeDeadlineSeconds: 4}}"));
-  EXPECT_EQ(books().roster.gang_of(uid("p"))->limit.declared.count(), 4);
+  EXPECT_EQ(view().queue.gang_of(uid("p"))->limit.declared.count(), 4);
   EXPECT_EQ(limit("", "", 3), 3);
   EXPECT_EQ(limit("", "max-runtime=2s", 3), 2);
   EXPECT_EQ(limit("max-runtime=1s", "max-runtime=2s", 3), 1);
@@ -59,7 +59,7 @@ TEST_F(Queueing, AfterAMinuteAGangReservesWhatWillBeFreeSoonestAndMovesToBetter)
   pass(60);
   EXPECT_EQ(reserved(), "b1 b2");
   EXPECT_THAT(warnings_, Contains(HasSubstr("x0: reserving 2 nodes (b1, b2)")));
-  EXPECT_EQ(scheduler().status(now_).reserved_idle_gpus, 12);
+  EXPECT_EQ(scheduler().stats(now_).reserved_idle_gpus, 12);
   run_on("a1", "old", 4, 601, "max-runtime=602m");
   EXPECT_EQ(reserved(), "a1 a2");
   remove("old");
@@ -74,7 +74,7 @@ TEST_F(Queueing, OnlyWhatEndsInTimeOrLeavesItsNeedsIntactUsesReservedRoom) {
   EXPECT_EQ(try_out(1), "kept_for_gang");
   EXPECT_EQ(try_out(1, "max-runtime=61m"), "kept_for_gang");
   EXPECT_EQ(try_out(1, "max-runtime=59m"), "a2");
-  EXPECT_EQ(scheduler().status(now_).counts.backfills, 1);
+  EXPECT_EQ(scheduler().stats(now_).backfills, 1);
   EXPECT_EQ(try_out(0, "", "spec: {nodeSelector: {kubernetes.io/hostname: a2}}"), "a2");
   EXPECT_EQ(try_out(1, "", "spec: {priority: 1}"), "a2");
   EXPECT_EQ(try_out(1, "", "spec: {priority: -1}"), "a2");
@@ -100,7 +100,7 @@ TEST_F(Queueing, EachKindOfHardwareHasOneReservation) {
   gang("any", 1, 7, "gang=true");
   gang("last", 1, 6, "gang=true;gpu-model=L4");
   EXPECT_EQ(reserved(), "a1 b1");
-  EXPECT_EQ(books().reservations.at(1).member, uid("any0"));
+  EXPECT_EQ(view().reservations.all().at(1).member, uid("any0"));
 }
 
 TEST_F(Queueing, AGangThatCanNeverFitReservesNothingAndTheNextDoes) {
@@ -135,7 +135,7 @@ TEST_F(Queueing, AnotherSchedulersPodIsCountedAndPlannedAround) {
   ASSERT_EQ(reserved(), "a1 a2");
   run_on("a2", "intruder", 1, 0, "", kOfADeployment);
   EXPECT_EQ(reserved(), "b1 b2");
-  EXPECT_EQ(scheduler().status(now_).counts.intrusions, 1);
+  EXPECT_EQ(scheduler().stats(now_).intrusions, 1);
 }
 
 TEST_F(Queueing, ABackfillThatIsNotYetBoundDoesNotMoveTheReservation) {

@@ -1,6 +1,7 @@
 // The planner against a search too simple to be wrong.
 
-#include "placement/schedule/scheduler.h"
+#include "placement/reporting/explanation.h"
+#include "placement/scheduler.h"
 #include "simulate/scenario.h"
 #include "tests/placement/dice.h"
 #include "tests/support/testing.h"
@@ -126,7 +127,7 @@ TEST(RandomPlacement, AGangIsPlacedWheneverAPlacementExists) {
       if (puzzle.places[i] >= 0) pod.node_name = std::to_string(puzzle.places[i]);
       scheduler.apply(PodSeen{pod}, {});
     }
-    const Explanation decision = scheduler.apply(ExplainCall{"g0"}, {});
+    const Explanation decision = explain_pod(scheduler.view(), scheduler.view().cluster.pending("g0"), {});
     ASSERT_EQ(!decision.plan.empty(), Puzzle(puzzle).solve())
         << "seed " << seed << ": " << decision.reason.text();
     ++outcomes[decision.plan.empty() ? 0 : 1];

@@ -26,8 +26,8 @@ class Redirect : public PlacementFixture {
 TEST_F(Redirect, ThePodIsPromisedTheBetterNodeAndTakesItOnItsReturn) {
   ASSERT_EQ(answer(pod_, sample_), "better_node");
   EXPECT_EQ(promised("p"), "plain");
-  EXPECT_EQ(books().roster.at(uid("p")).nomination, "plain");
   EXPECT_THAT(pass(0), ElementsAre("p"));
+  EXPECT_EQ(nominations_["p"], "plain");
   ASSERT_EQ(answer(pod_, "plain"), "plain");
   EXPECT_EQ(bind("p", "plain"), Step::kBind);
   EXPECT_EQ(free_gpus("plain"), 7);

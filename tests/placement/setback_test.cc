@@ -66,7 +66,7 @@ TEST_F(SetbacksTest, AGangThatKubeSchedulerNeverTakesHoldsNothingAndIsSeldomWoke
   // After 10, 20 and 40 s, and then every 80.
   EXPECT_EQ(std::ranges::count(pass(600), "x1"), 9);
   EXPECT_THAT(warnings_, Contains(HasSubstr("of x1 it says: persistentvolumeclaim not found")));
-  EXPECT_EQ(scheduler().status(now_).counts.broken_holds, 1);
+  EXPECT_EQ(scheduler().stats(now_).binding.holds.at(static_cast<size_t>(Binder::Ending::kBroken)), 1);
   expect_nothing_held();
   // Its volume has appeared.
   EXPECT_THAT(answer(pods[1]), testing::MatchesRegex("[abc][1-4]"));

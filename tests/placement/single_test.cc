@@ -1,3 +1,4 @@
+#include "placement/reporting/explanation.h"
 #include "simulate/scenario.h"
 #include "tests/placement/placement_fixture.h"
 
@@ -52,7 +53,7 @@ TEST_F(SinglePods, AChargeIsReplacedByASecondCallAndByTheBoundPod) {
   EXPECT_EQ(free_gpus("a"), 5);
   put_on("a", gpu_pod("p", 3));
   EXPECT_EQ(free_gpus("a"), 5);
-  EXPECT_THAT(books().ledger.promises(), IsEmpty());
+  EXPECT_THAT(view().cluster.assumed_pods(), IsEmpty());
 }
 
 TEST_F(SinglePods, AnExpiredChargeWakesThePodItKeptOutOnce) {
@@ -90,7 +91,7 @@ TEST_F(SinglePods, APodThatTheWatchNeverShowsIsForgotten) {
   answer(gpu_pod("p", 1));
   pass(600);
   EXPECT_THAT(cluster().pods(), IsEmpty());
-  EXPECT_THAT(books().roster.members(), IsEmpty());
+  EXPECT_THAT(view().queue.pods(), IsEmpty());
 }
 
 TEST_F(SinglePods, AListDropsAPodThatOnlyAnEarlierFilterCallShowed) {
@@ -140,8 +141,8 @@ TEST_F(SinglePods, DemandTakesBoundedMemory) {
     pod.eligibility.rules.zones = {std::to_string(i / 20)};
     apply(PodSeen{pod});
   }
-  EXPECT_LE(books().scorer.demand().shapes().size(), Demand::kShapes);
-  EXPECT_LE(books().scorer.demand().eligibilities().size(), Demand::kEligibilities);
+  EXPECT_LE(view().scorer.demand().shapes().size(), Demand::kShapes);
+  EXPECT_LE(view().scorer.demand().eligibilities().size(), Demand::kEligibilities);
   EXPECT_EQ(answer(gpu_pod("p", 1)), "a");
 }
 
@@ -196,17 +197,17 @@ TEST_F(SinglePods, AClaimedDeviceNeedNotBeInAllocatable) {
             "dra");
 }
 
-TEST_F(SinglePods, FilterTheLedgerAndExplainCountOneAndTheSameRequest) {
+TEST_F(SinglePods, FilterAndExplainCountOneAndTheSameRequest) {
   add_node("a", 2);
   const auto pod = [](const std::string& name) {
     return gpu_pod(name, 0, "",
                    "spec: {resourceClaims: [{name: link}], containers: [{resources: {limits: "
                    "{nvidia.com/gpu: 2, example.com/licence: 1}}}]}");
   };
-  // kube-scheduler offers the node, so it must have been told to ignore the preemptor.
+  // kube-scheduler offers the node, so it must have been told to ignore the licence.
   EXPECT_EQ(answer(pod("p"), "a"), "a");
   EXPECT_EQ(answer(pod("q"), "a"), "reserved");
-  EXPECT_EQ(scheduler().apply(ExplainCall{uid("q")}, now_).reason.refusal, Refusal::kReserved);
+  EXPECT_EQ(explain_pod(view(), cluster().pending(uid("q")), now_).reason.refusal, Refusal::kReserved);
   remove("p");
   EXPECT_THAT(pass(1), ElementsAre("q"));
   EXPECT_EQ(promised("q"), "a");
@@ -220,7 +221,7 @@ TEST_F(SinglePods, AScrapeChangesNoPlacement) {
     for (int i = 0; i < 200; ++i) {
       answers.push_back(
           answer(gpu_pod(fmt::format("p{}", i), 1 + (i % 3), i % 5 == 1 ? "gpu-model=A100" : "")));
-      for (const NodeState* node : scraping ? cluster().nodes() : Nodes()) books().scorer.stranded(*node);
+      for (const NodeState* node : scraping ? cluster().nodes() : Nodes()) view().scorer.stranded(*node);
     }
     return answers;
   };
@@ -258,10 +259,10 @@ TEST_F(SinglePods, ARefusedBindingFreesItsRoomAndAnotherNodeIsTried) {
 TEST_F(SinglePods, GpusWithNoCpuBesideThemAreStranded) {
   put(gpu_node("starved", 8, "", 3));
   add_node("roomy", 8);
-  EXPECT_EQ(books().scorer.stranded(*cluster().node("starved")), 0);
+  EXPECT_EQ(view().scorer.stranded(*cluster().node("starved")), 0);
   put_on("starved", gpu_pod("p", 1));
-  EXPECT_EQ(books().scorer.stranded(*cluster().node("starved")), 5);
-  EXPECT_EQ(books().scorer.stranded(*cluster().node("roomy")), 0);
+  EXPECT_EQ(view().scorer.stranded(*cluster().node("starved")), 5);
+  EXPECT_EQ(view().scorer.stranded(*cluster().node("roomy")), 0);
 }
 
 TEST_F(SinglePods, PreemptionTakesTheLeastHarmfulNodeThatWeWouldAcceptAndKeepsToIt) {
@@ -320,7 +321,7 @@ TEST_F(SinglePods, APodWithAnUnwieldyConstraintIsPlacedButIsNotDemand) {
   Json pod = gpu_pod("p", 1);
   pod.edit("spec").edit("tolerations") = Json::Array(600, yaml("{key: a, operator: Exists}"));
   EXPECT_EQ(answer(pod), "a");
-  EXPECT_THAT(books().scorer.demand().shapes(), IsEmpty());
+  EXPECT_THAT(view().scorer.demand().shapes(), IsEmpty());
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST_F(WholeCluster, OfTwoRivalsOneStartsWholeAndTheOtherHoldsNothing) {
   EXPECT_EQ(filter(second[0]).message(),
             "rayberth: there is no room for the whole gang: 5 pods of the whole RayCluster");
   expect_nothing_held();
-  EXPECT_EQ(scheduler().status(now_).waiting_groups, 2);
+  EXPECT_EQ(scheduler().stats(now_).waiting_groups, 2);
   for (const Json& pod : first) remove(name(pod));
   EXPECT_EQ(place(second), "cpu h1 h2 l1 l2");
 }

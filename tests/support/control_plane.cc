@@ -113,7 +113,7 @@ std::string ControlPlane::kubeconfig_through(int proxy_port, std::string_view us
   return kubeconfig(user, fmt::format("server: https://127.0.0.1:{}", proxy_port));
 }
 
-Outcome ControlPlane::kubectl(Strings arguments, std::string_view input) const {
+Exited ControlPlane::kubectl(Strings arguments, std::string_view input) const {
   arguments.insert(arguments.begin(),
                    {"kubectl", "--kubeconfig", file("kubeconfig"), "--cache-dir", file("cache")});
   return run(arguments, input);

@@ -31,7 +31,7 @@ class ControlPlane {
   // A new kubeconfig. `user` and `cluster` are YAML, merged over the administrator's.
   std::string kubeconfig(std::string_view user = "{}", std::string_view cluster = "{}");
   std::string kubeconfig_through(int proxy_port, std::string_view user = "{}");
-  Outcome kubectl(Strings arguments, std::string_view input = {}) const;
+  Exited kubectl(Strings arguments, std::string_view input = {}) const;
 
   void stop_apiserver() { apiserver_.reset(); }
   void start_apiserver();

@@ -129,19 +129,19 @@ Strings with_memory_cap([[maybe_unused]] int mib, Strings command) {
   return command;
 }
 
-Outcome run(const Strings& command, std::string_view input) {
+Exited run(const Strings& command, std::string_view input) {
   Process process(command, input);
   const int status = process.wait();
   return {status, process.out(), process.err()};
 }
 
-Outcome run_rayberth(Strings arguments, std::string_view input) {
+Exited run_rayberth(Strings arguments, std::string_view input) {
   arguments.insert(arguments.begin(), rayberth_binary());
   return run(arguments, input);
 }
 
 std::string output_of(const Strings& command, std::string_view input) {
-  const Outcome outcome = run(command, input);
+  const Exited outcome = run(command, input);
   if (outcome.status != 0)
     throw std::runtime_error(join(command, " ") + " failed:\n" + outcome.out + outcome.err);
   return outcome.out;

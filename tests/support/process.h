@@ -66,7 +66,7 @@ class Process {
   std::optional<int> status_;
 };
 
-struct Outcome {
+struct Exited {
   int status = 0;
   std::string out;
   std::string err;
@@ -76,8 +76,8 @@ struct Outcome {
 // their builds run it without.
 Strings with_memory_cap(int mib, Strings command);
 
-Outcome run(const Strings& command, std::string_view input = {});
-Outcome run_rayberth(Strings arguments, std::string_view input = {});
+Exited run(const Strings& command, std::string_view input = {});
+Exited run_rayberth(Strings arguments, std::string_view input = {});
 // The output of a command that must succeed.
 std::string output_of(const Strings& command, std::string_view input = {});
 

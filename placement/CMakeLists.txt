@@ -1,0 +1,2 @@
+add_folder_library(rayberth_scheduler)
+target_link_libraries(rayberth_scheduler PUBLIC rayberth_reporting)

@@ -1,0 +1,2 @@
+add_folder_library(rayberth_actions)
+target_link_libraries(rayberth_actions PUBLIC rayberth_queue)

@@ -1,0 +1,110 @@
+#include "placement/actions/obstacles.h"
+
+namespace rayberth {
+namespace {
+
+bool fits_volumes(const NodeVerdicts& verdicts, const NodeState& node) {
+  return std::ranges::all_of(verdicts.volumes, [&](const NodeConstraint& volume) {
+    return volume.matches(node.node.name, node.node.labels);
+  });
+}
+
+// What is known of the pod that takes this place. In a move most have yet to be created, and are taken to be
+// like the one that waits.
+const NodeVerdicts* verdicts_of(const Snapshot& view, const Gang& gang, const PodRequest& member) {
+  const NodeVerdicts* like = nullptr;
+  for (const std::string& uid : gang.members) {
+    const PodState& pod = *view.cluster.pod(uid);
+    if (pod.pending.get() == member.pod) return &view.queue.at(uid).verdicts;
+    if (member.traits != nullptr && pod.traits->group_key == member.traits->group_key)
+      like = &view.queue.at(uid).verdicts;
+  }
+  return like;
+}
+
+}  // namespace
+
+std::vector<Newcomer> newcomers_beside(const Snapshot& view, const Gang& gang) {
+  std::vector<Newcomer> pods;
+  for (const auto& [uid, assumed] : view.cluster.assumed_pods())
+    pods.push_back({view.cluster.pod(uid)->traits, assumed.node});
+  for (const Reservation& reservation : view.reservations.all()) {
+    const Gang* other = view.queue.gang_of(reservation.member);
+    if (other == nullptr || other == &gang || !reservation.evicts()) continue;
+    // Its first and last members stand for the leader and the workers.
+    for (const ReservedRoom& room : reservation.rooms) {
+      const NodeState* node = view.cluster.node(room.node_name);
+      for (const std::string& uid : {other->members.front(), other->members.back()}) {
+        if (node != nullptr) pods.push_back({view.cluster.pod(uid)->traits, node});
+      }
+    }
+  }
+  return pods;
+}
+
+bool has_intruder(const Snapshot& view, const PodShape& pod, const NodeState& node) {
+  const Cluster& cluster = view.cluster;
+  return std::ranges::any_of(cluster.intruders(), [&](const std::string& uid) {
+    const PodNeeds& other = view.cluster.pending(uid);
+    return !view.queue.serves(other) && is_for_lack_of_room(other.progress.verdict) &&
+           (cluster.gpus_in(other.request) > 0) == (cluster.gpus_in(pod.request) > 0) &&
+           fits(other.request, node.allocatable) &&
+           check_schedulable(other.eligibility, node.node) == Refusal::kNone;
+  });
+}
+
+bool is_doubted(const Snapshot& view, const Gang& gang) {
+  return std::ranges::any_of(gang.members, [&](const std::string& uid) {
+    return view.queue.at(uid).verdicts.probe != NodeVerdicts::Probe::kNone;
+  });
+}
+
+Obstacles bar_obstructed_nodes(const Snapshot& view, const Gang& gang, const AffinityCheck& affinity,
+                               GangRequest& needs) {
+  const auto stays = [](const PodEntry&) { return true; };
+  const bool doubted = is_doubted(view, gang);
+  Obstacles obstacles;
+  bool has_cause = affinity.matters();
+  for (size_t i = 0; i < needs.sets.size(); ++i) {
+    PodSetRequest& set = needs.sets[i];
+    Nodes exposed;
+    std::ranges::copy_if(view.cluster.nodes(), std::back_inserter(exposed), [&](const NodeState* node) {
+      return !set.is_leader && has_intruder(view, *set.members.front().pod, *node);
+    });
+    set.close(exposed);
+    for (PodRequest& member : set.members) {
+      const NodeVerdicts* known = verdicts_of(view, gang, member);
+      if (known == nullptr || (known->volumes.empty() && known->refused.empty() && known->unoffered.empty()))
+        continue;
+      obstacles.are_its_own = true;
+      has_cause |= !known->volumes.empty();
+      Nodes barred;
+      for (const NodeState* node : view.cluster.nodes()) {
+        const bool has_volumes = fits_volumes(*known, *node);
+        const bool is_unexplained =
+            has_volumes && known->rules_out(*node) && affinity.allows(i, *node, stays);
+        if (is_unexplained || !has_volumes) barred.push_back(node);
+        obstacles.are_known &= !(doubted && is_unexplained);
+      }
+      member.barred = ids_of(barred);
+    }
+  }
+  obstacles.are_its_own |= doubted;
+  obstacles.are_known &= !doubted || has_cause;
+  return obstacles;
+}
+
+bool is_tried(const Snapshot& view, const Gang& gang) {
+  return std::ranges::all_of(gang.members, [&](const std::string& uid) {
+    const PodNeeds& pod = view.cluster.pending(uid);
+    return !view.queue.serves(pod) || is_for_lack_of_room(pod.progress.verdict);
+  });
+}
+
+bool has_other_obstacle(const Snapshot& view, const Gang& gang) {
+  return std::ranges::any_of(gang.members, [&](const std::string& uid) {
+    return is_for_other_obstacle(view.cluster.pending(uid).progress.verdict);
+  });
+}
+
+}  // namespace rayberth

@@ -1,0 +1,21 @@
+#include "placement/actions/words.h"
+
+namespace rayberth {
+
+std::string name_of_job(const Cluster& cluster, const std::string& uid) {
+  const PodState& pod = *cluster.pod(uid);
+  const std::string& owner = cluster.job_of(*pod.traits).name();
+  const std::string job = owner.empty() ? "pod/" + pod.name : owner;
+  const size_t slash = job.find('/');
+  return fmt::format("{} {}{}", job.substr(0, slash), pod.traits->namespace_name, job.substr(slash));
+}
+
+std::string name_nodes(const std::set<std::string>& names) {
+  constexpr size_t kNamed = 4;
+  const size_t count = names.size();
+  Strings named(names.begin(), std::ranges::next(names.begin(), kNamed, names.end()));
+  return fmt::format("{} node{} ({}{})", count, count == 1 ? "" : "s", join(named, ", "),
+                     count > kNamed ? ", ..." : "");
+}
+
+}  // namespace rayberth

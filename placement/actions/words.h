@@ -1,0 +1,13 @@
+#pragma once
+
+#include "placement/actions/plan.h"
+
+// How Events name things.
+namespace rayberth {
+
+// Of a pending pod, such as "rayjob ml/tune". A pod that has no owner is a job itself.
+std::string name_of_job(const Cluster& cluster, const std::string& uid);
+// Such as "3 nodes (a, b, c)".
+std::string name_nodes(const std::set<std::string>& names);
+
+}  // namespace rayberth

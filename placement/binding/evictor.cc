@@ -1,0 +1,289 @@
+#include "placement/binding/evictor.h"
+
+#include "placement/actions/drain.h"
+#include "placement/actions/words.h"
+
+namespace rayberth {
+namespace {
+
+using Stage = Reservation::Stage;
+
+// For the API server to answer, and for a gang whose victims have gone to start.
+constexpr auto kEvictionTime = std::chrono::minutes(5);
+// After the API server has refused something other than an eviction.
+constexpr auto kRefusalPause = std::chrono::minutes(1);
+
+Reservation reservation_for(const Gang& gang, const Plan& plan) {
+  Reservation reservation{plan.terms, gang.members.front()};
+  std::map<std::string, Amounts> rooms;
+  for (const Placement& member : plan.placements) rooms[member.node->node.name].add(member.request);
+  for (auto& [name, amounts] : rooms) reservation.rooms.emplace_back(name, std::move(amounts));
+  return reservation;
+}
+
+std::string nodes_in(const Reservation& reservation) {
+  std::set<std::string> names;
+  for (const ReservedRoom& room : reservation.rooms) names.insert(room.node_name);
+  return name_nodes(names);
+}
+
+}  // namespace
+
+void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
+  Reservation round = reservation_for(gang, plan);
+  for (const PodEntry* victim : plan.victims) {
+    const bool overruns = plan.cause == EvictionCause::kPriority && !round.preemptor.outranks(victim->second);
+    round.victims[victim->first] = overruns ? EvictionCause::kOverrun : plan.cause;
+    if (!victim->second.deleting) round.to_evict.insert(victim->first);
+  }
+  if (!round.victims.empty()) {
+    round.stage = round.to_evict.empty() ? Stage::kEvicting : Stage::kDryRun;
+    round.expires = now + kEvictionTime;
+  }
+  if (round.stage == Stage::kDryRun) {
+    round.untried = round.to_evict;
+    for (const std::string& uid : round.to_evict)
+      effects_->emplace_back(Evict{ref_to(cluster_->entry(uid)), true});
+    for (const std::string& uid : gang.members) {
+      round.untried.insert(uid);
+      const PodNeeds& pod = cluster_->pending(uid);
+      const auto seat = std::ranges::find(plan.placements, uid, &Placement::uid);
+      // The API server binds no pod that has a gate, as one of another scheduler's may.
+      const bool is_seated = seat != plan.placements.end() && queue_->serves(pod);
+      effects_->emplace_back(Vet{pod.ref(), is_seated ? seat->node->node.name : ""});
+    }
+  }
+  reservations_->put(std::move(round), now);
+}
+
+void Evictor::commit(const Gang& gang, const Plan& plan, const Candidate& candidate, Time now) {
+  Reservation round = reservation_for(gang, plan);
+  round.key = gang.key;
+  round.stage = Stage::kEvicting;
+  round.expires = now + kEvictionTime;
+  if (const Reservation* earlier = reservations_->of(gang)) {
+    round.victims = earlier->victims;
+    if (earlier->stage == Stage::kEvicting) round.to_evict = earlier->to_evict;
+  }
+  std::set<std::string> others;
+  for (const PodEntry* victim : plan.victims) {
+    if (!round.victims.emplace(victim->first, plan.cause).second) continue;
+    if (has(candidate.victims, victim->first)) {
+      evictions_.note_preempted(*victim, why_evicted(round, *victim));
+    } else {
+      others.insert(victim->first);
+    }
+  }
+  for (const std::string& uid : others) evict(round, uid);
+  round.to_evict.merge(others);
+  ++revision_;
+  reservations_->put(std::move(round), now);
+  if (const std::string& uid = gang.members.front(); !cluster_->pending(uid).tolerates_closure)
+    nominator_->wake(uid);
+  close_nodes(now);
+}
+
+std::string Evictor::why_evicted(const Reservation& round, const PodEntry& victim) const {
+  const PodState& pod = victim.second;
+  const EvictionCause cause = round.victims.at(victim.first);
+  const std::string job = name_of_job(*cluster_, round.member);
+  if (cause == EvictionCause::kMove) {
+    return fmt::format(
+        "evicted so that its gang starts again on {}, because {} has found no room for a member in the "
+        "gang's domain for as long as rayberth.io/move-after allows",
+        nodes_in(round), job);
+  }
+  const std::string why =
+      cause == EvictionCause::kOverrun
+          ? "this pod's job is past its declared limit, and keeps it waiting"
+          : fmt::format("its priority of {} is above this pod's {}", round.key.priority, pod.priority);
+  return fmt::format("evicted for {}, because {}{}", job, why,
+                     round.room_on(pod.node->node.name) != nullptr ? "" : "; a gang goes whole");
+}
+
+void Evictor::evict(const Reservation& round, const std::string& uid) {
+  if (cluster_->pod(uid) == nullptr) return;
+  const PodEntry& victim = cluster_->entry(uid);
+  const PodTraits& traits = *victim.second.traits;
+  // A worker can finish its tasks only while its leader lives.
+  Strings workers;
+  for (const std::string& other : traits.is_leader() ? keys_of(round.victims) : Strings()) {
+    const PodState* pod = cluster_->pod(other);
+    if (pod != nullptr && other != uid && pod->traits->workload_id == traits.workload_id &&
+        drains(*pod, cluster_->config()))
+      workers.push_back(other);
+  }
+  evictions_.evict(victim, round.victims.at(uid), why_evicted(round, victim), std::move(workers));
+}
+
+bool Evictor::has_room_coming(const Reservation& round, Time now) const {
+  return std::ranges::all_of(round.rooms, [&](const ReservedRoom& room) {
+    const NodeState* node = cluster_->node(room.node_name);
+    return node != nullptr &&
+           (!node->closing || is_eligible(cluster_->pending(round.member).eligibility, *node)) &&
+           fits(room.amounts, with(node->free, reservations_->coming_free(round, *node, now)));
+  });
+}
+
+// The cluster has had time to change since the victims were chosen.
+bool Evictor::is_still_right(const Reservation& round, Time now) const {
+  const Gang* gang = queue_->gang_of(round.member);
+  const auto is_lost = [&](const std::string& uid) {
+    return cluster_->pod(uid) == nullptr || cluster_->pod(uid)->deleting;
+  };
+  if (gang == nullptr || !std::holds_alternative<Waiting>(gang->phase) || gang->outdated ||
+      queue_->job_of(*gang).life(now) != Life::kLive || !has_room_coming(round, now) ||
+      std::ranges::any_of(round.neighbours, is_lost))
+    return false;
+  PodEntries victims;
+  for (const auto& [uid, cause] : round.victims) {
+    if (cluster_->pod(uid) != nullptr && cause != EvictionCause::kMove)
+      victims.push_back(&cluster_->entry(uid));
+  }
+  return VictimEvaluator(round.preemptor, *cluster_, now).objections_to(victims).empty();
+}
+
+void Evictor::close_if_tried(Reservation& round, Time now) {
+  if (now >= round.expires || round.stage != Stage::kDryRun || !round.untried.empty()) return;
+  round.stage = Stage::kClosing;
+  close_nodes(now);
+}
+
+void Evictor::evict_if_closed(Reservation& round, Time now) {
+  const auto is_closed = [&](const ReservedRoom& room) { return taints_->is_closed(room.node_name, now); };
+  if (now >= round.expires || round.stage != Stage::kClosing || !std::ranges::all_of(round.rooms, is_closed))
+    return;
+  ++revision_;
+  if (!is_still_right(round, now)) {
+    round.expires = now;
+    return;
+  }
+  round.stage = Stage::kEvicting;
+  const bool moves = round.victims.begin()->second == EvictionCause::kMove;
+  announcer_->warn(
+      *queue_->gang_of(round.member),
+      {moves ? "GroupMoving" : "GroupEvicting",
+       fmt::format("evicting {} pods{}, to start {} on {}", round.victims.size(), moves ? " of its own" : "",
+                   name_of_job(*cluster_, round.member), nodes_in(round))});
+  for (const std::string& uid : round.to_evict) evict(round, uid);
+}
+
+void Evictor::close_nodes(Time now) {
+  std::set<std::string> wanted;
+  for (const Reservation& round : reservations_->all()) {
+    if (round.stage < Stage::kClosing) continue;
+    for (const ReservedRoom& room : round.rooms) wanted.insert(room.node_name);
+  }
+  const Strings begun = taints_->keep(wanted, *cluster_, now, *effects_);
+  for (Reservation& round : reservations_->edit()) evict_if_closed(round, now);
+  if (begun.empty()) return;
+  for (const auto& [uid, assumed] : cluster_->assumed_pods()) {
+    if (binder_->stage_of(uid) == Binder::Stage::kPlanned && has(begun, assumed.node->node.name))
+      nominator_->wake(uid);
+  }
+}
+
+void Evictor::run(Time now) {
+  evictions_.send_due(now);
+  close_nodes(now);
+}
+
+// Ends a round in which nobody has been evicted yet.
+void Evictor::call_off(Reservation& round, const std::string& refusal, Time now) {
+  ++revision_;
+  if (now >= std::exchange(round.expires, now) || queue_->find(round.member) == nullptr) return;
+  queue_->evictions(round.member).until = now + kRefusalPause;
+  announcer_->warn(
+      round.member, "EvictionRefused",
+      fmt::format("nobody is evicted for {}: {}", name_of_job(*cluster_, round.member), refusal));
+}
+
+void Evictor::take(const EvictResult& result, Time now) {
+  evictions_.take(result, now);
+  for (Reservation& round : reservations_->edit()) {
+    if (now >= round.expires || queue_->find(round.member) == nullptr) continue;
+    if (result.dry_run ? round.untried.erase(result.uid) == 0
+                       : round.stage != Stage::kEvicting || round.to_evict.erase(result.uid) == 0)
+      continue;
+    ++revision_;
+    if (result.refusal.empty()) {
+      close_if_tried(round, now);
+      continue;
+    }
+    EvictionBackoff& backoff = queue_->evictions(round.member);
+    if (now >= std::exchange(backoff.spared_until, now + kEvictionTime)) backoff.spared.clear();
+    backoff.spared.insert(result.uid);
+    announcer_->warn(
+        round.member, "EvictionRefused",
+        fmt::format("no room is made for {}: {}", name_of_job(*cluster_, round.member), result.refusal));
+    round.victims.erase(result.uid);
+    if (result.dry_run) round.expires = now;
+  }
+}
+
+void Evictor::take(const VetResult& result, Time now) {
+  if (queue_->find(result.uid) == nullptr) return;
+  const bool is_news = result.refusal.empty() &&
+                       std::exchange(queue_->verdicts(result.uid).volumes, result.volumes) != result.volumes;
+  for (Reservation& round : reservations_->edit()) {
+    if (round.untried.erase(result.uid) == 0) continue;
+    if (!result.refusal.empty()) {
+      call_off(round, result.refusal, now);
+    } else if (is_news) {
+      // The nodes were chosen in ignorance of its volumes.
+      round.expires = now;
+      ++revision_;
+    }
+    close_if_tried(round, now);
+  }
+}
+
+void Evictor::take(const CloseResult& result, Time now) {
+  taints_->take(result);
+  for (Reservation& round : reservations_->edit()) {
+    if (!result.refusal.empty() && round.stage == Stage::kClosing &&
+        round.room_on(result.node_name) != nullptr)
+      call_off(round, result.refusal, now);
+  }
+  close_nodes(now);
+}
+
+// Whether kube-scheduler has refused one of the cleared nodes to every member.
+bool Evictor::is_ruled_out(const Reservation& round, const Gang& gang) const {
+  return gang.reason.refusal == Refusal::kRuledOut &&
+         std::ranges::any_of(round.rooms, [&](const ReservedRoom& room) {
+           const NodeState* node = cluster_->node(room.node_name);
+           return node == nullptr || std::ranges::all_of(gang.members, [&](const std::string& uid) {
+                    return std::ranges::binary_search(queue_->at(uid).verdicts.unoffered, node->id);
+                  });
+         });
+}
+
+void Evictor::carry_on(Reservation round, Time now) {
+  if (queue_->find(round.member) == nullptr ||
+      cluster_->job_of(*cluster_->pod(round.member)->traits).life(now) == Life::kEnded)
+    return;
+  const Gang* gang = queue_->gang_of(round.member);
+  const bool has_evicted = round.stage == Stage::kEvicting;
+  if (gang != nullptr && gang->is_granted()) {
+    if (has_evicted) reservations_->put(std::move(round), now);
+    return;
+  }
+  const bool awaits_victims = std::ranges::any_of(round.victims, [&](const auto& victim) {
+    const PodState* pod = cluster_->pod(victim.first);
+    return pod != nullptr && is_leaving(*pod, now);
+  });
+  if (awaits_victims && has_evicted) round.expires = now + kEvictionTime;
+  const bool is_in_vain = gang != nullptr && has_evicted && !awaits_victims && is_ruled_out(round, *gang);
+  if (now < round.expires && !is_in_vain && has_room_coming(round, now))
+    return reservations_->put(std::move(round), now);
+  EvictionBackoff& backoff = queue_->evictions(round.member);
+  if (has_evicted) {
+    backoff.until = now + (std::chrono::minutes(1) * (1 << std::min(backoff.rounds++, 8)));
+    backoff.victims = keys_of(round.victims);
+  } else {
+    backoff.until = std::max(backoff.until, now + std::chrono::milliseconds(500));
+  }
+}
+
+}  // namespace rayberth

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "placement/cluster/cluster.h"
+#include "placement/workload/refusal.h"
+
+namespace rayberth {
+
+// A gang's pods of one worker group, or its leader.
+struct Part {
+  std::string group_key;
+  std::vector<Strings> replicas;  // UIDs. A replica that is partly placed has only its other pods here.
+
+  bool operator==(const Part&) const = default;
+};
+
+// Who is in a gang.
+struct GangSpec {
+  std::string workload_id;  // Empty for a single pod, which is a gang of one and has no parts.
+  std::string key;          // The same from one formation to the next.
+  std::vector<Part> parts;
+  Reason obstacle;         // Why it cannot be planned yet.
+  bool completes = false;  // It is the rest of a gang that is partly bound.
+  bool anchored = false;   // Where it may go depends on pods that are placed already.
+
+  Strings members() const;
+  bool operator==(const GangSpec&) const = default;
+};
+
+// Whether a rule of its group or of its workload puts the pod in a gang.
+bool is_ganged(const PodNeeds& pod, const Cluster& cluster);
+
+// Sorts a workload's ganged pods that have no node and are not assumed into gangs, as docs/gangs.md
+// describes.
+std::vector<GangSpec> form_gangs(const std::string& workload_id, const Cluster& cluster);
+
+}  // namespace rayberth

@@ -1,0 +1,151 @@
+#include "placement/queue/reservations.h"
+
+#include "placement/workload/index.h"
+
+namespace rayberth {
+namespace {
+
+// Whether a pod could not have been put into `free` without the room that was kept there.
+bool cuts_into(const ReservedRoom& room, Amounts free, const Amounts& request) {
+  if (!fits(request, free)) return false;
+  free.add(room.kept, -1);
+  return !fits(request, free);
+}
+
+}  // namespace
+
+const Reservation* Reservations::of(const Gang& gang) const {
+  if (all_.empty()) return nullptr;
+  for (const std::string& uid : gang.members) {
+    if (const size_t* place = find_in(places_, uid)) return &all_[*place];
+  }
+  return nullptr;
+}
+
+// A hold can fail, so a gang that has evicted keeps the room that its hold has no need of.
+Amounts Reservations::still_wanted(const Reservation& reservation, const ReservedRoom& room) const {
+  const Gang* gang = queue_->gang_of(reservation.member);
+  if (gang == nullptr || !gang->is_granted()) return room.amounts;
+  if (!reservation.evicts() || !std::holds_alternative<Held>(gang->phase)) return {};
+  Amounts wanted = room.amounts;
+  for (const std::string& uid : gang->members) {
+    const AssumedPod* assumed = cluster_->assumed(uid);
+    if (assumed != nullptr && assumed->node->node.name == room.node_name) wanted.add(assumed->amounts, -1);
+  }
+  wanted.lower_to(room.amounts);
+  return wanted;
+}
+
+Amounts Reservations::coming_free(const Reservation& reservation, const NodeState& node, Time now) const {
+  std::vector<const Reservation*> clearing = {&reservation};
+  Amounts free;
+  // Jobs that clear one node share what comes free there, the earlier first.
+  for (const Reservation& earlier : all_) {
+    if (!reservation.evicts() || earlier.member == reservation.member) break;
+    const ReservedRoom* room = earlier.evicts() ? earlier.room_on(node.node.name) : nullptr;
+    if (room == nullptr) continue;
+    clearing.push_back(&earlier);
+    free.add(still_wanted(earlier, *room), -1);
+  }
+  for (const PodEntry* entry : node.pods) {
+    const auto& [uid, pod] = *entry;
+    const auto evicts = [&](const Reservation* one) { return one->victims.contains(entry->first); };
+    const bool is_counted = reservation.evicts() ? std::ranges::any_of(clearing, evicts)
+                                                 : reservation.awaited.contains(uid) ||
+                                                       can_go_at_once(pod, reservation.preemptor, *cluster_);
+    if (pod.deleting ? is_leaving(pod, now) : is_counted) free.add(pod.request());
+  }
+  return free;
+}
+
+Amounts Reservations::kept_by(const Reservation& reservation, const ReservedRoom& room, Time now) const {
+  const NodeState* node = cluster_->node(room.node_name);
+  if (node == nullptr) return {};
+  const Amounts wanted = still_wanted(reservation, room);
+  Amounts kept = wanted;
+  kept.add(coming_free(reservation, *node, now), -1);
+  kept.lower_to(wanted);
+  kept.lower_to(node->free);
+  return kept;
+}
+
+ReservationSet Reservations::against(const Gang& gang, Time now) const {
+  ReservationSet some;
+  for (const Reservation& one : all_)
+    some.push_back(!is_ahead(gang, one, now) && !may_backfill(gang, one, *cluster_, now));
+  for (const std::string& uid : gang.members) {
+    if (const size_t* place = all_.empty() ? nullptr : find_in(places_, uid)) some[*place] = false;
+  }
+  while (!some.empty() && !some.back()) some.pop_back();
+  return some;
+}
+
+void Reservations::keep_off(const ReservationSet& some, Draft& draft, Time now) const {
+  for (size_t i = 0; i < all_.size(); ++i) {
+    if (!contains(some, i)) continue;
+    for (const ReservedRoom& room : all_[i].rooms) {
+      const NodeState* node = cluster_->node(room.node_name);
+      if (node == nullptr) continue;
+      // The draft may have kept it already, for a pod that is nominated there.
+      Amounts kept = kept_by(all_[i], room, now);
+      kept.lower_to(draft.free(*node));
+      draft.add_pod(*node, kept);
+    }
+  }
+}
+
+void Reservations::keep_off_wholly(const ReservationSet& some, Draft& draft) const {
+  for (size_t i = 0; i < all_.size(); ++i) {
+    if (!contains(some, i)) continue;
+    for (const ReservedRoom& room : all_[i].rooms) {
+      if (const NodeState* node = cluster_->node(room.node_name)) draft.add_pod(*node, room.amounts);
+    }
+  }
+}
+
+bool Reservations::is_backfill(const Gang& gang, const Nodes& nodes, Time now) const {
+  const Amounts& request = cluster_->pending(gang.members.back()).request;
+  return std::ranges::any_of(all_, [&](const Reservation& one) {
+    const auto takes_its_room = [&](const NodeState* node) {
+      const ReservedRoom* room = one.room_on(node->node.name);
+      return room != nullptr && cuts_into(*room, node->free, request);
+    };
+    return std::ranges::any_of(nodes, takes_its_room) && !has(gang.members, one.member) &&
+           !is_ahead(gang, one, now);
+  });
+}
+
+int64_t Reservations::count_intrusions(const PodState& pod) const {
+  return std::ranges::count_if(all_, [&](const Reservation& one) {
+    const ReservedRoom* room = one.room_on(pod.node->node.name);
+    return room != nullptr && cuts_into(*room, with(pod.node->free, pod.request()), pod.request());
+  });
+}
+
+void Reservations::put(Reservation reservation, Time now) {
+  if (const Gang* gang = queue_->gang_of(reservation.member)) reservation.key = gang->key;
+  for (ReservedRoom& room : reservation.rooms) room.kept = kept_by(reservation, room, now);
+  const auto [place, added] = places_.try_emplace(reservation.member, all_.size());
+  (added ? all_.emplace_back() : all_[place->second]) = std::move(reservation);
+}
+
+std::vector<Reservation> Reservations::take_all() {
+  places_.clear();
+  return std::exchange(all_, {});
+}
+
+void Reservations::update_keys() {
+  for (Reservation& reservation : all_) {
+    if (const Gang* gang = queue_->gang_of(reservation.member)) reservation.key = gang->key;
+  }
+}
+
+void Reservations::note_freed(const std::set<std::string>& node_names, Time now) {
+  for (Reservation& reservation : all_) {
+    for (ReservedRoom& room : reservation.rooms) {
+      if (node_names.contains(room.node_name)) room.kept.raise_to(kept_by(reservation, room, now));
+    }
+  }
+}
+
+}  // namespace rayberth

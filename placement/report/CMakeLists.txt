@@ -1,0 +1,2 @@
+add_library(rayberth_report INTERFACE)
+target_link_libraries(rayberth_report INTERFACE rayberth_workload)

@@ -1,0 +1,2 @@
+add_folder_library(rayberth_reporting)
+target_link_libraries(rayberth_reporting PUBLIC rayberth_binding rayberth_report)

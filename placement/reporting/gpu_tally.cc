@@ -1,0 +1,83 @@
+#include "placement/reporting/gpu_tally.h"
+
+namespace rayberth {
+namespace {
+
+GpuTally tally_of(const NodeState& node, const Amounts& kept) {
+  GpuTally tally;
+  for (const auto& [name, count] : node.gpus) {
+    const int64_t idle = std::clamp<int64_t>(node.free.of(name) + node.assumed.of(name), 0, count);
+    const int64_t open = std::clamp<int64_t>(node.free.of(name), 0, idle);
+    tally.all += count;
+    tally.idle += idle;
+    tally.assumed += idle - open;
+    tally.reserved += std::min(kept.of(name), open);
+  }
+  if (!node.leaving.empty()) return {.all = tally.all, .leaving = tally.all, .idle = tally.idle};
+  tally.used = tally.all - tally.idle;
+  if (is_closed(node.node))
+    return {.all = tally.all, .used = tally.used, .cordoned = tally.idle, .idle = tally.idle};
+  tally.free = tally.idle - tally.reserved;
+  return tally;
+}
+
+}  // namespace
+
+GpuTallies tally_gpus(const Snapshot& view, Time now) {
+  std::unordered_map<const NodeState*, Amounts> kept;
+  for (const Reservation& reservation : view.reservations.all()) {
+    for (const ReservedRoom& room : reservation.rooms)
+      kept[view.cluster.node(room.node_name)].add(view.reservations.kept_by(reservation, room, now));
+  }
+  const Amounts none;
+  GpuTallies tallies;
+  for (const NodeState* node : view.cluster.nodes()) {
+    const auto found = kept.find(node);
+    tallies.push_back(tally_of(*node, found == kept.end() ? none : found->second));
+  }
+  return tallies;
+}
+
+bool is_closed(const Node& node) {
+  return node.unschedulable || std::ranges::any_of(node.taints, [](const Taint& taint) {
+           return taint.key == "node.kubernetes.io/not-ready" ||
+                  taint.key == "node.kubernetes.io/unreachable";
+         });
+}
+
+const std::string& model_of(const NodeState& node) {
+  static const std::string unknown = "unknown";
+  return node.facts.gpu_model.empty() ? unknown : node.facts.gpu_model;
+}
+
+std::map<std::string, GpuReport::Model> tally_models(const Cluster& cluster, const GpuTallies& tallies,
+                                                     const Strings& hierarchy) {
+  std::vector<Level> levels;
+  for (const std::string& key : hierarchy) levels.push_back(level_of(key, hierarchy));
+  std::map<std::string, GpuReport::Model> models;
+  std::map<std::tuple<std::string_view, size_t, std::string>, int64_t> in_domains;
+  for (size_t i = 0; i < tallies.size(); ++i) {
+    const NodeState& node = *cluster.nodes()[i];
+    const GpuTally& tally = tallies[i];
+    if (tally.all == 0) continue;
+    GpuReport::Model& model = models[model_of(node)];
+    model.tally.add(tally);
+    Amounts least{.cpu = 1, .memory = 1, .pods = 1};
+    least.lower_to(node.allocatable);
+    const int64_t open = fits(least, node.free) ? tally.open() : 0;
+    const int64_t whole = open == tally.all ? open : 0;
+    const auto raise = [&](const std::string& scope, int64_t gpus) {
+      model.largest_gang[scope] = std::max(model.largest_gang[scope], gpus);
+    };
+    raise("node", open);
+    model.largest_gang["cluster"] += whole;
+    for (size_t depth = 0; depth < levels.size(); ++depth) {
+      std::string domain = whole == 0 ? "" : domain_of(node, levels[depth]);
+      raise(hierarchy[depth],
+            domain.empty() ? 0 : in_domains[{model_of(node), depth, std::move(domain)}] += whole);
+    }
+  }
+  return models;
+}
+
+}  // namespace rayberth

@@ -1,0 +1,117 @@
+#include "placement/reviewer.h"
+
+#include "placement/actions/preempt.h"
+#include "placement/actions/reserve.h"
+
+namespace rayberth {
+namespace {
+
+// Every pod that comes or goes calls for a review, which so takes a twentieth of the time at most.
+constexpr auto kReviewPeriod = std::chrono::milliseconds(100);
+constexpr auto kRestForANode = 20 * kTimeForANode;
+
+}  // namespace
+
+void Reviewer::take(const ClusterEvent& event) {
+  const std::vector<Reservation>& all = reservations_->all();
+  in_doubt_ |=
+      std::visit(Overloaded{[](const NodeChanged&) {
+                              return false;
+                            },  // It is among the Changes.
+                                // A gang evicts only once kube-scheduler has tried its members.
+                            [&](const PodPending& pod) {
+                              const Gang* gang = queue_->gang_of(pod.uid);
+                              return gang != nullptr && !gang->is_single() &&
+                                     cluster_->pending(pod.uid).progress.refusal != pod.before.refusal;
+                            },
+                            [&](const PodSettled& pod) {
+                              if (pod.has_gone) return !all.empty();
+                              return pod.deleting || turns_on_new_pods_ ||
+                                     std::ranges::any_of(all, [&](const Reservation& one) {
+                                       return one.room_on(pod.node_name) != nullptr;
+                                     });
+                            },
+                            [](const auto&) { return true; }},
+                 event);
+}
+
+bool Reviewer::is_next(const Gang& gang, Time now) const {
+  if (gang.searches.considered || !gang.lacks_only_room()) return false;
+  // The victims of an earlier leader may be on their way out.
+  if (outranks_some(*cluster_, gang)) return true;
+  return may_reserve(*view_, gang, now) &&
+         std::ranges::none_of(reservations_->all(), [&](const Reservation& one) {
+           const Gang* other = queue_->gang_of(one.member);
+           return !one.evicts() && one.key < gang.key && other != nullptr &&
+                  other->shape.hardware == gang.shape.hardware;
+         });
+}
+
+int64_t Reviewer::review(Time now) {
+  serial_ += has_news() ? 1 : 0;
+  in_doubt_ = false;
+  revision_ = evictor_->revision() + turns_->revision();
+  turns_on_new_pods_ = !cluster_->assumed_pods().empty();
+
+  Review review(*view_, now, serial_, reservations_->take_all());
+  for (const Reservation& earlier : review.before) {
+    if (earlier.evicts()) evictor_->carry_on(earlier, now);
+  }
+  const auto actions = actions_for(review);
+  for (const Gang* gang : queue_->waiting()) {
+    if (reservations_->of(*gang) == nullptr) consider(*gang, actions, now);
+    turns_on_new_pods_ |= gang->searches.victimless.review == serial_;
+  }
+  for (const Reservation& reservation : reservations_->all()) review.remind(reservation.expires);
+  reopen(review);
+
+  const int64_t work = review.work() + std::ssize(queue_->waiting());
+  again_ = review.again();
+  rests_until_ = now + std::max<Time::duration>(kReviewPeriod, kRestForANode * work);
+  return work;
+}
+
+void Reviewer::consider(const Gang& gang, const std::vector<std::unique_ptr<Action>>& actions, Time now) {
+  for (size_t i = 0; i < actions.size(); ++i) {
+    const auto [plan, lifts_gates, event] = actions[i]->attempt(gang);
+    for (const std::string& uid : gang.members) {
+      if (lifts_gates && queue_->serves(cluster_->pending(uid))) nominator_->lift_gate(uid);
+    }
+    if (event && std::exchange(gang.announced.by_action[i], event->reason) != event->reason)
+      announcer_->warn(gang, *event);
+    if (plan) return evictor_->commit(gang, *plan, now);
+  }
+}
+
+// Has those gangs planned again that may now use room which was kept from them.
+void Reviewer::reopen(Review& review) {
+  const std::vector<Reservation>& all = reservations_->all();
+  for (size_t i = 0; i < review.before.size(); ++i) {
+    for (const ReservedRoom& room : review.before[i].rooms) {
+      const NodeState* node = cluster_->node(room.node_name);
+      if (node == nullptr) continue;
+      const ReservedRoom* still = i < all.size() ? all[i].room_on(room.node_name) : nullptr;
+      Amounts kept = room.kept;
+      kept.lower_to(node->free);
+      if (still == nullptr || !fits(kept, still->kept)) cluster_->note_freed(*node);
+    }
+  }
+  if (all.empty()) return;
+  for (const Gang* gang : queue_->waiting()) {
+    const auto* waiting = std::get_if<Waiting>(&gang->phase);
+    if (waiting == nullptr || !gang->may_be_kept_off()) continue;
+    const ReservationSet against = reservations_->against(*gang, review.now);
+    for (size_t i = 0; i < waiting->kept_off.size(); ++i) {
+      if (waiting->kept_off[i] && !contains(against, i)) queue_->activate(*gang);
+    }
+  }
+  for (const Reservation& reservation : all) {
+    const Gang* reserver = queue_->gang_of(reservation.member);
+    if (reserver == nullptr || reservation.evicts()) continue;
+    for (const Gang* gang : queue_->waiting()) {
+      if (gang->is_large || gang->may_be_kept_off()) review.remind(when_it_passes(*gang, *reserver));
+    }
+  }
+}
+
+}  // namespace rayberth

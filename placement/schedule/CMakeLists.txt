@@ -1,2 +1,0 @@
-add_folder_library(rayberth_schedule)
-target_link_libraries(rayberth_schedule PUBLIC rayberth_policy PRIVATE Boost::headers)

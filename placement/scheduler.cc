@@ -1,0 +1,230 @@
+#include "placement/scheduler.h"
+
+#include "placement/actions/drain.h"
+#include "placement/binding/gates.h"
+
+namespace rayberth {
+namespace {
+
+using std::chrono::milliseconds;
+
+// After this much work the queue rests for as long again, so that calls are answered meanwhile.
+constexpr int64_t kBudget = 20'000;
+// Forming the gangs of a workload with many waiting pods is dear, and each of its pods' events calls for
+// it.
+constexpr size_t kManyPods = 600;
+constexpr auto kRestForAPod = std::chrono::microseconds(100);
+constexpr auto kLongestRest = milliseconds(1000);
+
+constexpr auto kSortPeriod = milliseconds(100);
+constexpr auto kWindowPeriod = milliseconds(200);
+
+}  // namespace
+
+Effects Scheduler::run(Time now) {
+  // 1. End the holds and Bindings whose time is up, or whose nodes are spoilt.
+  binder_.ring_alarms(now);
+  // 2. Make up for what went astray.
+  nominator_.repeat_lost(now);
+  forget_unwatched(now);
+  // 3. Form gangs and put them in order. Reserve or evict for those that do not fit, and plan those that may.
+  plan_queue(now);
+  // 4. Send the evictions that are due. Close the nodes that are being cleared, and open the others.
+  if (leading_) evictor_.run(now);
+  // 5. Show node autoscalers the first of those that still wait.
+  if (window_revision_ != queue_.revision() && now >= next_window_) {
+    open_window(cluster_, queue_, nominator_, now);
+    window_revision_ = queue_.revision();
+    next_window_ = now + kWindowPeriod;
+  }
+  return std::exchange(effects_, {});
+}
+
+Time Scheduler::next_deadline() const {
+  if (!effects_.empty() || binder_.has_doubts()) return {};
+  const bool has_work = !queue_.is_formed() || queue_.first_active() != nullptr || cluster_.has_changes();
+  return std::min(
+      {queue_.next_alarm(), sightings_.next_sweep(), evictor_.next_deadline(), nominator_.next_deadline(),
+       std::max(rests_until_, has_work ? Time() : std::max(reviewer_.due(), reviewer_.rests_until())),
+       window_revision_ != queue_.revision() ? next_window_ : Time::max()});
+}
+
+void Scheduler::plan_queue(Time now) {
+  if (now < rests_until_) return;
+  const size_t pods = queue_.form(now);
+  reviewer_.take(cluster_.changes());
+  const bool is_due = now >= reviewer_.due();
+  if ((queue_.first_active() != nullptr || is_due) && now >= queue_.sorted_at() + kSortPeriod) {
+    queue_.sort(now);
+    reservations_.update_keys();
+  }
+  // Room that has come free is reserved before anyone is planned into it.
+  int64_t work = is_due && now >= reviewer_.rests_until() ? review(now) : 0;
+  for (weigh_changes(now); queue_.first_active() != nullptr && work < kBudget;) {
+    const Gang& gang = *queue_.first_active();
+    const bool reserved = reservations_.of(gang) != nullptr;
+    work += turns_.take(gang, now);
+    // The gangs behind it must not get in before the reservation has passed to the next, or to a newcomer.
+    if (gang.is_granted() ? reserved : reviewer_.is_next(gang, now)) {
+      gang.searches.considered = true;
+      work += review(now);
+      weigh_changes(now);
+    }
+  }
+  Time::duration rest{};
+  if (queue_.first_active() != nullptr) rest = kTimeForANode * work;
+  if (pods >= kManyPods) rest += kRestForAPod * pods;
+  rests_until_ = now + std::min<Time::duration>(rest, kLongestRest);
+}
+
+// A search that costs more than the whole budget must not keep gangs from being planned.
+int64_t Scheduler::review(Time now) {
+  return std::min(reviewer_.review(now), kBudget / 2);
+}
+
+void Scheduler::weigh_changes(Time now) {
+  const Cluster::Changes changes = cluster_.take_changes();
+  if (changes.empty()) return;
+  reservations_.note_freed(changes.freed_nodes, now);
+  turns_.wake(changes, now);
+  filter_.wake_refused(changes);
+}
+
+void Scheduler::forget_unwatched(Time now) {
+  for (const std::string& uid : sightings_.sweep(now)) {
+    if (cluster_.assumed(uid) != nullptr) continue;
+    // If it exists after all, it must not be left asleep with nobody to wake it.
+    if (nominator_.is_asleep(uid)) nominator_.wake(uid);
+    sightings_.note_watched(uid);
+    dispatch(cluster_.erase(Kind::kPod, uid), now);
+    dispatch(cluster_.recount(now), now);
+  }
+}
+
+void Scheduler::put_pod(PodNeeds pod, Time now) {
+  const bool is_new = cluster_.pod(pod.uid) == nullptr;
+  const ClusterEvents events = cluster_.put_pod(pod);
+  if (is_new) scorer_.observe(pod, now);
+  dispatch(events, now);
+}
+
+void Scheduler::apply(Fact fact, Time now) {
+  const auto tell = [&](const ClusterEvents& events) { dispatch(events, now); };
+  std::visit(Overloaded{
+                 [&](NodeSeen& seen) { tell(cluster_.put_node(std::move(seen.node), now)); },
+                 [&](PodSeen& seen) {
+                   sightings_.note_watched(seen.pod.uid);
+                   put_pod(std::move(seen.pod), now);
+                 },
+                 [&](WorkloadSeen& seen) { tell(cluster_.put_workload(seen.uid, std::move(seen.workload))); },
+                 [&](ParentJobSeen& seen) { tell(cluster_.put_parent_job(seen.uid, std::move(seen.job))); },
+                 [&](const InterruptionSeen& seen) {
+                   tell(cluster_.note_interruption(seen.node_name, seen.time, now));
+                 },
+                 [&](BudgetSeen& seen) { tell(cluster_.put_budget(seen.uid, std::move(seen.budget))); },
+                 [&](const DevicesSeen& seen) { cluster_.put_devices(seen.key, seen.object); },
+                 [&](const Gone& gone) {
+                   if (gone.kind == Kind::kPod && is_pending(gone.key))
+                     sightings_.note_deleted(gone.key, now);
+                   tell(cluster_.erase(gone.kind, gone.key));
+                 },
+                 [&](const Synced& all) { cluster_.note_synced(all.kind); },
+                 [&](const Leading& lease) { set_leading(lease.leading, now); },
+                 [&](const BindCall& call) { binder_.take(call, now); },
+                 [&](const BindResult& result) { binder_.take(result, now); },
+                 [&](const EvictResult& result) { evictor_.take(result, now); },
+                 [&](const VetResult& result) { evictor_.take(result, now); },
+                 [&](const CloseResult& result) {
+                   if (leading_) evictor_.take(result, now);
+                 },
+                 [&](PatchLost& lost) { nominator_.note_lost(std::move(lost.uid), now); },
+             },
+             fact);
+  tell(cluster_.recount(now));
+}
+
+void Scheduler::dispatch(const ClusterEvents& events, Time now) {
+  const auto enqueue = [&](const std::string& uid) {
+    if (const PodNeeds& pod = cluster_.pending(uid); !pod.deleting) binder_.enqueue(pod, now);
+  };
+  const Overloaded take{[&](const NodeChanged& node) {
+                          binder_.take(node);
+                          // Only at the notice: a pod that is put there later has no work to save, and would
+                          // come back in a loop.
+                          if (node.begins_to_evict)
+                            evictor_.commit_drain(plan_drain(*cluster_.node(node.name), config_), now);
+                        },
+                        [&](const PodPending& pod) { binder_.take(pod, now); },
+                        [&](const PodRecounted& pod) { enqueue(pod.uid); },
+                        [&](const PodSettled& pod) {
+                          if (pod.is_newly_bound && cluster_.assumed(pod.uid) == nullptr)
+                            intrusions_ += reservations_.count_intrusions(*cluster_.pod(pod.uid));
+                          queue_.note_changed(pod.workload_id);
+                          binder_.take(pod, now);
+                        },
+                        // The pods that wait count on those that are placed.
+                        [&](const PodRegrouped& pod) {
+                          queue_.note_changed(pod.old_workload_id);
+                          queue_.note_changed(pod.workload_id);
+                        },
+                        [&](const WorkloadChanged& workload) {
+                          std::ranges::for_each(cluster_.pending_pods(workload.id), enqueue);
+                        },
+                        [](const OutlookChanged&) {}};
+  for (const ClusterEvent& event : events) {
+    if (const auto* pod = std::get_if<PodRecounted>(&event); pod != nullptr && !pod->had_gpus)
+      scorer_.observe(cluster_.pending(pod->uid), now);
+    if (!leading_) continue;
+    std::visit(take, event);
+    reviewer_.take(event);
+  }
+}
+
+void Scheduler::set_leading(bool leading, Time now) {
+  if (std::exchange(leading_, leading) == leading) return;
+  if (leading) {
+    // The date may have been put back since we last led.
+    rests_until_ = next_window_ = {};
+    reviewer_.hurry();
+    nominator_.clear();
+    taints_.begin(now);
+    return recover(now);
+  }
+  const std::string cause = "this extender's kube-scheduler no longer leads";
+  for (Effect& effect : effects_) {
+    if (const auto* bind = std::get_if<Bind>(&effect); bind != nullptr && !bind->dry_run)
+      effect = AnswerBind{bind->call.ticket, AnswerBind::Result::kRefused, cause};
+  }
+  std::erase_if(effects_, [](const Effect& effect) {
+    return !std::holds_alternative<AnswerBind>(effect) && !std::holds_alternative<Warn>(effect);
+  });
+  binder_.clear(cause);
+  queue_.clear();
+  reservations_.take_all();
+  evictor_.clear();
+  nominator_.clear();
+  taints_ = {};
+}
+
+// Whoever led before may have died among a gang's Bindings. Such gangs come first in the order, and get their
+// room before any call is answered.
+void Scheduler::recover(Time now) {
+  for (const NodeState* node : cluster_.nodes()) evictor_.commit_drain(plan_drain(*node, config_), now);
+  std::vector<const PodNeeds*> pods;
+  for (const auto& [uid, pod] : cluster_.pods()) {
+    if (pod.pending && !pod.deleting && queue_.gang_of(uid) == nullptr) pods.push_back(pod.pending.get());
+  }
+  std::ranges::sort(pods, {},
+                    [](const PodNeeds* pod) { return std::tie(pod->progress.created, pod->name, pod->uid); });
+  for (const PodNeeds* pod : pods) {
+    binder_.enqueue(*pod, now);
+    // Whoever led before may have refused it, and taken the duty to wake it along.
+    if (queue_.gang_of(pod->uid) != nullptr && pod->progress.verdict != SchedulerVerdict::kNone)
+      nominator_.wake(pod->uid);
+  }
+  queue_.form(now);
+  for (const Gang* gang = nullptr; (gang = queue_.first_active()) != nullptr && gang->spec.completes;)
+    turns_.take(*gang, now);
+}
+
+}  // namespace rayberth
