@@ -9,12 +9,14 @@ set(RAYBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,u
 include(cmake/Compiler.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Layers.cmake)
 
 # A library of every source file in the current folder, except a program's main.cc.
 function(add_folder_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} ${sources})
+  set_property(GLOBAL APPEND PROPERTY FOLDER_TARGETS ${name})
 endfunction()
 
 # One target a folder, each listed after those it depends on.
@@ -34,14 +36,17 @@ add_subdirectory(placement/report)
 add_subdirectory(placement/reporting)
 add_subdirectory(placement)
 add_subdirectory(advisor)
-add_subdirectory(simulate)
+add_subdirectory(input)
 add_subdirectory(extender/protocol)
-add_subdirectory(status)
+add_subdirectory(simulate)
 add_subdirectory(kube/client)
 add_subdirectory(server)
+add_subdirectory(status)
 add_subdirectory(webhook)
 add_subdirectory(extender)
 add_subdirectory(cli)
+set_target_properties(rayberth_status rayberth_cli PROPERTIES SEES_ONLY_REPORTS ON)
+check_layers()
 
 include(cmake/Packaging.cmake)
 

@@ -1,7 +1,7 @@
 #include "advisor/checks.h"
 #include "cli/commands.h"
-#include "cli/config.h"
-#include "cli/ray_inputs.h"
+#include "input/config.h"
+#include "input/ray_inputs.h"
 
 namespace rayberth {
 

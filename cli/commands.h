@@ -1,7 +1,8 @@
 #pragma once
 
 #include "document/result.h"
-#include "text/text.h"
+#include "simulate/command.h"
+#include "status/source.h"
 
 // Each command returns its exit status: 0 when all is well, 1 for findings. An error is status 2.
 namespace rayberth {
@@ -31,16 +32,6 @@ struct ExtenderOptions {
   std::string lease = "rayberth-scheduler";
 };
 Result<int> run_extender(const ExtenderOptions& options);
-
-// Where `status` and `explain` find their objects.
-struct SourceOptions {
-  std::string namespace_name;
-  Strings files;
-  std::string at;
-  std::string kubeconfig;
-  std::string context;
-  std::string config;
-};
 
 struct StatusOptions {
   SourceOptions source;
@@ -91,23 +82,8 @@ struct FitOptions {
 };
 Result<int> run_fit(const FitOptions& options);
 
-struct SimulateOptions {
-  Strings files;
-  bool groups = false;
-  std::string rack_key;
-  bool jobs = false;
-  int64_t nodes = 64;
-  int64_t rack_size = 0;
-  bool ignore_limits = false;
-  bool understate = false;
-  Strings policies;
-  uint64_t seed = 1;
-  size_t seeds = 5;
-  std::string svg;
-  std::string config;
-  std::string output = "table";
-};
-Result<int> run_simulate(const SimulateOptions& options);
-Result<int> simulate_jobs(const SimulateOptions& options);
+inline Result<int> run_simulate(const SimulateOptions& options) {
+  return options.jobs ? simulate_jobs(options) : simulate_packing(options);
+}
 
 }  // namespace rayberth

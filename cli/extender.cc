@@ -1,7 +1,7 @@
 #include "extender/extender.h"
 
-#include "cli/config.h"
 #include "cli/serve.h"
+#include "input/config.h"
 #include "server/certificate_files.h"
 
 namespace rayberth {

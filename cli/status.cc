@@ -1,12 +1,13 @@
 #include <unistd.h>
 
-#include "cli/status_dumps.h"
-#include "cli/status_live.h"
-#include "cli/status_text.h"
+#include "cli/commands.h"
 #include "runtime/log.h"
 #include "server/http_server.h"
+#include "status/dumps.h"
+#include "status/live_report.h"
 #include "status/page.h"
 #include "status/report.h"
+#include "status/text.h"
 // Keep this line: runtime/task.h must come before any other Asio header.
 #include <boost/asio/signal_set.hpp>
 

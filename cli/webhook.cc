@@ -1,7 +1,7 @@
 #include "webhook/webhook.h"
 
-#include "cli/config.h"
 #include "cli/serve.h"
+#include "input/config.h"
 #include "runtime/files.h"
 #include "server/certificate_files.h"
 #include "webhook/certificate_keeper.h"

@@ -2,7 +2,7 @@
 set(common <algorithm> <chrono> <expected> <functional> <map> <memory> <optional> <ranges> <set> <string>
            <unordered_map> <variant> <fmt/format.h>)
 set(asio <utility> <boost/asio/awaitable.hpp> <boost/asio/io_context.hpp> <boost/asio/use_awaitable.hpp>)
-foreach(name api labels workload cluster plan policy queue actions binding reporting scheduler advisor simulate status)
+foreach(name api labels workload cluster plan policy queue actions binding reporting scheduler advisor input simulate status)
   target_precompile_headers(rayberth_${name} PRIVATE ${common})
 endforeach()
 foreach(name client server webhook extender cli)

@@ -1,2 +1,2 @@
 add_folder_library(rayberth_simulate)
-target_link_libraries(rayberth_simulate PUBLIC rayberth_scheduler PRIVATE Boost::headers)
+target_link_libraries(rayberth_simulate PUBLIC rayberth_input rayberth_protocol PRIVATE Boost::headers)

@@ -8,4 +8,4 @@ add_custom_command(OUTPUT page_files.cc
 
 add_folder_library(rayberth_status)
 target_sources(rayberth_status PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc)
-target_link_libraries(rayberth_status PUBLIC rayberth_protocol PRIVATE rayberth_runtime)
+target_link_libraries(rayberth_status PUBLIC rayberth_client rayberth_input rayberth_protocol)

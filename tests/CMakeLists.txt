@@ -33,6 +33,8 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulati
 
 # These run against the real kube-apiserver, kube-scheduler and Ray. A suite shares one control plane, so
 # CTest runs each suite as one test. A new suite goes in a new file, which makes CMake look again.
+add_test(NAME Layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers/check.py ${PROJECT_BINARY_DIR})
+
 file(GLOB cluster CONFIGURE_DEPENDS cluster/*.cc ray/*.cc)
 add_tests(cluster_tests ${cluster})
 foreach(source ${cluster})

@@ -1,5 +1,5 @@
 add_folder_library(rayberth_webhook)
-target_link_libraries(rayberth_webhook PUBLIC rayberth_advisor rayberth_client rayberth_server)
+target_link_libraries(rayberth_webhook PUBLIC rayberth_input rayberth_client rayberth_server)
 
 # The hook as a string literal, without its comments and empty lines.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS drain_hook.sh)

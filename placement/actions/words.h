@@ -5,7 +5,7 @@
 // How Events name things.
 namespace rayberth {
 
-// Of a pending pod, such as "rayjob ml/tune". A pod that has no owner is a job itself.
+// Of a pending pod, such as "job ml/tune". A pod that has no owner is a job itself.
 std::string name_of_job(const Cluster& cluster, const std::string& uid);
 // Such as "3 nodes (a, b, c)".
 std::string name_nodes(const std::set<std::string>& names);

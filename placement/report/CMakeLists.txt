@@ -1,2 +1,3 @@
 add_library(rayberth_report INTERFACE)
+set_property(GLOBAL APPEND PROPERTY FOLDER_TARGETS rayberth_report)
 target_link_libraries(rayberth_report INTERFACE rayberth_workload)

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "cli/workloads.h"
+#include "simulate/scenario_files.h"
 #include "tests/bench/bench.h"
 
 namespace rayberth {

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "cli/manifests.h"
 #include "document/read.h"
+#include "input/manifests.h"
 #include "kube/api/timestamp.h"
 #include "runtime/files.h"
 #include "tests/bench/bench.h"

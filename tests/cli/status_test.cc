@@ -1,9 +1,9 @@
 // `status`, and what `explain` and `simulate` share with it, from dumps.
 
-#include "cli/workloads.h"
 #include "document/read.h"
 #include "extender/protocol/objects.h"
 #include "extender/scheduler_metrics.h"
+#include "simulate/scenario_files.h"
 #include "tests/support/device_objects.h"
 #include "tests/support/testing.h"
 

@@ -2,8 +2,8 @@
 
 #include <iosfwd>
 
-#include "cli/config.h"
 #include "document/editor.h"
+#include "input/config.h"
 #include "labels/stamp.h"
 
 namespace rayberth {

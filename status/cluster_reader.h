@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/status_config.h"
 #include "kube/client/informer.h"
+#include "status/installed_config.h"
 #include "status/inventory.h"
 
 namespace rayberth {

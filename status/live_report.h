@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/status_cluster.h"
+#include "status/cluster_reader.h"
 
 namespace rayberth {
 

@@ -1,4 +1,4 @@
-#include "cli/status_cluster.h"
+#include "status/cluster_reader.h"
 
 #include "extender/protocol/objects.h"
 

@@ -2,11 +2,10 @@
 #include <mutex>
 #include <thread>
 
-#include "cli/commands.h"
-#include "cli/config.h"
-#include "cli/figures.h"
-#include "cli/workloads.h"
+#include "input/config.h"
 #include "simulate/experiments.h"
+#include "simulate/figures.h"
+#include "simulate/scenario_files.h"
 
 namespace rayberth {
 namespace {
@@ -99,8 +98,7 @@ Result<std::vector<Figure>> simulate_groups(const Scenario& scenario, const Conf
 
 }  // namespace
 
-Result<int> run_simulate(const SimulateOptions& options) {
-  if (options.jobs) return simulate_jobs(options);
+Result<int> simulate_packing(const SimulateOptions& options) {
   // The runs take time in proportion to the square of this.
   constexpr int64_t kMostGpus = 200'000;
   auto config = load_config(options.config);

@@ -1,4 +1,4 @@
-#include "cli/table.h"
+#include "text/table.h"
 
 namespace rayberth {
 namespace {

@@ -1,10 +1,10 @@
-#include "cli/workloads.h"
+#include "simulate/scenario_files.h"
 
 #include <set>
 
-#include "cli/manifests.h"
 #include "document/read.h"
 #include "extender/protocol/objects.h"
+#include "input/manifests.h"
 #include "placement/cluster/devices.h"
 #include "placement/cluster/leaving.h"
 #include "runtime/files.h"

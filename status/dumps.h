@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/commands.h"
-#include "cli/manifests.h"
+#include "input/manifests.h"
 #include "status/inventory.h"
+#include "status/source.h"
 
 namespace rayberth {
 

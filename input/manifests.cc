@@ -1,4 +1,4 @@
-#include "cli/manifests.h"
+#include "input/manifests.h"
 
 #include "document/read.h"
 #include "kube/api/meta.h"

@@ -1,11 +1,11 @@
-#include "cli/status_text.h"
+#include "status/text.h"
 
 #include <ranges>
 #include <set>
 
-#include "cli/table.h"
 #include "kube/api/timestamp.h"
 #include "placement/report/queue.h"
+#include "text/table.h"
 
 namespace rayberth {
 namespace {

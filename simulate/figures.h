@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/commands.h"
 #include "document/json.h"
 #include "simulate/chart.h"
+#include "simulate/command.h"
 
 // How `simulate` shows its work.
 namespace rayberth {

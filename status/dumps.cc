@@ -1,9 +1,9 @@
-#include "cli/status_dumps.h"
+#include "status/dumps.h"
 
-#include "cli/status_config.h"
 #include "document/read.h"
 #include "placement/workload/framework.h"
 #include "runtime/files.h"
+#include "status/installed_config.h"
 
 namespace rayberth {
 namespace {

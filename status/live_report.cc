@@ -1,4 +1,4 @@
-#include "cli/status_live.h"
+#include "status/live_report.h"
 
 #include "status/report.h"
 

@@ -1,6 +1,6 @@
-#include "cli/status_config.h"
+#include "status/installed_config.h"
 
-#include "cli/config.h"
+#include "input/config.h"
 
 namespace rayberth {
 

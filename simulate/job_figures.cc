@@ -1,11 +1,11 @@
 #include <cmath>
 #include <future>
 
-#include "cli/config.h"
-#include "cli/figures.h"
-#include "cli/manifests.h"
 #include "document/read.h"
+#include "input/config.h"
+#include "input/manifests.h"
 #include "runtime/files.h"
+#include "simulate/figures.h"
 #include "simulate/jobs.h"
 
 namespace rayberth {

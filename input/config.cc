@@ -1,4 +1,4 @@
-#include "cli/config.h"
+#include "input/config.h"
 
 #include "advisor/checks.h"
 #include "document/read.h"

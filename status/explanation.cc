@@ -1,8 +1,8 @@
-#include "cli/explain_report.h"
+#include "status/explanation.h"
 
-#include "cli/status_text.h"
-#include "cli/table.h"
 #include "status/report.h"
+#include "status/text.h"
+#include "text/table.h"
 
 namespace rayberth {
 namespace {

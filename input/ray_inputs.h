@@ -2,7 +2,7 @@
 
 #include "advisor/neighbours.h"
 #include "advisor/wrapped_specs.h"
-#include "cli/manifests.h"
+#include "input/manifests.h"
 
 namespace rayberth {
 

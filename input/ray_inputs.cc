@@ -1,4 +1,4 @@
-#include "cli/ray_inputs.h"
+#include "input/ray_inputs.h"
 
 #include <filesystem>
 

@@ -1,9 +1,9 @@
-#include "cli/figures.h"
+#include "simulate/figures.h"
 
 #include <unistd.h>
 
-#include "cli/table.h"
 #include "runtime/files.h"
+#include "text/table.h"
 
 namespace rayberth {
 

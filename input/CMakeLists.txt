@@ -1,0 +1,2 @@
+add_folder_library(rayberth_input)
+target_link_libraries(rayberth_input PUBLIC rayberth_advisor rayberth_runtime)

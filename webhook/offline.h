@@ -1,0 +1,16 @@
+#pragma once
+
+#include "input/manifests.h"
+#include "kube/api/node.h"
+#include "placement/workload/settings.h"
+
+// The webhook's changes, made to objects from files. Each prints its warnings, and says whether the object
+// was Ray's.
+namespace rayberth {
+
+// With a `node`, as the pod would be once bound to it.
+Result<bool> mutate_pod_object(const Manifests::Object& object, const Manifests& manifests, const Node* node,
+                               const Config& config);
+Result<bool> mutate_ray_object(const Manifests::Object& object, const Config& config);
+
+}  // namespace rayberth
