@@ -48,7 +48,7 @@ void Courier::hire() {
 
 Task<bool> Courier::patch(ApiRequest request, prometheus::Counter* sent) {
   const Result<ApiReply> reply = co_await client_->send_patiently(request);
-  if (reply && reply->ok()) sent->Increment();
+  if (reply && reply->ok() && sent != nullptr) sent->Increment();
   if (!is_settled(reply))
     log::warn("cannot patch pods", {{"path", request.path}, {"error", describe(reply)}});
   co_return is_settled(reply);
@@ -92,6 +92,30 @@ Task<> Courier::pin_zone(PodRef pod, ZonePin pin) {
 Task<> Courier::vet_and_report(Vet request) {
   VetResult result = co_await vet(*client_, std::move(request));
   report_(std::move(result));
+}
+
+Task<> Courier::find_volumes(PodRef pod) {
+  Result<std::vector<NodeConstraint>> volumes = co_await nodes_of_volumes(client_, pod);
+  // kube-scheduler tells of a volume that is missing.
+  if (!volumes) co_return;
+  VolumesFound found;
+  found.uid = pod.uid;
+  found.volumes = std::move(*volumes);
+  report_(std::move(found));
+}
+
+void Courier::send(Annotate change) {
+  annotations_.push_back(std::move(change));
+  if (annotations_.size() == 1) spawn(client_->io(), annotate());
+}
+
+Task<> Courier::annotate() {
+  for (; !annotations_.empty(); annotations_.pop_front()) {
+    const PodRef& pod = annotations_.front().pod;
+    const ApiRequest request = merge_patch(pod_path(pod.namespace_name, pod.name) + "/status",
+                                           annotation_patch(annotations_.front()));
+    co_await patch(request, nullptr);
+  }
 }
 
 Task<> Courier::evict(Evict eviction, Lease::Permit permit) {

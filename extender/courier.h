@@ -18,6 +18,8 @@ class Courier {
   void send(Bind bind, const Json& binding, bool of_gang);
   void send(Evict eviction) { spawn(client_->io(), evict(std::move(eviction), lease_->permit(true))); }
   void send(Vet request) { spawn(client_->io(), vet_and_report(std::move(request))); }
+  void send(FindVolumes request) { spawn(client_->io(), find_volumes(std::move(request.pod))); }
+  void send(Annotate change);
   void send(const CloseNode& close) { closer_.send(close); }
   void send(const OpenNode& open) { closer_.send(open); }
   void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
@@ -33,6 +35,8 @@ class Courier {
   // The gate is lifted whatever comes of it.
   Task<> pin_zone(PodRef pod, ZonePin pin);
   Task<> vet_and_report(Vet request);
+  Task<> find_volumes(PodRef pod);
+  Task<> annotate();
   Task<> evict(Evict eviction, Lease::Permit permit);
   Task<> bind(Bind bind, ApiRequest request, Lease::Permit permit);
 
@@ -44,6 +48,7 @@ class Courier {
   prometheus::Counter* wakes_;
   prometheus::Counter* lifts_;
   PatchQueue patches_;
+  std::deque<Annotate> annotations_;  // In order; the first is on its way.
   int workers_ = 0;
 };
 

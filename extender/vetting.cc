@@ -35,6 +35,18 @@ Task<Result<NodeConstraint>> nodes_of_claim(ApiClient* client, std::string names
   co_return **nodes;
 }
 
+Task<Result<>> try_binding(ApiClient* client, Vet request) {
+  if (request.node_name.empty()) co_return Result<>();
+  const PodRef& pod = request.pod;
+  const ApiRequest dry_run = post(pod_path(pod.namespace_name, pod.name) + "/binding?dryRun=All",
+                                  bare_binding(pod, request.node_name));
+  const Result<ApiReply> reply = co_await client->send_patiently(dry_run);
+  if (reply && reply->ok()) co_return Result<>();
+  co_return fail("its Binding would fail: {}", describe(reply));
+}
+
+}  // namespace
+
 Task<Result<std::vector<NodeConstraint>>> nodes_of_volumes(ApiClient* client, PodRef ref) {
   const Result<Json> pod = co_await get_existing(client, pod_path(ref.namespace_name, ref.name));
   const Result<Strings> claims = pod ? decode(*pod, decode_volume_claims) : failure(pod);
@@ -47,18 +59,6 @@ Task<Result<std::vector<NodeConstraint>>> nodes_of_volumes(ApiClient* client, Po
   }
   co_return volumes;
 }
-
-Task<Result<>> try_binding(ApiClient* client, Vet request) {
-  if (request.node_name.empty()) co_return Result<>();
-  const PodRef& pod = request.pod;
-  const ApiRequest dry_run = post(pod_path(pod.namespace_name, pod.name) + "/binding?dryRun=All",
-                                  bare_binding(pod, request.node_name));
-  const Result<ApiReply> reply = co_await client->send_patiently(dry_run);
-  if (reply && reply->ok()) co_return Result<>();
-  co_return fail("its Binding would fail: {}", describe(reply));
-}
-
-}  // namespace
 
 Task<Result<>> tolerate_closed_nodes(ApiClient& client, PodRef pod) {
   const ApiClient::PatchMaker make_patch = [&](const Json& read) {

@@ -8,6 +8,7 @@ namespace rayberth {
 
 Task<Result<>> tolerate_closed_nodes(ApiClient& client, PodRef pod);
 
+Task<Result<std::vector<NodeConstraint>>> nodes_of_volumes(ApiClient* client, PodRef ref);
 Task<VetResult> vet(ApiClient& client, Vet request);
 
 }  // namespace rayberth

@@ -22,6 +22,8 @@ inline constexpr std::string_view kGroupLabelsStatus = "status.rayberth.io/group
 inline constexpr std::string_view kReplaceStatus = "status.rayberth.io/needs-replacement";
 inline constexpr std::string_view kWokenStatus = "status.rayberth.io/woken";
 inline constexpr std::string_view kClusterRulesStatus = "status.rayberth.io/cluster-rules";
+inline constexpr std::string_view kReservedStatus = "status.rayberth.io/reserved";
+inline constexpr std::string_view kEvictionStatus = "status.rayberth.io/eviction";
 inline constexpr std::string_view kProtectedStatus = "status.rayberth.io/protected";
 
 // The scheduling gate behind which a gang's members wait.

@@ -14,54 +14,61 @@ constexpr auto kRestForANode = 20 * kTimeForANode;
 
 void Reviewer::take(const ClusterEvent& event) {
   const std::vector<Reservation>& all = reservations_->all();
-  in_doubt_ |=
-      std::visit(Overloaded{[](const NodeChanged&) {
-                              return false;
-                            },  // It is among the Changes.
-                                // A gang evicts only once kube-scheduler has tried its members.
-                            [&](const PodPending& pod) {
-                              const Gang* gang = queue_->gang_of(pod.uid);
-                              return gang != nullptr && !gang->is_single() &&
-                                     cluster_->pending(pod.uid).progress.refusal != pod.before.refusal;
-                            },
-                            [&](const PodSettled& pod) {
-                              if (pod.has_gone) return !all.empty();
-                              return pod.deleting || turns_on_new_pods_ ||
-                                     std::ranges::any_of(all, [&](const Reservation& one) {
-                                       return one.room_on(pod.node_name) != nullptr;
-                                     });
-                            },
-                            [](const auto&) { return true; }},
-                 event);
+  in_doubt_ |= std::visit(
+      Overloaded{// It is among the Changes.
+                 [](const NodeChanged&) { return false; },
+                 // A gang evicts only once kube-scheduler has tried its members.
+                 [&](const PodPending& pod) {
+                   const Gang* gang = queue_->gang_of(pod.uid);
+                   return gang != nullptr && (!gang->is_single() || gang->diagnosis() != nullptr) &&
+                          cluster_->pending(pod.uid).progress.verdict != pod.before.verdict;
+                 },
+                 [&](const PodSettled& pod) {
+                   if (pod.has_gone) return !all.empty();
+                   return pod.deleting || turns_on_new_pods_ ||
+                          std::ranges::any_of(all, [&](const Reservation& one) {
+                            return one.room_on(pod.node_name) != nullptr;
+                          });
+                 },
+                 [](const auto&) { return true; }},
+      event);
 }
 
 bool Reviewer::is_next(const Gang& gang, Time now) const {
   if (gang.searches.considered || !gang.lacks_only_room()) return false;
   // The victims of an earlier leader may be on their way out.
-  if (outranks_some(*cluster_, gang)) return true;
+  if (outranks_some(*view_, gang) && gang.diagnosis()->victimless.review != serial_) return true;
   return may_reserve(*view_, gang, now) &&
          std::ranges::none_of(reservations_->all(), [&](const Reservation& one) {
            const Gang* other = queue_->gang_of(one.member);
            return !one.evicts() && one.key < gang.key && other != nullptr &&
-                  other->shape.hardware == gang.shape.hardware;
+                  other->shape.hardware == gang.shape.hardware && other->is_large == gang.is_large;
          });
 }
 
 int64_t Reviewer::review(Time now) {
-  serial_ += has_news() ? 1 : 0;
-  in_doubt_ = false;
-  revision_ = evictor_->revision() + turns_->revision();
+  // The searches that came to nothing are not repeated until the others have been made, so that none starves.
+  if (!is_unfinished_) {
+    serial_ += has_news() ? 1 : 0;
+    in_doubt_ = false;
+    revision_ = evictor_->revision() + turns_->revision();
+  }
   turns_on_new_pods_ = !cluster_->assumed_pods().empty();
 
   Review review(*view_, now, serial_, reservations_->take_all());
+  std::multimap<int32_t, const Reservation*, std::greater<>> rounds;
   for (const Reservation& earlier : review.before) {
-    if (earlier.evicts()) evictor_->carry_on(earlier, now);
+    if (earlier.evicts()) rounds.emplace(earlier.key.priority, &earlier);
   }
-  const auto actions = actions_for(review);
-  for (const Gang* gang : queue_->waiting()) {
-    if (reservations_->of(*gang) == nullptr) consider(*gang, actions, now);
-    turns_on_new_pods_ |= gang->searches.victimless.review == serial_;
+  for (const auto& [priority, round] : rounds) evictor_->carry_on(*round, now);
+  for (const Walk& walk : walks_for(review)) {
+    for (const Gang* gang : queue_->waiting()) {
+      if (reservations_->of(*gang) == nullptr) consider(*gang, walk, now);
+      turns_on_new_pods_ |= gang->searches.victimless.review == serial_;
+    }
   }
+  turns_on_new_pods_ |= review.watches_new_pods();
+  is_unfinished_ = review.is_unfinished();
   for (const Reservation& reservation : reservations_->all()) review.remind(reservation.expires);
   reopen(review);
 
@@ -71,13 +78,13 @@ int64_t Reviewer::review(Time now) {
   return work;
 }
 
-void Reviewer::consider(const Gang& gang, const std::vector<std::unique_ptr<Action>>& actions, Time now) {
-  for (size_t i = 0; i < actions.size(); ++i) {
-    const auto [plan, lifts_gates, event] = actions[i]->attempt(gang);
+void Reviewer::consider(const Gang& gang, const Walk& walk, Time now) {
+  for (const std::unique_ptr<Action>& action : walk) {
+    const auto [plan, lifts_gates, event] = action->attempt(gang);
     for (const std::string& uid : gang.members) {
       if (lifts_gates && queue_->serves(cluster_->pending(uid))) nominator_->lift_gate(uid);
     }
-    if (event && std::exchange(gang.announced.by_action[i], event->reason) != event->reason)
+    if (event && std::exchange(gang.announced.by_action[action->name()], event->reason) != event->reason)
       announcer_->warn(gang, *event);
     if (plan) return evictor_->commit(gang, *plan, now);
   }
@@ -109,7 +116,9 @@ void Reviewer::reopen(Review& review) {
     const Gang* reserver = queue_->gang_of(reservation.member);
     if (reserver == nullptr || reservation.evicts()) continue;
     for (const Gang* gang : queue_->waiting()) {
-      if (gang->is_large || gang->may_be_kept_off()) review.remind(when_it_passes(*gang, *reserver));
+      if (gang->lacks_only_room() &&
+          (gang->may_be_kept_off() || gang->shape.hardware == reserver->shape.hardware))
+        review.remind(when_it_passes(*gang, *reserver));
     }
   }
 }

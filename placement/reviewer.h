@@ -26,7 +26,7 @@ class Reviewer {
   // Whether anything has happened since the last review that may change its outcome.
   bool has_news() const { return in_doubt_ || revision_ != evictor_->revision() + turns_->revision(); }
   // When it will be due, and when it has rested enough.
-  Time due() const { return has_news() ? Time() : again_; }
+  Time due() const { return has_news() || is_unfinished_ ? Time() : again_; }
   Time rests_until() const { return rests_until_; }
   // Has the next review come at once.
   void hurry() {
@@ -38,9 +38,10 @@ class Reviewer {
 
   // Returns the work that it took, in nodes and pods looked at.
   int64_t review(Time now);
+  bool is_unfinished() const { return is_unfinished_; }
 
  private:
-  void consider(const Gang& gang, const std::vector<std::unique_ptr<Action>>& actions, Time now);
+  void consider(const Gang& gang, const Walk& walk, Time now);
   void reopen(Review& review);
 
   const Snapshot* view_;
@@ -52,6 +53,7 @@ class Reviewer {
   Announcer* announcer_;
   const Turns* turns_;
   bool in_doubt_ = false;
+  bool is_unfinished_ = false;  // The last review has left searches to the next.
   // The last review did not know how long assumed pods will run, or a gang may need a pod that is to come.
   bool turns_on_new_pods_ = false;
   uint64_t revision_ = 0;

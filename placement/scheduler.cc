@@ -29,8 +29,10 @@ Effects Scheduler::run(Time now) {
   forget_unwatched(now);
   // 3. Form gangs and put them in order. Reserve or evict for those that do not fit, and plan those that may.
   plan_queue(now);
-  // 4. Send the evictions that are due. Close the nodes that are being cleared, and open the others.
+  // 4. Send the evictions that are due. Close the nodes that are being cleared, and open the others. Tell of
+  // the reservations.
   if (leading_) evictor_.run(now);
+  if (queue_.first_active() == nullptr && !owes_review_ && queue_.is_formed()) evictor_.publish();
   // 5. Show node autoscalers the first of those that still wait.
   if (window_revision_ != queue_.revision() && now >= next_window_) {
     open_window(cluster_, queue_, nominator_, now);
@@ -42,16 +44,20 @@ Effects Scheduler::run(Time now) {
 
 Time Scheduler::next_deadline() const {
   if (!effects_.empty() || binder_.has_doubts()) return {};
-  const bool has_work = !queue_.is_formed() || queue_.first_active() != nullptr || cluster_.has_changes();
+  const bool has_work =
+      !queue_.is_formed() || queue_.first_active() != nullptr || cluster_.has_changes() || owes_review_;
   return std::min(
       {queue_.next_alarm(), sightings_.next_sweep(), evictor_.next_deadline(), nominator_.next_deadline(),
-       std::max(rests_until_, has_work ? Time() : std::max(reviewer_.due(), reviewer_.rests_until())),
+       std::max(rests_until_,
+                has_work ? Time()
+                         : std::min(turns_.next_retry(), std::max(reviewer_.due(), reviewer_.rests_until()))),
        window_revision_ != queue_.revision() ? next_window_ : Time::max()});
 }
 
 void Scheduler::plan_queue(Time now) {
   if (now < rests_until_) return;
   const size_t pods = queue_.form(now);
+  turns_.retry(now);
   reviewer_.take(cluster_.changes());
   const bool is_due = now >= reviewer_.due();
   if ((queue_.first_active() != nullptr || is_due) && now >= queue_.sorted_at() + kSortPeriod) {
@@ -60,16 +66,22 @@ void Scheduler::plan_queue(Time now) {
   }
   // Room that has come free is reserved before anyone is planned into it.
   int64_t work = is_due && now >= reviewer_.rests_until() ? review(now) : 0;
-  for (weigh_changes(now); queue_.first_active() != nullptr && work < kBudget;) {
-    const Gang& gang = *queue_.first_active();
-    const bool reserved = reservations_.of(gang) != nullptr;
-    work += turns_.take(gang, now);
-    // The gangs behind it must not get in before the reservation has passed to the next, or to a newcomer.
-    if (gang.is_granted() ? reserved : reviewer_.is_next(gang, now)) {
-      gang.searches.considered = true;
-      work += review(now);
-      weigh_changes(now);
+  for (weigh_changes(now); work < kBudget;) {
+    const Gang* gang = queue_.first_active();
+    bool reviews = owes_review_ && gang == nullptr;
+    if (gang != nullptr) {
+      const bool reserved = reservations_.of(*gang) != nullptr;
+      const Turns::Turn turn = turns_.take(*gang, !owes_review_, now);
+      work += turn.work;
+      reviews = turn.is_put_off;
+      owes_review_ |= gang->is_granted() ? reserved : !turn.is_put_off && reviewer_.is_next(*gang, now);
+      gang->searches.considered |= owes_review_ && !turn.is_put_off;
+    } else if (!reviews) {
+      break;
     }
+    if (!reviews) continue;
+    work += review(now);
+    weigh_changes(now);
   }
   Time::duration rest{};
   if (queue_.first_active() != nullptr) rest = kTimeForANode * work;
@@ -79,6 +91,7 @@ void Scheduler::plan_queue(Time now) {
 
 // A search that costs more than the whole budget must not keep gangs from being planned.
 int64_t Scheduler::review(Time now) {
+  owes_review_ = false;
   return std::min(reviewer_.review(now), kBudget / 2);
 }
 
@@ -134,6 +147,7 @@ void Scheduler::apply(Fact fact, Time now) {
                  [&](const BindResult& result) { binder_.take(result, now); },
                  [&](const EvictResult& result) { evictor_.take(result, now); },
                  [&](const VetResult& result) { evictor_.take(result, now); },
+                 [&](const VolumesFound& found) { evictor_.take(found); },
                  [&](const CloseResult& result) {
                    if (leading_) evictor_.take(result, now);
                  },
@@ -149,6 +163,7 @@ void Scheduler::dispatch(const ClusterEvents& events, Time now) {
   };
   const Overloaded take{[&](const NodeChanged& node) {
                           binder_.take(node);
+                          probe_.take(node);
                           // Only at the notice: a pod that is put there later has no work to save, and would
                           // come back in a loop.
                           if (node.begins_to_evict)
@@ -223,8 +238,17 @@ void Scheduler::recover(Time now) {
       nominator_.wake(pod->uid);
   }
   queue_.form(now);
-  for (const Gang* gang = nullptr; (gang = queue_.first_active()) != nullptr && gang->spec.completes;)
-    turns_.take(*gang, now);
+  for (const Gang* gang = nullptr;
+       (gang = queue_.first_active()) != nullptr && gang->key.precedence == Precedence::kCompletes;)
+    turns_.take(*gang, true, now);
+  // The reservations of the last leader stand again before anyone else is planned into their room.
+  for (const auto& [uid, queued] : queue_.pods()) {
+    if (queued.gang == nullptr || queued.gang->is_granted() || cluster_.pending(uid).reserved.empty())
+      continue;
+    turns_.take(*queued.gang, false, now);
+    owes_review_ = true;
+  }
+  evictor_.resume();
 }
 
 }  // namespace rayberth

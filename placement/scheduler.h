@@ -62,6 +62,8 @@ class Scheduler {
   // In scheduler_calls.cc. It says whether the pod is in the queue, as it is unless the watch has shown that
   // it is no longer pending.
   bool receive(const PodNeeds& pod, Time now);
+  // Says whether all that are ahead of the single pod have had their turns.
+  bool catch_up(const std::string& uid, Time now);
   FilterAnswer answer(const FilterCall& call, Time now);
 
   // In scheduler_reports.cc.
@@ -80,12 +82,14 @@ class Scheduler {
   Announcer announcer_{cluster_, queue_, nominator_, effects_};
   Binder binder_{cluster_, queue_, nominator_, announcer_, effects_};
   Probe probe_{view_, queue_, nominator_};
-  Filter filter_{view_, queue_, scorer_, binder_, nominator_};
+  Filter filter_{view_, queue_, reservations_, scorer_, binder_, nominator_};
   Evictor evictor_{cluster_, queue_, reservations_, taints_, binder_, nominator_, announcer_, effects_};
-  Turns turns_{view_, queue_, scorer_, binder_, probe_, nominator_, announcer_};
+  Turns turns_{view_, queue_, reservations_, scorer_, binder_, probe_, nominator_, announcer_};
   Reviewer reviewer_{view_, cluster_, queue_, reservations_, evictor_, nominator_, announcer_, turns_};
 
   bool leading_ = false;
+  bool owes_review_ =
+      false;  // A reservation is to pass to another gang, and until then nobody is granted room.
   uint64_t intrusions_ = 0;
   Time rests_until_;
   Time next_window_;

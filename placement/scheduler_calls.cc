@@ -39,10 +39,26 @@ bool Scheduler::receive(const PodNeeds& pod, Time now) {
   }
   if (queue_.find(pod.uid) == nullptr) return false;
   binder_.note_asked(pod.uid);
-  // Those that have waited come first.
-  if (const Gang* gang = queue_.gang_of(pod.uid); gang != nullptr && gang->is_single() && !gang->is_granted())
-    plan_queue(now);
   return true;
+}
+
+bool Scheduler::catch_up(const std::string& uid, Time now) {
+  // Each may take a few milliseconds.
+  constexpr int kMostPasses = 16;
+  const auto is_behind = [&] {
+    const Gang* own = queue_.gang_of(uid);
+    const Gang* next = queue_.first_active();
+    return own != nullptr && !own->is_granted() &&
+           (owes_review_ || (next != nullptr && next->key < own->key));
+  };
+  if (const Gang* gang = queue_.gang_of(uid); gang == nullptr || !gang->is_single() || gang->is_granted())
+    return true;
+  plan_queue(now);
+  for (int i = 0; i < kMostPasses && is_behind(); ++i) {
+    rests_until_ = {};
+    plan_queue(now);
+  }
+  return !is_behind();
 }
 
 FilterAnswer Scheduler::answer(const FilterCall& call, Time now) {
@@ -59,7 +75,7 @@ FilterAnswer Scheduler::answer(const FilterCall& call, Time now) {
   if (gang == nullptr)
     return {refused(queue_.is_formed() ? Refusal::kMembersMissing : Refusal::kNotPlannedYet)};
   if (gang->is_single()) return {filter_.answer_single(call, now)};
-  if (gang->is_granted()) return filter_.answer_member(call, now);
+  if (gang->is_granted() && !gang->is_deferred()) return filter_.answer_member(call, now);
 
   FilterAnswer waiting{refused(gang->reason.refusal, gang->reason.detail)};
   if (gang->reason.refusal == Refusal::kMembersMissing) waiting.gathered_at = gang->formed_at;
@@ -74,8 +90,11 @@ FilterAnswer Scheduler::answer(const FilterCall& call, Time now) {
 FilterAnswer Scheduler::apply(const FilterCall& call, Time now) {
   if (!receive(call.pod, now)) return {refused(Refusal::kNotPending)};
   const std::string& uid = call.pod.uid;
+  const bool is_next = catch_up(uid, now);
   cluster_.learn_from_offer(call.pod, call.offered);
-  FilterAnswer result = answer({*CountedPod(cluster_, call.pod), call.offered}, now);
+  if (!is_next) queue_.activate(*queue_.gang_of(uid));
+  FilterAnswer result = is_next ? answer({*CountedPod(cluster_, call.pod), call.offered}, now)
+                                : FilterAnswer{refused(Refusal::kNotPlannedYet)};
   result.of_gang = queue_.gang_of(uid) != nullptr && !queue_.gang_of(uid)->is_single();
   binder_.note_approved(uid, result.nodes);
   queue_.note_told(uid, result.reason.refusal);
@@ -95,6 +114,10 @@ Nodes Scheduler::apply(const PrioritizeCall& call, Time now) {
 const Candidate* Scheduler::apply(const PreemptCall& call, Time now) {
   if (!receive(call.pod, now)) return nullptr;
   const std::string& uid = call.pod.uid;
+  if (!catch_up(uid, now)) {
+    nominator_.wake(uid);
+    return nullptr;
+  }
   // kube-scheduler looks for victims after any refusal, but a pod that we have just redirected has room.
   if (queue_.at(uid).told == Refusal::kBetterNode) {
     queue_.note_told(uid, Refusal::kNone);

@@ -9,19 +9,18 @@ namespace {
 // Whether gangs fit with no regard to reservations. Each shape is planned once.
 class Trials {
  public:
-  bool fits(const Snapshot& view, const Gang& gang) {
+  // True, too, of those that the ration leaves untried.
+  bool fits(const Snapshot& view, const Gang& gang, Ration& ration) {
     const GangShape shape = gang.shape.sets.empty() ? shape_of(gang.spec, view.cluster) : gang.shape;
-    auto& alike = known_[{shape.hardware, shape.scope}];
-    const auto found = std::ranges::find(alike, shape, &Outcome::first);
-    if (found != alike.end()) return found->second;
+    if (const auto found = known_.find(shape); found != known_.end()) return found->second;
+    if (ration.is_spent()) return true;
+    ration.charge(std::ssize(view.cluster.nodes()));
     Proposal proposal = propose(view, gang);
-    return alike.emplace_back(shape, !plan_gang(proposal.needs, proposal.draft, nullptr).empty()).second;
+    return known_[shape] = !plan_gang(proposal.needs, proposal.draft, nullptr).empty();
   }
 
  private:
-  using Outcome = std::pair<GangShape, bool>;
-
-  std::map<std::pair<size_t, std::string>, std::vector<Outcome>> known_;
+  std::unordered_map<GangShape, bool, GangShape::Hash> known_;
 };
 
 }  // namespace
@@ -37,10 +36,14 @@ void Scheduler::forecast(Time now) {
   set_leading(false, now);
   set_leading(true, now);
   queue_.sort(now);
+  Ration ration;
+  turns_.ration(&ration);
 
   // The gangs that lack room fail before any other is granted, as they did long ago for a leader. So their
-  // reservations stand when the rest are planned. Single pods that kube-scheduler has yet to try take their
-  // turns.
+  // reservations stand when the rest are planned. Where a leader has left its notes, so did those that have
+  // waited and fit now. Single pods that kube-scheduler has yet to try take their turns.
+  const bool has_a_leader = std::ranges::any_of(
+      queue_.pods(), [&](const auto& pod) { return !cluster_.pending(pod.first).reserved.empty(); });
   Trials trials;
   for (const Gang* gang : waiting()) {
     const std::string& first = gang->members.front();
@@ -48,28 +51,41 @@ void Scheduler::forecast(Time now) {
       queue_.note_told(first, Refusal::kNotPlannedYet);
       queue_.activate(*gang);
     }
+    // A leader has found out as much by trying.
+    for (const std::string& uid : gang->members) {
+      if (!gang->is_single() && cluster_.pending(uid).progress.verdict == SchedulerVerdict::kRuledOut)
+        queue_.verdicts(uid).probe = NodeVerdicts::Probe::kAsked;
+    }
     const bool is_planned =
         gang->is_single() ? queue_.takes_turns(first) : std::holds_alternative<Waiting>(gang->phase);
-    if (!is_planned || std::ranges::any_of(gang->members, is_nominated) || trials.fits(view_, *gang))
-      continue;
-    turns_.take(*gang, now);
-    gang->searches.considered = true;
+    if (!is_planned || std::ranges::any_of(gang->members, is_nominated)) continue;
+    if (!trials.fits(view_, *gang, ration)) {
+      turns_.take(*gang, true, now);
+    } else if (has_a_leader && !ration.is_short() &&
+               now >= gang->key.since + config_.placement.queue.reserve_after) {
+      turns_.assume_it_has_waited(*gang, now);
+      ration.charge(std::ssize(cluster_.nodes()) + std::ssize(queue_.waiting()));
+    }
+    gang->searches.considered = gang->diagnosis() != nullptr;
   }
   for (int i = 0; i < kMostReviews && (i < 2 || reviewer_.has_news()); ++i) {
     reviewer_.hurry();
     do {
       rests_until_ = {};
       plan_queue(now);
-    } while (queue_.first_active() != nullptr || !queue_.is_formed());
+    } while (queue_.first_active() != nullptr || !queue_.is_formed() || owes_review_);
   }
   // The single pods that take no turn are answered as filter would. The reason is then kNone if there is a
   // node.
   for (const Gang* gang : waiting()) {
     const PodNeeds& pod = cluster_.pending(gang->members.front());
-    if (!gang->is_single() || queue_.takes_turns(pod.uid) || waits_for_others(pod)) continue;
+    if (!gang->is_single() || queue_.takes_turns(pod.uid) || waits_for_others(pod) || ration.is_spent())
+      continue;
+    ration.charge(std::ssize(cluster_.nodes()));
     queue_.note_reason(*gang, filter_.answer_single({pod, schedulable_nodes(pod, cluster_)}, now).reason,
                        now);
   }
+  turns_.ration(nullptr);
   effects_.clear();
 }
 
@@ -118,7 +134,7 @@ Stats Scheduler::stats(Time now) const {
               .open_holds = binder_.open_holds(),
               .binding = binder_.counts(),
               .evictions = evictor_.counts(),
-              .backfills = turns_.backfills() + filter_.backfills(),
+              .backfills = reservations_.backfills(),
               .intrusions = intrusions_};
   count_queue(view_, nominator_, now, stats);
   return stats;

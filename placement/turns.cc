@@ -1,5 +1,8 @@
 #include "placement/turns.h"
 
+#include "placement/actions/give_way.h"
+#include "placement/queue/wakers.h"
+
 namespace rayberth {
 
 void Turns::wake(const Cluster::Changes& changes, Time now) {
@@ -14,6 +17,16 @@ void Turns::wake(const Cluster::Changes& changes, Time now) {
     if (added) view_->reservations.keep_off(draft->first, draft->second, now);
     diagnosis->weigh(changes, batches_, draft->second);
     if (!diagnosis->stands()) queue_->activate(*gang);
+  }
+}
+
+void Turns::retry(Time now) {
+  if (now < next_retry_) return;
+  next_retry_ = Time::max();
+  for (const Gang* gang : queue_->waiting()) {
+    if (gang->diagnosis() == nullptr) continue;
+    gang->diagnosis()->expire();
+    queue_->activate(*gang);
   }
 }
 
@@ -43,10 +56,10 @@ bool Turns::is_ready(const Gang& gang, Time now) {
   return now >= backs_off_until || waits({Refusal::kCoolDown}, backs_off_until);
 }
 
-int64_t Turns::take(const Gang& gang, Time now) {
+Turns::Turn Turns::take(const Gang& gang, bool may_be_granted, Time now) {
   queue_->deactivate(gang);
   const int64_t work = std::ssize(gang.members);
-  if (!is_ready(gang, now)) return work;
+  if (!is_ready(gang, now)) return {work};
   // Room that is kept for a nominated member is open to it, and to no other gang.
   const bool shares = std::ranges::all_of(gang.members, [&](const std::string& uid) {
     return view_->cluster.pending(uid).progress.nominated_node.empty();
@@ -54,55 +67,82 @@ int64_t Turns::take(const Gang& gang, Time now) {
   queue_->recall_diagnosis(gang, view_->reservations.against(gang, now), shares);
   if (const Diagnosis* known = gang.diagnosis();
       known != nullptr && known->stands() && known->reason().refusal != Refusal::kRuledOut) {
+    probe_->postpone(gang, now);
     announce_diagnosis(gang, now);
-    return work;
+    return {work};
   }
-  if (gang.members.size() > 1 && binder_->has_most_holds(gang.namespace_name)) {
-    queue_->edit<Waiting>(gang)->diagnosis.reset();
-    announcer_->announce(gang, {Refusal::kHoldLimit}, "", now);
-    return work;
-  }
-  return plan(gang, shares, now);
+  const Turn turn = plan(gang, shares, may_be_granted, now);
+  if (ration_ != nullptr) ration_->charge(turn.work);
+  return turn;
 }
 
-int64_t Turns::plan(const Gang& gang, bool shares_diagnosis, Time now) {
+std::optional<Plan> Turns::plan_on_shortlist(Allocation& allocation, Time now) {
+  if (ration_ == nullptr || !ration_->is_short()) return std::nullopt;
+  scorer_->refresh(now);
+  std::optional<Plan> found = allocation.plan_on(ration_->shortlist(view_->cluster.nodes(), 0));
+  return found ? found : allocation.plan_on(ration_->shortlist(view_->cluster.nodes(), 1));
+}
+
+Turns::Turn Turns::plan(const Gang& gang, bool shares_diagnosis, bool may_be_granted, Time now) {
   // Against a plan, the work of finding out why there is none.
   constexpr int64_t kCostOfAMiss = 3;
   Allocation allocation(*view_, gang, now);
-  const int64_t work = std::ssize(allocation.request().sets) * std::ssize(view_->cluster.nodes());
+  std::optional<Plan> found = plan_on_shortlist(allocation, now);
+  if (!found && ration_ != nullptr && ration_->is_spent()) {
+    queue_->edit<Waiting>(gang)->diagnosis.reset();
+    announcer_->announce(gang, {Refusal::kNotPlannedYet}, "", now);
+    return {1};
+  }
+  const int64_t work = found ? 1 : std::ssize(allocation.request().sets) * std::ssize(view_->cluster.nodes());
   // Most plans for a gang that has failed before fail again, and need no prices for that.
-  std::optional<Plan> found;
-  if (gang.diagnosis() == nullptr || allocation.fits()) {
+  if (!found && (gang.diagnosis() == nullptr || allocation.fits())) {
     scorer_->refresh(now);
     found = allocation.plan();
   }
   const bool has_room = found.has_value();
+  if (has_room && !may_be_granted) {
+    queue_->activate(gang);
+    return {work, true};
+  }
+  if (has_room && !binder_->may_grant(gang, now)) {
+    queue_->edit<Waiting>(gang)->diagnosis.reset();
+    announcer_->announce(gang, {Refusal::kHoldLimit}, "", now);
+    return {work};
+  }
   if (has_room && !gang.is_single() && probe_->has_doubts(gang)) found = probe_->plan(gang, allocation, now);
   if (found) {
     announcer_->warn_of_unknown_keys(gang, allocation.request());
     if (!gang.is_single())
       announcer_->warn_of_unknown_spread(found->placements.back().uid, *found->placements.back().node);
-    backfills_ += view_->reservations.is_backfill(gang, nodes_of(*found), now) ? 1 : 0;
+    if (ration_ != nullptr) ration_->note_room(nodes_of(*found));
+    reservations_->note_granted(gang, nodes_of(*found), true, now);
     binder_->grant(gang, *found, now);
-    return work;
+    return {work};
   }
   if (has_room) {
     queue_->put_diagnosis(gang, {allocation.request(), {Refusal::kRuledOut}, probe_->objection_to(gang), 1},
                           false);
   } else {
-    queue_->put_diagnosis(gang, allocation.diagnose(), shares_diagnosis);
-    probe_->postpone(gang);
+    Diagnosis diagnosis = allocation.diagnose();
+    // Another leader has other workers.
+    const bool is_general = diagnosis.reason().refusal != Refusal::kNeededByGang;
+    queue_->put_diagnosis(gang, std::move(diagnosis), shares_diagnosis && is_general);
+    probe_->postpone(gang, now);
   }
   announce_diagnosis(gang, now);
-  return work * (1 + kCostOfAMiss);
+  return {work * (1 + kCostOfAMiss)};
+}
+
+void Turns::assume_it_has_waited(const Gang& gang, Time now) {
+  queue_->put_diagnosis(gang, Allocation(*view_, gang, now).diagnose(), false);
+  gang.diagnosis()->expire();
+  announce_diagnosis(gang, now);
 }
 
 void Turns::announce_diagnosis(const Gang& gang, Time now) {
   const Diagnosis& diagnosis = *gang.diagnosis();
-  const Refusal refusal = diagnosis.reason().refusal;
-  if (gang.reason.refusal != refusal &&
-      (diagnosis.is_large || gang.finds_victims || refusal == Refusal::kBehindReservation))
-    ++revision_;
+  if (gang.reason.refusal != diagnosis.reason().refusal) ++revision_;
+  next_retry_ = std::min(next_retry_, now + kRetryPeriod);
   announcer_->announce(gang, diagnosis.reason(), diagnosis.remark(), now);
 }
 

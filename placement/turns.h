@@ -2,6 +2,7 @@
 
 #include "placement/binding/binder.h"
 #include "placement/binding/probe.h"
+#include "placement/ration.h"
 
 namespace rayberth {
 
@@ -12,10 +13,11 @@ inline constexpr auto kTimeForANode = std::chrono::nanoseconds(250);
 class Turns {
  public:
   // All must outlive it.
-  Turns(const Snapshot& view, Queue& queue, Scorer& scorer, Binder& binder, Probe& probe,
-        Nominator& nominator, Announcer& announcer)
+  Turns(const Snapshot& view, Queue& queue, Reservations& reservations, Scorer& scorer, Binder& binder,
+        Probe& probe, Nominator& nominator, Announcer& announcer)
       : view_(&view),
         queue_(&queue),
+        reservations_(&reservations),
         scorer_(&scorer),
         binder_(&binder),
         probe_(&probe),
@@ -24,29 +26,44 @@ class Turns {
 
   // Activates the unschedulable gangs that the changes may have helped.
   void wake(const Cluster::Changes& changes, Time now);
-  // The queue's gangs must be formed. Returns the work that it took, in nodes looked at.
-  int64_t take(const Gang& gang, Time now);
+  // Activates all that are unschedulable, when that is due.
+  void retry(Time now);
+  Time next_retry() const { return next_retry_; }
 
-  // It rises whenever a gang that may reserve or evict has a new reason.
+  struct Turn {
+    int64_t work = 0;         // In nodes looked at.
+    bool is_put_off = false;  // It has room but was not to be granted it, and is still active.
+  };
+  // The queue's gangs must be formed.
+  Turn take(const Gang& gang, bool may_be_granted, Time now);
+
+  // As if the gang had failed a plan, and room had come free since.
+  void assume_it_has_waited(const Gang& gang, Time now);
+
+  // It rises whenever a plan has failed for a new reason.
   uint64_t revision() const { return revision_; }
-  uint64_t backfills() const { return backfills_; }
+  // For a forecast, and null after it. A gang that it leaves no plan for is kNotPlannedYet.
+  void ration(Ration* ration) { ration_ = ration; }
 
  private:
   // Says whether the gang is to be planned.
   bool is_ready(const Gang& gang, Time now);
-  int64_t plan(const Gang& gang, bool shares_diagnosis, Time now);
+  Turn plan(const Gang& gang, bool shares_diagnosis, bool may_be_granted, Time now);
+  std::optional<Plan> plan_on_shortlist(Allocation& allocation, Time now);
   void announce_diagnosis(const Gang& gang, Time now);
 
   const Snapshot* view_;
   Queue* queue_;
+  Reservations* reservations_;
   Scorer* scorer_;
   Binder* binder_;
   Probe* probe_;
   Nominator* nominator_;
   Announcer* announcer_;
+  Ration* ration_ = nullptr;
+  Time next_retry_ = Time::max();
   uint64_t batches_ = 0;  // Of changes.
   uint64_t revision_ = 0;
-  uint64_t backfills_ = 0;
 };
 
 }  // namespace rayberth

@@ -3,18 +3,9 @@
 #include "extender/protocol/objects.h"
 
 namespace rayberth {
-namespace {
-
-// Holds last for moments, so a gang that waits only for one is about to start.
-Config without_hold_limit(Config config) {
-  config.placement.groups.holds_per_namespace = INT32_MAX;
-  return config;
-}
-
-}  // namespace
 
 Inventory::Inventory(Config config, Origin origin)
-    : scheduler_(without_hold_limit(std::move(config))), origin_(std::move(origin)) {}
+    : scheduler_(std::move(config)), origin_(std::move(origin)) {}
 
 // The engine is told no time, since it only takes note while it does not lead.
 void Inventory::apply(Fact fact) {

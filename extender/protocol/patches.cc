@@ -14,6 +14,13 @@ Json status_patch(const Wake& wake, Time now) {
   return patch;
 }
 
+Json annotation_patch(const Annotate& change) {
+  Json patch;
+  patch.edit("metadata").edit("uid") = change.pod.uid;
+  patch.edit("metadata").edit("annotations").edit(change.key) = change.value.empty() ? Json() : change.value;
+  return patch;
+}
+
 Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin) {
   const Requirement in_zone{std::string(kZoneLabel), Requirement::Operator::kIn, {pin.zone}};
   Json patch;

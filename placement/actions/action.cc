@@ -6,10 +6,11 @@
 
 namespace rayberth {
 
-std::vector<std::unique_ptr<Action>> actions_for(Review& review) {
-  std::vector<std::unique_ptr<Action>> actions;
-  for (const auto make : {make_preempt, make_move, make_reserve}) actions.push_back(make(review));
-  return actions;
+std::vector<Walk> walks_for(Review& review) {
+  std::vector<Walk> walks(2);
+  for (const auto make : {make_preempt, make_move, make_reserve_for_large}) walks[0].push_back(make(review));
+  walks[1].push_back(make_reserve_for_small(review));
+  return walks;
 }
 
 }  // namespace rayberth

@@ -14,21 +14,20 @@ class Allocation {
   // It needs no prices.
   bool fits() { return !plan_gang(proposal_.needs, proposal_.draft, nullptr).empty(); }
   std::optional<Plan> plan();
+  std::optional<Plan> plan_on(const Nodes& nodes) { return plan_for(proposal_.needs, nodes); }
   // The same on the nodes that kube-scheduler and the API server have not ruled out.
   std::optional<Plan> plan_by_verdicts();
   // For a gang that does not fit.
   Diagnosis diagnose();
 
  private:
-  std::optional<Plan> plan_for(const GangRequest& request);
+  std::optional<Plan> plan_for(const GangRequest& request, const Nodes& among);
 
   const Snapshot* view_;
   const Gang* gang_;
+  Time now_;
   Proposal proposal_;
   size_t unreserved_;  // The draft's mark before reserved room was taken out.
 };
-
-// Whether the gang's job has ended, and a live one waits for a node that it could take.
-bool gives_way(const Snapshot& view, const Gang& gang, Time now);
 
 }  // namespace rayberth

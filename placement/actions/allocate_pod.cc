@@ -1,6 +1,7 @@
 #include "placement/actions/allocate_pod.h"
 
-#include "placement/actions/allocate.h"
+#include "placement/actions/give_way.h"
+#include "placement/actions/proposal.h"
 #include "placement/actions/scatter.h"
 #include "placement/plan/leader.h"
 

@@ -91,16 +91,15 @@ class Move : public Action {
  public:
   explicit Move(Review& review) : review_(&review) {}
 
+  std::string_view name() const override { return "move"; }
+
   Outcome attempt(const Gang& gang) override {
     const Snapshot& view = review_->view;
     const Time now = review_->now;
     const Time due = gang.lacks_only_room() ? when_to_move(view, gang) : Time::max();
     review_->remind(due);
     if (now < due) return {};
-    if (!review_->may_search(searches_)) {
-      review_->remind(now + std::chrono::seconds(1));
-      return {};
-    }
+    review_->charge(review_->size(), false);
     const Job job = view.queue.job_of(gang);
     if (job.life(now) != Life::kLive) return {};
     // The group alone moves, if that is enough.
@@ -121,7 +120,6 @@ class Move : public Action {
 
  private:
   Review* review_;
-  int searches_ = 0;
 };
 
 }  // namespace

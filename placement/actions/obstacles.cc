@@ -94,6 +94,36 @@ Obstacles bar_obstructed_nodes(const Snapshot& view, const Gang& gang, const Aff
   return obstacles;
 }
 
+bool bar_for_waiting(const Snapshot& view, const Gang& gang, GangRequest& needs, Time now) {
+  const Nodes& nodes = view.cluster.nodes();
+  bool has_closed = false;
+  bool has_affinity = is_doubted(view, gang);
+  for (PodSetRequest& set : needs.sets) {
+    for (PodRequest& member : set.members) {
+      has_affinity |= member.traits->affinity && member.pod->scheduling.mutual_rule.empty();
+      const NodeVerdicts& known = *verdicts_of(view, gang, member);
+      if (known.volumes.empty() && now >= known.useless_until) continue;
+      Nodes barred = nodes;
+      std::erase_if(barred, [&](const NodeState* node) {
+        return fits_volumes(known, *node) &&
+               (now >= known.useless_until || !std::ranges::binary_search(known.useless, node->id));
+      });
+      member.barred = ids_of(barred);
+      has_closed = true;
+    }
+  }
+  if (!has_affinity) return has_closed;
+  const std::set<std::string> none;
+  const AffinityCheck affinity(needs, {}, none, view.cluster);
+  const std::set<const PodEntry*> needed(affinity.needed().begin(), affinity.needed().end());
+  // A pod that repels it is waited for only as one that takes its GPUs.
+  needs = affinity.confine(std::move(needs), nodes, [&](const PodEntry& pod) {
+    return needed.contains(&pod) || view.cluster.gpus_in(pod.second.request()) == 0 ||
+           end_of(pod.second, view.cluster, now).by == End::By::kNever;
+  });
+  return has_closed || affinity.matters();
+}
+
 bool is_tried(const Snapshot& view, const Gang& gang) {
   return std::ranges::all_of(gang.members, [&](const std::string& uid) {
     const PodNeeds& pod = view.cluster.pending(uid);

@@ -25,6 +25,10 @@ struct Obstacles {
 Obstacles bar_obstructed_nodes(const Snapshot& view, const Gang& gang, const AffinityCheck& affinity,
                                GangRequest& needs);
 
+// Closes the sets in `needs` off from the nodes that it is of no use to wait for: by its volumes, by what
+// kube-scheduler has ruled out, and by affinity to pods. Says whether that has closed any.
+bool bar_for_waiting(const Snapshot& view, const Gang& gang, GangRequest& needs, Time now);
+
 // Whether it has tried every member and found that some node lacks room. Only it knows of some obstacles,
 // such as a missing volume, so nobody is evicted until then.
 bool is_tried(const Snapshot& view, const Gang& gang);

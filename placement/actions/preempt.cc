@@ -18,11 +18,35 @@ bool free_lower_assumed(const Snapshot& view, int32_t priority, Draft& draft) {
   return draft.mark() > mark;
 }
 
+// Whether a job that is ahead by its priority would take the room, so that the evictions were not for this
+// one.
+bool would_lose_the_room(const Snapshot& view, const Gang& gang, const PodEntries& victims, Time now) {
+  std::set<const Diagnosis*> tried;
+  for (const Gang* other : view.queue.waiting()) {
+    if (other->key.priority <= gang.key.priority && other->key.precedence != Precedence::kCompletes) break;
+    const Reservation* round = view.reservations.of(*other);
+    if (other->key.priority <= gang.key.priority || !other->lacks_only_room() ||
+        (round != nullptr && round->evicts()) || has_other_obstacle(view, *other) ||
+        !tried.insert(other->diagnosis()).second)
+      continue;
+    Proposal proposal = propose(view, *other);
+    view.reservations.keep_off(view.reservations.against(*other, now), proposal.draft, now);
+    for (const PodEntry* victim : victims)
+      proposal.draft.remove_pod(*victim->second.node, victim->second.request());
+    if (bar_for_waiting(view, *other, proposal.needs, now);
+        !plan_gang(proposal.needs, proposal.draft, nullptr).empty())
+      return true;
+  }
+  return false;
+}
+
 class Preempt : public Action {
  public:
   explicit Preempt(Review& review) : review_(&review) {}
 
-  // A search that finds nobody is repeated only after something has happened, and a pause.
+  std::string_view name() const override { return "preempt"; }
+
+  // A search that gives no plan is repeated only after something has happened, and a pause.
   Outcome attempt(const Gang& gang) override {
     Review& review = *review_;
     Diagnosis* diagnosis = gang.diagnosis();
@@ -30,26 +54,55 @@ class Preempt : public Action {
     const bool is_ruled_out =
         diagnosis != nullptr && gang.reason.refusal == Refusal::kRuledOut && !gang.outdated;
     Victimless& own = gang.searches.victimless;
-    if (!(is_ruled_out || gang.lacks_only_room()) || !outranks_some(review.view.cluster, gang) ||
+    if (!(is_ruled_out || gang.lacks_only_room()) || !outranks_some(review.view, gang) ||
         diagnosis->victimless.review == review.serial || own.review == review.serial)
       return {};
-    const Preemptor preemptor = preemptor_of(review, gang, false);
+    if (const auto shown = shown_.find(diagnosis); shown != shown_.end())
+      return {.lifts_gates = ++shown->second <= kMostShown};
+    Preemptor preemptor = preemptor_of(review, gang, false);
+    if (!gang.finds_victims) {
+      preemptor.priority = gang.key.priority;
+      preemptor.preempts = review.view.queue.job_of(gang).life(review.now) == Life::kLive;
+    }
     if (!preemptor.preempts || has_other_obstacle(review.view, gang)) return {};
     const Time pause = std::max(diagnosis->victimless.until, own.until);
-    if (review.now < pause || !review.may_search(searches_)) {
-      review.remind(std::max<Time>(pause, review.now + std::chrono::seconds(1)));
-      return {};
-    }
-    Preemption found = plan_preemption(review.view, gang, preemptor, review.now);
-    if (!found.found_victims && preemptor.spared.empty())
-      (found.is_general ? diagnosis->victimless : own) = {review.serial,
-                                                          review.now + (kPauseForAPod * review.size())};
-    return {std::move(found.plan), found.lifts_gates};
+    if (review.now < pause) review.remind(std::max<Time>(pause, review.now + std::chrono::seconds(1)));
+    return review.now < pause ? Outcome() : search(gang, preemptor);
   }
 
  private:
+  // Of like single pods in one review.
+  static constexpr int kMostShown = 16;
+
+  Outcome search(const Gang& gang, const Preemptor& preemptor) {
+    Review& review = *review_;
+    // What a higher priority has not found, a lower one will not.
+    GangShape shape = gang.shape;
+    for (GangShape::Set& set : shape.sets) set.pod.scheduling.priority = 0;
+    const auto higher = victimless_.find(shape);
+    Preemption found;
+    if (higher == victimless_.end() || higher->second < preemptor.priority ||
+        !review.view.cluster.nominated_pods().empty()) {
+      if (!review.may_search()) return {};
+      found = plan_preemption(review.view, gang, preemptor, review.now);
+      review.charge(review.size(), !found.plan);
+    }
+    const bool is_general = !found.found_victims && found.is_general && preemptor.spared.empty();
+    if (is_general && !gang.diagnosis()->is_anchored())
+      victimless_.emplace(std::move(shape), preemptor.priority);
+    const Time until = found.found_victims ? Time() : review.now + (kPauseForAPod * review.size());
+    if (!found.plan)
+      (is_general ? gang.diagnosis()->victimless : gang.searches.victimless) = {review.serial, until};
+    if (gang.finds_victims) return {std::move(found.plan), found.lifts_gates};
+    // kube-scheduler preempts for a single pod, once it is shown the pod.
+    if (found.lifts_gates) shown_[gang.diagnosis()] = 1;
+    return {.lifts_gates = found.lifts_gates};
+  }
+
   Review* review_;
-  int searches_ = 0;
+  std::unordered_map<GangShape, int32_t, GangShape::Hash>
+      victimless_;  // The priority, by the rest of the shape.
+  std::map<const Diagnosis*, int> shown_;
 };
 
 }  // namespace
@@ -58,13 +111,21 @@ std::unique_ptr<Action> make_preempt(Review& review) {
   return std::make_unique<Preempt>(review);
 }
 
+bool outranks_some(const Snapshot& view, const Gang& gang) {
+  const Cluster& cluster = view.cluster;
+  if (gang.finds_victims) return gang.evicts_as > cluster.lowest_priority();
+  if (gang.key.priority <= cluster.lowest_priority() || !cluster.settings().may_evict()) return false;
+  const PodNeeds& pod = cluster.pending(gang.members.front());
+  return pod.has_our_gate && !pod.scheduling.never_preempts;
+}
+
 void keep_off_others(const Snapshot& view, const Gang& gang, Draft& draft, Time now) {
-  // What another gang has evicted for is not there for the taking.
+  // What another gang has evicted for is there only for a higher priority.
   ReservationSet evicting;
   ReservationSet reserving = view.reservations.against(gang, now);
   for (const Reservation& one : view.reservations.all()) {
     if (one.evicts() && contains(reserving, evicting.size())) reserving[evicting.size()] = false;
-    evicting.push_back(one.evicts());
+    evicting.push_back(one.evicts() && !is_ahead(gang, one, now));
   }
   view.reservations.keep_off_wholly(evicting, draft);
   view.reservations.keep_off(reserving, draft, now);
@@ -121,6 +182,7 @@ Preemption plan_preemption(const Snapshot& view, const Gang& gang, const Preempt
   found.lifts_gates =
       std::ranges::any_of(clearing->leaving, [](const PodEntry* pod) { return !pod->second.deleting; });
   if (found.lifts_gates && !is_tried(view, gang)) return found;
+  if (found.lifts_gates && would_lose_the_room(view, gang, clearing->leaving, now)) return found;
   if (found.lifts_gates && free_lower_assumed(view, preemptor.priority, proposal.draft)) {
     const auto later = choose_victims(proposal.needs, proposal.draft, preemptor, affinity, now).clearing;
     if (later && !std::ranges::is_permutation(later->leaving, clearing->leaving)) return found;

@@ -4,12 +4,12 @@
 
 namespace rayberth {
 
-// Evicts pods of a lower priority, for a gang that kube-scheduler does not preempt for.
+// Evicts pods of a lower priority for a gang. For a single pod that could have some evicted, it lifts the
+// gate.
 std::unique_ptr<Action> make_preempt(Review& review);
 
-inline bool outranks_some(const Cluster& cluster, const Gang& gang) {
-  return gang.finds_victims && gang.evicts_as > cluster.lowest_priority();
-}
+// Whether some pod has a lower priority than the gang, and the gang needs this action to be rid of it.
+bool outranks_some(const Snapshot& view, const Gang& gang);
 
 // Whom the gang may evict now. Only one that `reserves` may evict pods that overrun.
 Preemptor preemptor_of(Review& review, const Gang& gang, bool reserves);

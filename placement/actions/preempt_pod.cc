@@ -27,7 +27,7 @@ const Candidate* choose_for_single(const Snapshot& view, const PodNeeds& pod,
                                    Time now) {
   const Gang& gang = *view.queue.gang_of(pod.uid);
   const Reservation* own = view.reservations.of(gang);
-  if (own == nullptr && view.reservations.all().size() == Review::kMostReservations) return nullptr;
+
   const bool has_begun = own != nullptr && own->evicts();
   const GangRequest behind = pod.is_leader ? gangs_behind(view, pod.workload_id, {}) : GangRequest();
   Draft draft(view.cluster);

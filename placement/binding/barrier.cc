@@ -69,7 +69,7 @@ void Binder::take_dry_run(const BindResult& result, const Gang& gang, Time now) 
   const auto has_arrived = [&](const std::string& uid) { return stage_of(uid) == Stage::kArrived; };
   if (!std::all_of(gang.members.rbegin(), gang.members.rend(), has_arrived) || !review_hold(gang, now))
     return;
-  close_hold(gang, Ending::kCompleted);
+  close_hold(gang, Ending::kCompleted, now);
   queue_->enter(gang, Binding{now + cluster_->settings().groups.hold_time});
   queue_->note_changed(gang.spec.workload_id);
   for (const std::string& uid : gang.members) send(uid, false);

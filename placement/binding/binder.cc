@@ -21,7 +21,7 @@ void Binder::take(const PodPending& change, Time now) {
     nominator_->note_nominated(uid);
     queue_->activate(*gang);
   } else if (const std::string& planned = assumed->node->node.name;
-             std::holds_alternative<Held>(gang->phase) && is_refused_anew &&
+             std::holds_alternative<Held>(gang->phase) && !gang->is_deferred() && is_refused_anew &&
              is_schedulers_own(pod.progress.verdict) &&
              (nominated == planned || change.before.nominated_node == planned) &&
              stage_of(uid) == Stage::kPlanned && pods_.at(uid).give_up == Time::max()) {

@@ -51,7 +51,9 @@ class Binder {
   void grant_at_once(const Gang& gang, const NodeState& node, Time now);
   // Gives a member of a granted gang this node, in place of the one it had.
   void seat(const std::string& uid, const NodeState& node);
-  bool has_most_holds(const std::string& namespace_name) const;
+  // A gang that finds its namespace at the limit of holds is granted its room all the same, and held in its
+  // turn. That is not so while those holds get nowhere, lest one namespace keep the whole cluster idle.
+  bool may_grant(const Gang& gang, Time now) const;
 
   // What filter does. It begins with note_asked().
   void note_asked(const std::string& uid);
@@ -94,14 +96,22 @@ class Binder {
     Time give_up = Time::max();
   };
 
+  struct Holds {
+    int64_t open = 0;
+    Time stalls_at;  // Unless one is completed before.
+  };
+
   // In holds.cc.
+  bool has_most_holds(const std::string& namespace_name) const;
+  void open_hold(const Gang& gang, const std::vector<Placement>& members, Time now);
+  void withdraw(const Gang& gang, Time now);
   void assume(const std::string& uid, const NodeState& node, bool in_hold);
   // Why the member can no longer have its node; empty if it can.
   std::string flaw_in(const std::string& uid) const;
   // Says whether it is still held.
   bool review_hold(const Gang& gang, Time now);
   void expire(const Gang& gang, Time now);
-  void close_hold(const Gang& gang, Ending ending);
+  void close_hold(const Gang& gang, Ending ending, Time now);
   void release_hold(const Gang& gang, const std::string& cause, Ending ending, Time now);
 
   // In barrier.cc.
@@ -116,8 +126,8 @@ class Binder {
   Announcer* announcer_;
   Effects* effects_;
   std::unordered_map<std::string, Attempt> pods_;
-  std::map<std::string, int64_t> open_holds_;  // By namespace.
-  bool holds_in_doubt_ = false;                // Something may have spoilt a held node.
+  std::map<std::string, Holds> open_holds_;  // By namespace.
+  bool holds_in_doubt_ = false;              // Something may have spoilt a held node.
   Counts counts_;
 };
 

@@ -47,6 +47,18 @@ struct Vet {
   std::string node_name;  // Empty if no Binding is to be tried.
 };
 
+// Find out where the pending pod's volumes can be used, and report a VolumesFound.
+struct FindVolumes {
+  PodRef pod;
+};
+
+// Set one of our annotations on the pod. An empty value removes it.
+struct Annotate {
+  PodRef pod;
+  std::string_view key;
+  std::string value;
+};
+
 // Put our taint on the node, and report a CloseResult.
 struct CloseNode {
   std::string node_name;
@@ -64,7 +76,8 @@ struct Warn {
   std::string message;
 };
 
-using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Vet, CloseNode, OpenNode, Warn>;
+using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Vet, FindVolumes, Annotate, CloseNode,
+                            OpenNode, Warn>;
 using Effects = std::vector<Effect>;
 
 }  // namespace rayberth

@@ -8,18 +8,54 @@ namespace {
 
 using std::chrono::seconds;
 
+// By cause.
+constexpr std::array kReasons = {"EvictedForPriority", "EvictedForOverrun", "EvictedForMove",
+                                 "EvictedForNodeLoss"};
+
 Warn event_for(const PodEntry& pod, EvictionCause cause, std::string why) {
-  constexpr std::array kReasons = {"EvictedForPriority", "EvictedForOverrun", "EvictedForMove",
-                                   "EvictedForNodeLoss"};
   return {ref_to(pod), kReasons.at(static_cast<size_t>(cause)), std::move(why)};
 }
 
 }  // namespace
 
 void Evictions::evict(const PodEntry& pod, EvictionCause cause, std::string why, Strings after) {
-  if (after.empty()) effects_->emplace_back(Evict{ref_to(pod)});
+  if (after.empty()) {
+    effects_->emplace_back(Evict{ref_to(pod)});
+  } else {
+    effects_->emplace_back(Annotate{ref_to(pod), kEvictionStatus,
+                                    fmt::format("{}: {}", kReasons.at(static_cast<size_t>(cause)), why)});
+  }
   const Time due = after.empty() ? Time::max() : Time();
   all_[pod.first] = {cause, event_for(pod, cause, std::move(why)), due, std::move(after)};
+}
+
+void Evictions::resume() {
+  for (const auto& [uid, mark] : cluster_->marked_leaders()) {
+    const PodEntry& leader = cluster_->entry(uid);
+    const Workload* workload = cluster_->workload(leader.second.traits->workload_id);
+    const size_t colon = mark.find(": ");
+    const auto* const reason = std::ranges::find(kReasons, mark.substr(0, colon));
+    if (leader.second.deleting || all_.contains(uid)) continue;
+    // A worker that runs was never evicted, or is of a new start.
+    bool holds = workload != nullptr && colon != std::string::npos && reason != kReasons.end() &&
+                 cluster_->settings().may_evict();
+    Strings after;
+    for (const std::string& set : holds ? keys_of(workload->sets) : Strings()) {
+      for (const PodEntry* pod : cluster_->group(set_key(leader.second.traits->workload_id, set))) {
+        if (pod == &leader || pod->second.node == nullptr || !drains(pod->second, cluster_->config()))
+          continue;
+        holds &= pod->second.deleting;
+        after.push_back(pod->first);
+      }
+    }
+
+    if (!holds) {
+      effects_->emplace_back(Annotate{ref_to(leader), kEvictionStatus, ""});
+      continue;
+    }
+    const auto cause = static_cast<EvictionCause>(reason - kReasons.begin());
+    all_[uid] = {cause, event_for(leader, cause, mark.substr(colon + 2)), Time(), std::move(after)};
+  }
 }
 
 void Evictions::drain(const Plan& plan, Time now) {
@@ -74,7 +110,11 @@ void Evictions::take(const EvictResult& result, Time now) {
       effects_->emplace_back(Warn{eviction->event.pod, "EvictionRefused", result.refusal});
     return;
   }
-  if (result.refusal.empty()) note_evicted(std::move(*eviction));
+  if (result.refusal.empty()) {
+    note_evicted(std::move(*eviction));
+  } else if (eviction->is_ours && cluster_->marked_leaders().contains(result.uid)) {
+    effects_->emplace_back(Annotate{eviction->event.pod, kEvictionStatus, ""});
+  }
   all_.erase(result.uid);
 }
 
@@ -86,7 +126,7 @@ Time Evictions::next_deadline() const {
 
 void Evictions::clear() {
   std::erase_if(all_, [](const auto& entry) { return entry.second.due != Time::max(); });
-  for (auto& [uid, eviction] : all_) eviction.repeats = false;
+  for (auto& [uid, eviction] : all_) eviction.repeats = eviction.is_ours = false;
 }
 
 }  // namespace rayberth

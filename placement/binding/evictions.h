@@ -11,10 +11,13 @@ class Evictions {
   // Both must outlive it.
   Evictions(const Cluster& cluster, Effects& effects) : cluster_(&cluster), effects_(&effects) {}
 
-  // At once, or when the pods in `after` have drained.
+  // At once, or when the pods in `after` have drained. Until then the pod is marked, for the next leader's
+  // sake.
   void evict(const PodEntry& pod, EvictionCause cause, std::string why, Strings after = {});
   // In the next pass, and again for as long as it is refused.
   void drain(const Plan& plan, Time now);
+  // Takes over the leaders that waited for their workers under whoever led before.
+  void resume();
   // For a pod that kube-scheduler deletes.
   void note_preempted(const PodEntry& pod, std::string why);
 
@@ -35,6 +38,7 @@ class Evictions {
     Strings after;
     bool repeats = false;
     bool was_refused = false;
+    bool is_ours = true;  // Until we lose the lead.
   };
 
   // Says whether it is still of use.

@@ -14,7 +14,7 @@ constexpr auto kEvictionTime = std::chrono::minutes(5);
 constexpr auto kRefusalPause = std::chrono::minutes(1);
 
 Reservation reservation_for(const Gang& gang, const Plan& plan) {
-  Reservation reservation{plan.terms, gang.members.front()};
+  Reservation reservation{plan.terms, gang.members.front(), gang.key};
   std::map<std::string, Amounts> rooms;
   for (const Placement& member : plan.placements) rooms[member.node->node.name].add(member.request);
   for (auto& [name, amounts] : rooms) reservation.rooms.emplace_back(name, std::move(amounts));
@@ -31,6 +31,10 @@ std::string nodes_in(const Reservation& reservation) {
 
 void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
   Reservation round = reservation_for(gang, plan);
+  for (const std::string& uid : gang.members) {
+    if (plan.victims.empty() && !std::exchange(queue_->verdicts(uid).has_asked_for_volumes, true))
+      effects_->emplace_back(FindVolumes{cluster_->pending(uid).ref()});
+  }
   for (const PodEntry* victim : plan.victims) {
     const bool overruns = plan.cause == EvictionCause::kPriority && !round.preemptor.outranks(victim->second);
     round.victims[victim->first] = overruns ? EvictionCause::kOverrun : plan.cause;
@@ -58,11 +62,14 @@ void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
 
 void Evictor::commit(const Gang& gang, const Plan& plan, const Candidate& candidate, Time now) {
   Reservation round = reservation_for(gang, plan);
-  round.key = gang.key;
+
   round.stage = Stage::kEvicting;
   round.expires = now + kEvictionTime;
   if (const Reservation* earlier = reservations_->of(gang)) {
     round.victims = earlier->victims;
+    for (const ReservedRoom& room : earlier->rooms) {
+      if (const NodeState* node = cluster_->node(room.node_name)) cluster_->note_freed(*node);
+    }
     if (earlier->stage == Stage::kEvicting) round.to_evict = earlier->to_evict;
   }
   std::set<std::string> others;
@@ -119,9 +126,12 @@ void Evictor::evict(const Reservation& round, const std::string& uid) {
 bool Evictor::has_room_coming(const Reservation& round, Time now) const {
   return std::ranges::all_of(round.rooms, [&](const ReservedRoom& room) {
     const NodeState* node = cluster_->node(room.node_name);
-    return node != nullptr &&
-           (!node->closing || is_eligible(cluster_->pending(round.member).eligibility, *node)) &&
-           fits(room.amounts, with(node->free, reservations_->coming_free(round, *node, now)));
+    if (node == nullptr ||
+        (node->closing && !is_eligible(cluster_->pending(round.member).eligibility, *node)))
+      return false;
+    // A higher priority that has been granted the room may yet fail to be bound.
+    const Amounts free = round.stage == Stage::kEvicting ? with(node->free, node->assumed) : node->free;
+    return fits(room.amounts, with(free, reservations_->coming_free(round, *node, now)));
   });
 }
 
@@ -238,6 +248,47 @@ void Evictor::take(const VetResult& result, Time now) {
   }
 }
 
+void Evictor::take(const VolumesFound& found) {
+  if (queue_->find(found.uid) == nullptr || found.volumes.empty()) return;
+  // A round is planned anew only if its own vetting brings news.
+  const Gang* gang = queue_->gang_of(found.uid);
+  if (const Reservation* own = gang == nullptr ? nullptr : reservations_->of(*gang);
+      own != nullptr && own->evicts())
+    return;
+  queue_->verdicts(found.uid).volumes = found.volumes;
+  ++revision_;
+}
+
+void Evictor::publish() {
+  if (std::exchange(published_revision_, reservations_->revision()) == reservations_->revision()) return;
+  StringMap wanted;
+  for (const Reservation& one : reservations_->all()) {
+    if (one.evicts()) continue;
+    Strings names;
+    std::ranges::transform(one.rooms, std::back_inserter(names), &ReservedRoom::node_name);
+    wanted[one.member] = join(names, " ");
+  }
+  for (const auto& [uid, nodes] : wanted) published_.try_emplace(uid);
+  for (const auto& [uid, nodes] : published_) {
+    if (cluster_->pod(uid) != nullptr && nodes != value_of(wanted, uid))
+      effects_->emplace_back(Annotate{ref_to(cluster_->entry(uid)), kReservedStatus, value_of(wanted, uid)});
+  }
+  published_ = std::move(wanted);
+}
+
+void Evictor::resume() {
+  evictions_.resume();
+  for (const auto& [uid, queued] : queue_->pods()) {
+    if (const std::string& nodes = cluster_->pending(uid).reserved; !nodes.empty())
+      published_.try_emplace(uid, nodes);
+  }
+}
+
+void Evictor::clear() {
+  evictions_.clear();
+  published_.clear();
+}
+
 void Evictor::take(const CloseResult& result, Time now) {
   taints_->take(result);
   for (Reservation& round : reservations_->edit()) {
@@ -269,10 +320,14 @@ void Evictor::carry_on(Reservation round, Time now) {
     if (has_evicted) reservations_->put(std::move(round), now);
     return;
   }
-  const bool awaits_victims = std::ranges::any_of(round.victims, [&](const auto& victim) {
-    const PodState* pod = cluster_->pod(victim.first);
-    return pod != nullptr && is_leaving(*pod, now);
-  });
+  bool awaits_victims = false;
+  for (const auto& [uid, cause] : round.victims) {
+    const PodState* pod = cluster_->pod(uid);
+    if (pod == nullptr || !is_leaving(*pod, now)) continue;
+    awaits_victims = true;
+    if (round.room_on(pod->node->node.name) != nullptr)
+      round.starts_by = std::max(round.starts_by, Time(std::chrono::seconds(pod->gone_by)));
+  }
   if (awaits_victims && has_evicted) round.expires = now + kEvictionTime;
   const bool is_in_vain = gang != nullptr && has_evicted && !awaits_victims && is_ruled_out(round, *gang);
   if (now < round.expires && !is_in_vain && has_room_coming(round, now))

@@ -11,8 +11,8 @@ namespace rayberth {
 class Evictor {
  public:
   // All must outlive it.
-  Evictor(const Cluster& cluster, Queue& queue, Reservations& reservations, Taints& taints,
-          const Binder& binder, Nominator& nominator, Announcer& announcer, Effects& effects)
+  Evictor(Cluster& cluster, Queue& queue, Reservations& reservations, Taints& taints, const Binder& binder,
+          Nominator& nominator, Announcer& announcer, Effects& effects)
       : cluster_(&cluster),
         queue_(&queue),
         reservations_(&reservations),
@@ -32,12 +32,17 @@ class Evictor {
 
   void take(const EvictResult& result, Time now);
   void take(const VetResult& result, Time now);
+  void take(const VolumesFound& found);
   void take(const CloseResult& result, Time now);
 
   // Sends the evictions that are due. Has the nodes closed that are being cleared, and all others opened.
   void run(Time now);
   Time next_deadline() const { return std::min(taints_->next_deadline(), evictions_.next_deadline()); }
-  void clear() { evictions_.clear(); }
+  // Writes the reserved nodes on their gangs' first members, where they have changed.
+  void publish();
+  // For a new leader, and for one that no longer leads.
+  void resume();
+  void clear();
 
   // It rises whenever a round goes a step further, or fails.
   uint64_t revision() const { return revision_; }
@@ -54,7 +59,7 @@ class Evictor {
   void evict_if_closed(Reservation& round, Time now);
   void call_off(Reservation& round, const std::string& refusal, Time now);
 
-  const Cluster* cluster_;
+  Cluster* cluster_;
   Queue* queue_;
   Reservations* reservations_;
   Taints* taints_;
@@ -63,6 +68,8 @@ class Evictor {
   Announcer* announcer_;
   Effects* effects_;
   Evictions evictions_;
+  StringMap published_;  // By member.
+  uint64_t published_revision_ = 0;
   uint64_t revision_ = 0;
 };
 

@@ -87,6 +87,11 @@ struct VetResult {
   std::vector<NodeConstraint> volumes;  // For each of its volumes that cannot be used everywhere.
 };
 
+struct VolumesFound {
+  std::string uid;
+  std::vector<NodeConstraint> volumes;
+};
+
 // What came of a CloseNode.
 struct CloseResult {
   std::string node_name;
@@ -98,9 +103,9 @@ struct PatchLost {
   std::string uid;
 };
 
-using Fact =
-    std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen, DevicesSeen,
-                 Gone, Synced, Leading, BindCall, BindResult, EvictResult, VetResult, CloseResult, PatchLost>;
+using Fact = std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen,
+                          DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult, VetResult,
+                          VolumesFound, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

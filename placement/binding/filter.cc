@@ -136,8 +136,7 @@ Decision Filter::answer_single(const FilterCall& call, Time now) {
                              !has_backlog(view.cluster, *queue_, *nominator_);
   const NodeState* better =
       looks_further ? better_node(view, pod, call.offered, chosen, redirector_, now) : nullptr;
-  if (had == nullptr && view.reservations.is_backfill(*gang, {better == nullptr ? &chosen : better}, now))
-    ++backfills_;
+  reservations_->note_granted(*gang, {better == nullptr ? &chosen : better}, had == nullptr, now);
   if (better == nullptr) {
     binder_->grant_at_once(*gang, chosen, now);
     return decision;

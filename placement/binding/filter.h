@@ -10,9 +10,11 @@ namespace rayberth {
 class Filter {
  public:
   // All must outlive it.
-  Filter(const Snapshot& view, Queue& queue, Scorer& scorer, Binder& binder, Nominator& nominator)
+  Filter(const Snapshot& view, Queue& queue, Reservations& reservations, Scorer& scorer, Binder& binder,
+         Nominator& nominator)
       : view_(&view),
         queue_(&queue),
+        reservations_(&reservations),
         scorer_(&scorer),
         redirector_(scorer),
         binder_(&binder),
@@ -32,8 +34,6 @@ class Filter {
   // caused.
   void wake_refused(const Cluster::Changes& changes);
 
-  uint64_t backfills() const { return backfills_; }
-
  private:
   Decision accept(const std::string& uid);
   Decision mend(const FilterCall& call, const Gang& gang, Time now);
@@ -42,11 +42,11 @@ class Filter {
 
   const Snapshot* view_;
   Queue* queue_;
+  Reservations* reservations_;
   Scorer* scorer_;
   Redirector redirector_;
   Binder* binder_;
   Nominator* nominator_;
-  uint64_t backfills_ = 0;
 };
 
 }  // namespace rayberth

@@ -8,7 +8,7 @@ namespace {
 
 using std::chrono::seconds;
 
-// For a single pod that has been woken to come for its room. kube-scheduler backs off for up to 10 s.
+// For a pod that has been woken to come for its room. kube-scheduler backs off for up to 10 s.
 constexpr auto kTurnTime = seconds(12);
 
 }  // namespace
@@ -33,6 +33,7 @@ void Binder::assume(const std::string& uid, const NodeState& node, bool in_hold)
   cluster_->assume(cluster_->pending(uid), node, in_hold);
   Attempt& attempt = pods_[uid];
   attempt.stage = Stage::kPlanned;
+  attempt.wake_again = attempt.give_up = Time::max();
   attempt.unsure_until = {};
 }
 
@@ -40,9 +41,7 @@ void Binder::seat(const std::string& uid, const NodeState& node) {
   const Gang& gang = *queue_->gang_of(uid);
   const Held* held = std::get_if<Held>(&gang.phase);
   assume(uid, node, held != nullptr && !held->alone);
-  Attempt& attempt = pods_[uid];
-  attempt.approved.clear();
-  attempt.wake_again = attempt.give_up = Time::max();
+  pods_[uid].approved.clear();
   // kube-scheduler tries a nominated node first, which spares each member a scan of the cluster.
   const bool is_advised = gang.is_single() && leaves_choice_open(*cluster_, cluster_->pending(uid));
   nominator_->wake(uid, is_advised ? std::nullopt : std::optional(node.node.name));
@@ -50,9 +49,26 @@ void Binder::seat(const std::string& uid, const NodeState& node) {
   queue_->note_changed(gang.spec.workload_id);
 }
 
+bool Binder::may_grant(const Gang& gang, Time now) const {
+  const auto has_failed = [&](const std::string& uid) { return queue_->at(uid).backoff.attempts > 0; };
+  return gang.members.size() == 1 || !has_most_holds(gang.namespace_name) ||
+         (now < open_holds_.at(gang.namespace_name).stalls_at &&
+          std::ranges::none_of(gang.members, has_failed));
+}
+
 void Binder::grant(const Gang& gang, const Plan& plan, Time now) {
+  if (gang.members.size() == 1 || !has_most_holds(gang.namespace_name))
+    return open_hold(gang, plan.placements, now);
+  queue_->enter(gang, Held{.expires = Time::max(), .is_deferred = true});
+  queue_->note_reason(gang, {Refusal::kHoldLimit}, now);
+  queue_->remind(gang, open_holds_.at(gang.namespace_name).stalls_at);
+  for (const Placement& member : plan.placements) assume(member.uid, *member.node, true);
+  queue_->note_changed(gang.spec.workload_id);
+}
+
+void Binder::open_hold(const Gang& gang, const std::vector<Placement>& members, Time now) {
   const PlacementSettings& settings = cluster_->settings();
-  const bool alone = plan.placements.size() == 1;
+  const bool alone = members.size() == 1;
   Time expires = now + (alone ? settings.charge_time : settings.groups.hold_time);
   if (gang.is_single()) {
     PodBackoff& backoff = queue_->backoff(gang.members.front());
@@ -61,8 +77,17 @@ void Binder::grant(const Gang& gang, const Plan& plan, Time now) {
   }
   queue_->enter(gang, Held{expires, alone});
   queue_->remind(gang, expires);
-  if (!alone) ++open_holds_[gang.namespace_name];
-  for (const Placement& member : plan.placements) seat(member.uid, *member.node);
+  if (!alone) ++open_holds_.try_emplace(gang.namespace_name, 0, now + kTurnTime).first->second.open;
+  for (const Placement& member : members) seat(member.uid, *member.node);
+}
+
+// For a deferred gang, of which kube-scheduler knows nothing yet.
+void Binder::withdraw(const Gang& gang, Time now) {
+  for (const std::string& uid : Strings(gang.members)) {
+    cluster_->forget(uid);
+    queue_->detach(uid);
+    enqueue(cluster_->pending(uid), now);
+  }
 }
 
 void Binder::grant_at_once(const Gang& gang, const NodeState& node, Time now) {
@@ -76,13 +101,13 @@ void Binder::grant_at_once(const Gang& gang, const NodeState& node, Time now) {
 }
 
 bool Binder::has_most_holds(const std::string& namespace_name) const {
-  const int64_t* open = find_in(open_holds_, namespace_name);
-  return open != nullptr && *open >= cluster_->settings().groups.holds_per_namespace;
+  const Holds* holds = find_in(open_holds_, namespace_name);
+  return holds != nullptr && holds->open >= cluster_->settings().groups.holds_per_namespace;
 }
 
 size_t Binder::open_holds() const {
   size_t all = 0;
-  for (const auto& [name, holds] : open_holds_) all += holds;
+  for (const auto& [name, holds] : open_holds_) all += holds.open;
   return all;
 }
 
@@ -120,15 +145,24 @@ std::string Binder::flaw_in(const std::string& uid) const {
   return fmt::format("another scheduler took the room on node {}", node.node.name);
 }
 
-void Binder::close_hold(const Gang& gang, Ending ending) {
+void Binder::close_hold(const Gang& gang, Ending ending, Time now) {
   if (std::get<Held>(gang.phase).alone) {
     counts_.expired_charges += ending == Ending::kExpired ? 1 : 0;
     return;
   }
   ++counts_.holds.at(static_cast<size_t>(ending));
   const bool was_at_limit = has_most_holds(gang.namespace_name);
-  if (--open_holds_[gang.namespace_name] == 0) open_holds_.erase(gang.namespace_name);
+  Holds& holds = open_holds_.at(gang.namespace_name);
+  if (ending == Ending::kCompleted) holds.stalls_at = now + kTurnTime;
+  if (--holds.open == 0) open_holds_.erase(gang.namespace_name);
   if (!was_at_limit) return;
+  for (const Gang* next : queue_->granted()) {
+    if (!next->is_deferred() || next->namespace_name != gang.namespace_name) continue;
+    std::vector<Placement> members;
+    for (const std::string& uid : next->members) members.emplace_back(uid, cluster_->assumed(uid)->node);
+    open_hold(*next, members, now);
+    return;
+  }
   for (const Gang* other : queue_->waiting()) {
     if (is_woken_by(other->reason.refusal, Waker::kHoldEnded) && other->namespace_name == gang.namespace_name)
       queue_->activate(*other);
@@ -154,7 +188,8 @@ void Binder::release_member(const std::string& uid, const std::string& message, 
 }
 
 void Binder::release_hold(const Gang& gang, const std::string& cause, Ending ending, Time now) {
-  close_hold(gang, ending);
+  if (gang.is_deferred()) return withdraw(gang, now);
+  close_hold(gang, ending, now);
   const std::string message = "the gang's hold was released, because " + cause;
   const Strings members = gang.members;
   const auto name = [&](const std::string& uid) -> const std::string& { return cluster_->pending(uid).name; };
@@ -174,6 +209,7 @@ void Binder::release_ruled_out(const std::string& uid, Time now) {
 }
 
 void Binder::expire(const Gang& gang, Time now) {
+  if (gang.is_deferred()) return withdraw(gang, now);
   if (gang.is_single()) {
     ++counts_.expired_charges;
     return release_member(std::string(gang.members.front()), "", Ending::kExpired, now);
@@ -190,7 +226,8 @@ void Binder::expire(const Gang& gang, Time now) {
 }
 
 bool Binder::review_hold(const Gang& gang, Time now) {
-  const Time expires = std::get<Held>(gang.phase).expires;
+  const Time expires =
+      gang.is_deferred() ? open_holds_.at(gang.namespace_name).stalls_at : std::get<Held>(gang.phase).expires;
   if (now >= expires) {
     expire(gang, now);
     return false;

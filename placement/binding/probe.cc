@@ -1,6 +1,9 @@
 #include "placement/binding/probe.h"
 
+#include <ranges>
+
 #include "placement/binding/binder.h"
+#include "placement/plan/affinity_check.h"
 
 namespace rayberth {
 
@@ -27,6 +30,7 @@ void Probe::ask(const Gang& gang, Time now) {
     NodeVerdicts& verdicts = queue_->verdicts(uid);
     if (verdicts.probe == kDue || (again && (verdicts.probe == kAsked || !verdicts.unoffered.empty()))) {
       verdicts.probe = kAsked;
+      verdicts.asked_about = ids_of(with_room_for(view_->cluster.pending(uid)));
       nominator_->wake(uid);
     }
   }
@@ -43,23 +47,66 @@ std::optional<Plan> Probe::plan(const Gang& gang, Allocation& allocation, Time n
   return allocation.plan_by_verdicts();
 }
 
-void Probe::postpone(const Gang& gang) {
+void Probe::postpone(const Gang& gang, Time now) {
+  // We see few of the objects that could change kube-scheduler's mind, so it is asked again in the end.
+  constexpr std::chrono::hours kFirstMemory(1);
+  GangRequest needs;
+  std::optional<AffinityCheck> affinity;
+  const std::set<std::string> none;
   for (const std::string& uid : gang.members) {
-    if (auto& probe = queue_->verdicts(uid).probe; probe != kNone) probe = kDue;
+    NodeVerdicts& verdicts = queue_->verdicts(uid);
+    const auto probe = std::exchange(verdicts.probe, verdicts.probe == kNone ? kNone : kDue);
+    const bool has_no_offer =
+        probe == kAsked && is_schedulers_own(view_->cluster.pending(uid).progress.verdict);
+    if (!has_no_offer && probe != kAnswered) continue;
+    if (!affinity)
+      affinity.emplace(needs = propose(*view_, gang).needs, std::vector<Newcomer>(), none, view_->cluster);
+    const NodeIds& ruled_out = has_no_offer ? verdicts.asked_about : verdicts.unoffered;
+    if (now >= verdicts.useless_until) verdicts.useless.clear();
+    // What affinity explains is judged anew in each review.
+    Nodes useless = view_->cluster.nodes();
+    std::erase_if(useless, [&](const NodeState* node) {
+      const auto allows = [&](size_t set) {
+        return affinity->allows(set, *node, [](const PodEntry&) { return true; });
+      };
+      return !std::ranges::binary_search(verdicts.useless, node->id) &&
+             !(std::ranges::binary_search(ruled_out, node->id) &&
+               std::ranges::all_of(std::views::iota(size_t{0}, needs.sets.size()), allows));
+    });
+    verdicts.useless = ids_of(useless);
+    if (now >= verdicts.useless_until)
+      verdicts.useless_until = now + (kFirstMemory * (1 << std::min(verdicts.times_useless++, 4)));
+    remembering_.insert(uid);
   }
+}
+
+void Probe::take(const NodeChanged& change) {
+  const NodeState* node = view_->cluster.node(change.name);
+  std::erase_if(remembering_, [&](const std::string& uid) { return queue_->find(uid) == nullptr; });
+  for (const std::string& uid : remembering_) {
+    const Gang* gang = queue_->gang_of(uid);
+    if (node != nullptr && std::erase(queue_->verdicts(uid).useless, node->id) > 0 && gang != nullptr)
+      gang->searches = {};
+  }
+}
+
+Nodes Probe::with_room_for(const PodNeeds& pod) const {
+  const Draft draft = draft_for(*view_, pod, {});
+  Nodes nodes = view_->cluster.nodes();
+  std::erase_if(nodes, [&](const NodeState* node) {
+    return !fits(pod.request, draft.free(*node)) || !is_eligible(pod.eligibility, *node);
+  });
+  return nodes;
 }
 
 void Probe::note_offer(const FilterCall& call) {
   NodeVerdicts& verdicts = queue_->verdicts(call.pod.uid);
-  if (verdicts.probe < kAsked || !call.pod.progress.nominated_node.empty()) return;
-  const Draft draft = draft_for(*view_, call.pod, {});
+  if (verdicts.probe == kNone) return;
   const NodeIds offered = ids_of(call.offered);
-  Nodes missing;
-  std::ranges::copy_if(view_->cluster.nodes(), std::back_inserter(missing), [&](const NodeState* node) {
-    return !std::ranges::binary_search(offered, node->id) && fits(call.pod.request, draft.free(*node)) &&
-           is_eligible(call.pod.eligibility, *node);
-  });
-  NodeIds unoffered = ids_of(missing);
+  std::erase_if(verdicts.useless, [&](uint32_t id) { return std::ranges::binary_search(offered, id); });
+  if (verdicts.probe < kAsked || !call.pod.progress.nominated_node.empty()) return;
+  NodeIds unoffered;
+  std::ranges::set_difference(ids_of(with_room_for(call.pod)), offered, std::back_inserter(unoffered));
   if (verdicts.probe == kAnswered && unoffered == verdicts.unoffered) return;
   verdicts.probe = kAnswered;
   verdicts.unoffered = std::move(unoffered);

@@ -5,6 +5,10 @@
 namespace rayberth {
 
 ClusterEvents Cluster::put_workload(const std::string& id, Workload workload) {
+  for (const auto& [name, set] : workload.sets) {
+    if (Group* group = find_in(groups_, set_key(id, name)))
+      group->peak = std::min(group->peak, set.size.replicas * set.size.hosts);
+  }
   return workloads_.put(id, std::move(workload)) ? ClusterEvents{WorkloadChanged{id}} : ClusterEvents();
 }
 

@@ -166,6 +166,10 @@ class Cluster {
   const PodEntries& group(const std::string& key) const;
   // The UIDs of a workload's pods that are not bound.
   const std::set<std::string>& pending_pods(const std::string& workload_id) const;
+  // The most pods that the group has had running, since it was last scaled down.
+  int64_t peak_of(const std::string& key) const;
+  // The kEvictionStatus of the bound leaders that have one, by UID.
+  const StringMap& marked_leaders() const { return marked_; }
   const std::set<std::string>& nominated_pods() const { return nominated_; }
   // The UIDs of other schedulers' pending pods that no closed node keeps out.
   const std::set<std::string>& intruders() const { return intruders_; }
@@ -187,6 +191,11 @@ class Cluster {
   struct NameHash {
     using is_transparent = void;
     size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
+  };
+  struct Group {
+    PodEntries pods;
+    int64_t running = 0;
+    int64_t peak = 0;
   };
   using Index = std::unordered_map<std::string, std::set<std::string>>;
 
@@ -219,7 +228,8 @@ class Cluster {
   std::map<PodTraits, size_t> traits_;  // These two count pods.
   std::map<int32_t, size_t> priorities_;
   size_t gated_ = 0;
-  std::unordered_map<std::string, PodEntries> groups_;
+  std::unordered_map<std::string, Group> groups_;
+  StringMap marked_;
   Index pending_;
   std::set<std::string> nominated_;
   std::set<std::string> intruders_;

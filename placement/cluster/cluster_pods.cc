@@ -49,10 +49,13 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
     occupy(node, pod, pod.request(), -1);
     std::erase_if(node.pods, [&](const PodEntry* entry) { return &entry->first == &uid; });
     count_down(priorities_, pod.priority);
+    marked_.erase(uid);
   }
   if (const auto group = groups_.find(pod.traits->group_key); group != groups_.end()) {
-    group->second.erase(place_in(group->second, uid));
-    if (group->second.empty()) groups_.erase(group);
+    PodEntries& pods = group->second.pods;
+    pods.erase(place_in(pods, uid));
+    group->second.running -= pod.node != nullptr && !pod.deleting ? 1 : 0;
+    if (pods.empty()) groups_.erase(group);
   }
   count_down(traits_, *pod.traits);
   if (!pod.pending) return;
@@ -97,8 +100,9 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};
   if (!traits->group_key.empty()) {
-    PodEntries& group = groups_[traits->group_key];
-    group.insert(place_in(group, uid), &entry);
+    Group& group = groups_[traits->group_key];
+    group.pods.insert(place_in(group.pods, uid), &entry);
+    if (!pod.node_name.empty() && !pod.deleting) group.peak = std::max(group.peak, ++group.running);
   }
   if (pod.node_name.empty()) {
     gated_ += pod.has_our_gate ? 1 : 0;
@@ -111,6 +115,7 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
     occupy(node, state, state.request(), 1);
     node.pods.push_back(&entry);
     ++priorities_[state.priority];
+    if (pod.is_leader && !pod.eviction.empty()) marked_[uid] = pod.eviction;
     state.node = &node;
   }
   note_unnominated(old, &state);
@@ -197,7 +202,12 @@ const PodState* Cluster::pod(const std::string& uid) const {
 const PodEntries& Cluster::group(const std::string& key) const {
   static const PodEntries none;
   const auto found = groups_.find(key);
-  return found == groups_.end() ? none : found->second;
+  return found == groups_.end() ? none : found->second.pods;
+}
+
+int64_t Cluster::peak_of(const std::string& key) const {
+  const Group* group = find_in(groups_, key);
+  return group == nullptr ? 0 : group->peak;
 }
 
 const std::set<std::string>& Cluster::pending_pods(const std::string& workload_id) const {

@@ -64,9 +64,11 @@ std::vector<const Stay*> Timeline::stays_for(const GangRequest& gang) {
   return stays;
 }
 
-Timeline::Fit Timeline::first_fit(const GangRequest& gang) {
+Timeline::Fit Timeline::first_fit(const GangRequest& gang,
+                                  const std::function<bool(const PodEntry&)>& is_own) {
   Draft draft(*cluster_);
-  const std::vector<const Stay*> stays = stays_for(gang);
+  std::vector<const Stay*> stays = stays_for(gang);
+  std::erase_if(stays, [&](const Stay* stay) { return is_own(*stay->pod); });
   for (const Stay& booking : booked_) draft.add_pod(*booking.node, *booking.room);
   work_ += std::ssize(booked_) + (std::ssize(*running_) / 16);
 

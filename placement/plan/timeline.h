@@ -66,8 +66,9 @@ class Timeline {
     Nodes plan;  // Empty if it never fits.
     Stays in_the_way;
   };
-  // The place that is free soonest, after those that have been booked.
-  Fit first_fit(const GangRequest& gang);
+  // The place that is free soonest, after those that have been booked. The gang waits for no pod that
+  // `is_own`.
+  Fit first_fit(const GangRequest& gang, const std::function<bool(const PodEntry&)>& is_own);
   // What those calls have taken, in nodes and pods looked at.
   int64_t work() const { return work_; }
 

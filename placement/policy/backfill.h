@@ -19,7 +19,6 @@ struct ReservationTerms {
   std::set<std::string> awaited;  // The UIDs of the pods whose end it waits for.
   Time starts_by;                 // If every one of those keeps to its limit.
   Strings neighbours;  // The UIDs of pods that it must be near, which no other job may evict meanwhile.
-  Time began;
 };
 
 // Room that is kept for a waiting gang as it comes free. Unlike an assumed pod's, it is not there yet.
@@ -28,7 +27,7 @@ struct Reservation : ReservationTerms {
     kReserving,  // It waits for pods to end, and moves when others would end sooner.
     kDryRun,     // Its victims' evictions are being tried, and its members vetted.
     kClosing,    // Its nodes are being closed to other schedulers.
-    kEvicting,   // It stays where it is.
+    kEvicting,   // It stays where it is, and lends its room to nobody who would have to be evicted.
   };
 
   std::string member;  // A UID, by which its gang is found, however often that is formed anew.
@@ -49,7 +48,7 @@ struct Reservation : ReservationTerms {
 bool is_ahead(const QueueEntry& gang, const Reservation& reservation, Time now);
 bool may_backfill(const QueueEntry& gang, const Reservation& reservation, const Cluster& cluster, Time now);
 
-// When a bound pod will be out of the preemptor's way: Time() for at once, and Time::max() for never.
-Time room_free_for(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now);
+// When a bound pod will be out of the preemptor's way. A job never waits for itself.
+End end_for(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now);
 
 }  // namespace rayberth

@@ -7,14 +7,6 @@ namespace {
 
 using std::chrono::seconds;
 
-bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& cluster) {
-  if (pod.namespace_name != preemptor.namespace_name) return false;
-  if (!pod.workload_id.empty() && pod.workload_id == preemptor.workload_id) return true;
-  const Job job = cluster.job_of(pod);
-  return (!job.name().empty() && (job.name() == preemptor.job || job.name() == preemptor.helper)) ||
-         (!preemptor.job.empty() && job.workload() != nullptr && job.workload()->helper == preemptor.job);
-}
-
 // Such a leader may have run for long while its workers were in the queue, so it is they who tell the time.
 bool leads_workers(const PodTraits& traits, const Cluster& cluster) {
   const Workload* owner = cluster.workload(traits.workload_id);
@@ -52,6 +44,14 @@ Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster) {
           .helper = job.workload() == nullptr ? "" : job.workload()->helper,
           .by_kueue = job.is_managed_by_kueue(),
           .last_chance = job.last_chance()};
+}
+
+bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& cluster) {
+  if (pod.namespace_name != preemptor.namespace_name) return false;
+  if (!pod.workload_id.empty() && pod.workload_id == preemptor.workload_id) return true;
+  const Job job = cluster.job_of(pod);
+  return (!job.name().empty() && (job.name() == preemptor.job || job.name() == preemptor.helper)) ||
+         (!preemptor.job.empty() && job.workload() != nullptr && job.workload()->helper == preemptor.job);
 }
 
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {

@@ -34,6 +34,8 @@ std::optional<int32_t> evicts_as(const Strings& uids, const Cluster& cluster);
 // One that says whose it is, and allows nothing yet.
 Preemptor preemptor_for(const PodTraits& pod, const Cluster& cluster);
 
+// Whether the pod is a part of the preemptor's own job.
+bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& cluster);
 // Whether the pod, bound or not, is out of the job's reach whatever their priorities.
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
 

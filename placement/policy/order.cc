@@ -15,8 +15,8 @@ double QueueEntry::urgency(Time now) const {
   return std::min<double>(std::chrono::duration<double>(now - key.since) / runtime, kMostUrgency);
 }
 
-QueueEntry entry_for(Strings members, bool completes, const Cluster& cluster, Time now) {
-  QueueKey key{.completes = completes, .priority = INT32_MIN, .since = now};
+QueueEntry entry_for(Strings members, Precedence precedence, const Cluster& cluster, Time now) {
+  QueueKey key{.precedence = precedence, .priority = INT32_MIN, .since = now};
   for (const std::string& uid : members) {
     const PodNeeds& pod = cluster.pending(uid);
     key.priority = std::max(key.priority, pod.scheduling.priority);
@@ -49,8 +49,9 @@ bool is_large(const GangRequest& gang, const Cluster& cluster) {
 }
 
 bool passes(const QueueEntry& gang, const QueueKey& reserver, Time now) {
-  return gang.key < reserver && (gang.key.priority > reserver.priority || gang.key.completes ||
-                                 gang.is_large || gang.urgency(now) >= kUrgencyToPass);
+  return gang.key < reserver &&
+         (gang.key.priority > reserver.priority || gang.key.precedence != Precedence::kNone ||
+          gang.is_large || gang.urgency(now) >= kUrgencyToPass);
 }
 
 Time when_it_passes(const QueueEntry& gang, const QueueEntry& reserver) {

@@ -5,20 +5,28 @@
 // Who goes first.
 namespace rayberth {
 
+// Of a gang that has pods running already.
+enum class Precedence : uint8_t {
+  kNone,
+  kReplaces,   // It replaces members that were lost.
+  kCompletes,  // It is the rest of a gang that is partly bound.
+};
+
 // A gang's place in the order: the lesser comes first.
 struct QueueKey {
   bool has_ended = false;  // Its job has.
-  bool completes = false;  // It is the rest of a gang that is partly bound.
-  int32_t priority = 0;    // Of its highest member.
-  double urgency = 0;      // When the queue was last put in order.
-  Time since;              // When its oldest member was created.
+  Precedence precedence = Precedence::kNone;
+  int32_t priority = 0;  // Of its highest member.
+  double urgency = 0;    // When the queue was last put in order.
+  Time since;            // When its oldest member was created.
   uint64_t arrival = 0;
   uint64_t id = 0;
 
   bool operator<(const QueueKey& other) const {
     const auto rank = [](const QueueKey& key) {
-      return std::tuple(key.has_ended, !key.completes, -int64_t{key.priority}, -key.urgency, key.since,
-                        key.arrival, key.id);
+      return std::tuple(key.has_ended, key.precedence != Precedence::kCompletes, -int64_t{key.priority},
+                        key.precedence != Precedence::kReplaces, -key.urgency, key.since, key.arrival,
+                        key.id);
     };
     return rank(*this) < rank(other);
   }
@@ -37,7 +45,7 @@ struct QueueEntry {
 };
 
 // For these pending pods, with no `arrival`, `id` or `urgency` yet.
-QueueEntry entry_for(Strings members, bool completes, const Cluster& cluster, Time now);
+QueueEntry entry_for(Strings members, Precedence precedence, const Cluster& cluster, Time now);
 bool is_large(const GangRequest& gang, const Cluster& cluster);
 
 // Whether the gang is so far ahead of one that reserves that it may take its room.

@@ -80,8 +80,10 @@ End end_of(const PodState& pod, const Cluster& cluster, Time now) {
   const int64_t end = second_of(limit.end(Time(std::chrono::seconds(start))));
   if (has_overrun(pod, cluster, now)) return {End::By::kOverrun, end};
   if (limit.is_declared()) return {End::By::kLimit, end + limit.lingers.count(), limit.lingers.count()};
+  // One that has outlived the default is not about to end just for that.
   return {limit.endless ? End::By::kNever : End::By::kNoLimit,
-          start + cluster.settings().queue.default_runtime.count()};
+          std::max(start + cluster.settings().queue.default_runtime.count(),
+                   second_of(std::chrono::ceil<std::chrono::hours>(now)))};
 }
 
 Time overruns_from(const PodState& pod, const Cluster& cluster) {

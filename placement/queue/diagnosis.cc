@@ -75,7 +75,7 @@ void Diagnosis::weigh(const Cluster::Changes& changes, uint64_t serial, const Dr
   if (std::exchange(weighed_, serial) == serial) return;
   const Cluster& cluster = draft.cluster();
   const Draft emptied(cluster, Draft::Base::kEmptied);
-  if (helped_by_anything_) missing_ = 0;
+  if (helped_by_anything_ || is_woken_by(reason_.refusal, Waker::kAnyRoomFreed)) missing_ = 0;
   const bool room_helps = is_woken_by(reason_.refusal, Waker::kRoomFreed);
   for (auto name = changes.freed_nodes.begin(); room_helps && stands() && name != changes.freed_nodes.end();
        ++name)
@@ -87,12 +87,13 @@ void Diagnosis::weigh(const Cluster::Changes& changes, uint64_t serial, const Dr
   }
 }
 
-size_t Diagnoses::Hash::operator()(const GangShape& shape) const {
+size_t GangShape::Hash::operator()(const GangShape& shape) const {
   size_t hash = shape.hardware;
   boost::hash_combine(hash, std::tie(shape.scope, shape.kept_off));
   for (const GangShape::Set& set : shape.sets) {
     const Amounts& request = set.pod.request;
-    boost::hash_combine(hash, std::tie(set.name, set.pods, request.cpu, request.memory));
+    boost::hash_combine(
+        hash, std::tie(set.name, set.pods, set.pod.scheduling.priority, request.cpu, request.memory));
     for (const Amounts::Other& other : request.others) boost::hash_combine(hash, other.amount);
   }
   return hash;

@@ -27,6 +27,9 @@ struct GangShape {
   std::vector<Set> sets;
 
   bool operator==(const GangShape&) const = default;
+  struct Hash {
+    size_t operator()(const GangShape& shape) const;
+  };
 };
 
 GangShape shape_of(const GangSpec& spec, const Cluster& cluster);
@@ -52,6 +55,8 @@ class Diagnosis {
   Time hopeless_until;    // Until then, it is taken not to fit even when all that will end has ended.
   Victimless victimless;
 
+  // So that the gangs that have it are planned again.
+  void expire() { missing_ = 0; }
   // Each batch of changes has a new `serial`, and counts once however many gangs bring it.
   void weigh(const Cluster::Changes& changes, uint64_t serial, const Draft& draft);
 
@@ -76,11 +81,7 @@ class Diagnoses {
   void share(const GangShape& shape, const std::shared_ptr<Diagnosis>& diagnosis);
 
  private:
-  struct Hash {
-    size_t operator()(const GangShape& shape) const;
-  };
-
-  std::unordered_map<GangShape, std::weak_ptr<Diagnosis>, Hash> diagnoses_;
+  std::unordered_map<GangShape, std::weak_ptr<Diagnosis>, GangShape::Hash> diagnoses_;
   size_t prune_at_ = 0;
 };
 

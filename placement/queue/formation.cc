@@ -32,6 +32,7 @@ struct SetCount {
   int64_t placed = 0;
   int64_t committed = 0;
   uint32_t first_bound_at = UINT32_MAX;
+  uint32_t last_bound_at = 0;
 };
 
 class Formation {
@@ -100,7 +101,10 @@ class Formation {
       if (pod.deleting || cluster_->place_of(*entry) == nullptr) continue;
       Unit& unit = unit_of(uid, pod.traits->replica);
       ++unit.placed;
-      unit.committed += pod.pending && cluster_->assumed(uid)->in_hold ? 0 : 1;
+      if (pod.pending && cluster_->assumed(uid)->in_hold) continue;
+      ++unit.committed;
+      set.last_bound_at = std::max(
+          set.last_bound_at, pod.pending ? UINT32_MAX : (pod.bound_at > 0 ? pod.bound_at : pod.started_at));
       if (pod.bound_at > 0) set.first_bound_at = std::min(set.first_bound_at, pod.bound_at);
     }
     for (auto& [replica, unit] : units) {
@@ -169,7 +173,7 @@ class Formation {
     for (const SetCount& group : groups) {
       all.insert(all.end(), group.waiting.begin(), group.waiting.end());
       held |= group.placed > group.committed;
-      gang.completes |= group.committed > 0 && !group.leads;
+      if (group.committed > 0 && !group.leads) gang.precedence = Precedence::kCompletes;
       const int64_t missing = share_of(group) - group.running;
       if (missing <= 0) continue;
       pods += std::min(missing * group.size.hosts, int64_t{INT32_MAX});
@@ -213,7 +217,7 @@ class Formation {
     const size_t first = gangs_.size();
     const auto add = [&](std::string key, int64_t from, int64_t count) {
       GangSpec& gang = gangs_.emplace_back(uid_, std::move(key));
-      gang.completes = missing > 0 && group.committed > 0;
+      if (missing > 0 && group.committed > 0) gang.precedence = precedence_of(group, quorum);
       if (headless) gang.obstacle = {Refusal::kLeaderNotBound};
       add_part(gang, group, from, count);
     };
@@ -223,13 +227,25 @@ class Formation {
                      missing > 1 ? Reason{Refusal::kFirstGangNotBound} : lacking);
   }
 
+  // For a group that runs with fewer than its quorum. One that was scaled up has no claim to go first.
+  Precedence precedence_of(const SetCount& group, int64_t quorum) const {
+    const auto was_left_behind = [&](const PodNeeds* pod) {
+      return pod->progress.created <= Time(std::chrono::seconds(group.last_bound_at));
+    };
+    if (cluster_->peak_of(group.key) >= quorum * group.size.hosts) return Precedence::kReplaces;
+    return std::ranges::count_if(group.waiting, was_left_behind) + group.committed >=
+                   quorum * group.size.hosts
+               ? Precedence::kCompletes
+               : Precedence::kNone;
+  }
+
   void add_part(GangSpec& gang, const SetCount& group, int64_t from, int64_t count) const {
     Part& part = gang.parts.emplace_back(group.key);
     gang.anchored |= cluster_anchored_ || group.placed > 0;
     if (group.obstacle.refusal != Refusal::kNone) gang.obstacle = group.obstacle;
     const bool has_company = group.rules.gang || count * group.size.hosts > 1;
     for (const Unit& unit : group.ready | std::views::drop(from) | std::views::take(count)) {
-      gang.completes |= unit.placed > 0;
+      if (unit.placed > 0) gang.precedence = Precedence::kCompletes;
       Strings& uids = part.replicas.emplace_back();
       for (const PodNeeds* pod : unit.waiting) {
         uids.push_back(pod->uid);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/cluster/cluster.h"
+#include "placement/policy/order.h"
 #include "placement/workload/refusal.h"
 
 namespace rayberth {
@@ -18,9 +18,9 @@ struct GangSpec {
   std::string workload_id;  // Empty for a single pod, which is a gang of one and has no parts.
   std::string key;          // The same from one formation to the next.
   std::vector<Part> parts;
-  Reason obstacle;         // Why it cannot be planned yet.
-  bool completes = false;  // It is the rest of a gang that is partly bound.
-  bool anchored = false;   // Where it may go depends on pods that are placed already.
+  Reason obstacle;  // Why it cannot be planned yet.
+  Precedence precedence = Precedence::kNone;
+  bool anchored = false;  // Where it may go depends on pods that are placed already.
 
   Strings members() const;
   bool operator==(const GangSpec&) const = default;

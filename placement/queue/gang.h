@@ -18,8 +18,9 @@ struct Waiting {
 // Every member is assumed, and none is bound until all have reached the barrier.
 struct Held {
   Time expires;
-  bool alone = false;     // It has one member, and so needs no barrier.
-  bool answered = false;  // kube-scheduler has come for a member's node.
+  bool alone = false;        // It has one member, and so needs no barrier.
+  bool is_deferred = false;  // Its namespace has the most holds, so kube-scheduler is not told of it yet.
+  bool answered = false;     // kube-scheduler has come for a member's node.
 };
 
 // Bindings are going out. A member leaves the gang when the watch shows it bound, and a gang that runs is
@@ -35,6 +36,7 @@ using Phase = std::variant<Gathering, Waiting, Held, Binding>;
 // What reviews have found of a gang, so that they need not look again.
 struct Searches {
   Victimless victimless;    // For reasons of its own, which its Diagnosis does not share.
+  Time hopeless_until;      // The same.
   bool considered = false;  // For a reservation.
 };
 
@@ -42,7 +44,7 @@ struct Searches {
 struct Announced {
   Reason reason;
   Time at;
-  std::map<size_t, std::string> by_action;  // The reason of the last Event of each.
+  std::map<std::string_view, std::string> by_action;  // The reason of the last Event of each.
 };
 
 // Pods that start together or not at all.
@@ -64,6 +66,9 @@ struct Gang : QueueEntry {
   bool is_single() const { return spec.parts.empty(); }
   bool is_granted() const {
     return std::holds_alternative<Held>(phase) || std::holds_alternative<Binding>(phase);
+  }
+  bool is_deferred() const {
+    return std::holds_alternative<Held>(phase) && std::get<Held>(phase).is_deferred;
   }
   // Null unless it waits, and a plan has failed.
   Diagnosis* diagnosis() const {

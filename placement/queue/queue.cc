@@ -19,7 +19,7 @@ bool Queue::takes_turns(const std::string& uid) const {
   constexpr int kMostTurns = 3;
   const PodNeeds& pod = cluster_->pending(uid);
   const QueuedPod& queued = at(uid);
-  if (!pod.bad_rule.empty() || pod.group.gang || pod.is_leader || !pod.other_gates.empty() ||
+  if (!pod.bad_rule.empty() || pod.group.gang || !pod.other_gates.empty() ||
       queued.backoff.attempts >= kMostTurns)
     return false;
   const SchedulerVerdict verdict = pod.progress.verdict;
@@ -81,7 +81,7 @@ void Queue::clear() {
 }
 
 Gang& Queue::create(GangSpec spec, Time now) {
-  QueueEntry entry = entry_for(spec.members(), spec.completes, *cluster_, now);
+  QueueEntry entry = entry_for(spec.members(), spec.precedence, *cluster_, now);
   entry.key.arrival = UINT64_MAX;
   for (const std::string& uid : entry.members)
     entry.key.arrival = std::min(entry.key.arrival, join(uid).arrival);

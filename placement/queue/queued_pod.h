@@ -17,7 +17,14 @@ struct NodeVerdicts {
   std::vector<NodeConstraint> volumes;  // Where each can be used, once the pod has been vetted.
   NodeIds refused;                      // Planned for it, and then refused by kube-scheduler or at binding.
   Probe probe = Probe::kNone;
-  NodeIds unoffered;  // With room for it, and missing from its last offer.
+  NodeIds asked_about;  // With room for it when it was last woken for that.
+  NodeIds unoffered;    // With room for it, and missing from its last offer.
+
+  bool has_asked_for_volumes = false;
+  // Those that were missing from its offers though they had room. It waits for none of them until then.
+  NodeIds useless;
+  Time useless_until;
+  int times_useless = 0;
 
   void refuse(const NodeState& node) {
     if (const auto place = std::ranges::lower_bound(refused, node.id);

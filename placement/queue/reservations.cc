@@ -39,21 +39,30 @@ Amounts Reservations::still_wanted(const Reservation& reservation, const Reserve
 Amounts Reservations::coming_free(const Reservation& reservation, const NodeState& node, Time now) const {
   std::vector<const Reservation*> clearing = {&reservation};
   Amounts free;
-  // Jobs that clear one node share what comes free there, the earlier first.
-  for (const Reservation& earlier : all_) {
-    if (!reservation.evicts() || earlier.member == reservation.member) break;
-    const ReservedRoom* room = earlier.evicts() ? earlier.room_on(node.node.name) : nullptr;
+  // Jobs that clear one node share what comes free there: the higher priority first, and then the earlier.
+  bool is_earlier = true;
+  for (size_t i = 0; reservation.evicts() && i < all_.size(); ++i) {
+    const Reservation& other = all_[i];
+    is_earlier &= other.member != reservation.member;
+    const bool goes_first = other.key.priority > reservation.key.priority ||
+                            (is_earlier && other.key.priority == reservation.key.priority);
+    const ReservedRoom* room = goes_first && other.evicts() ? other.room_on(node.node.name) : nullptr;
     if (room == nullptr) continue;
-    clearing.push_back(&earlier);
-    free.add(still_wanted(earlier, *room), -1);
+    clearing.push_back(&other);
+    free.add(still_wanted(other, *room), -1);
   }
   for (const PodEntry* entry : node.pods) {
     const auto& [uid, pod] = *entry;
     const auto evicts = [&](const Reservation* one) { return one->victims.contains(entry->first); };
-    const bool is_counted = reservation.evicts() ? std::ranges::any_of(clearing, evicts)
-                                                 : reservation.awaited.contains(uid) ||
-                                                       can_go_at_once(pod, reservation.preemptor, *cluster_);
+    const bool is_counted = reservation.awaited.contains(uid) ||
+                            (reservation.evicts() ? std::ranges::any_of(clearing, evicts)
+                                                  : can_go_at_once(pod, reservation.preemptor, *cluster_));
     if (pod.deleting ? is_leaving(pod, now) : is_counted) free.add(pod.request());
+  }
+  if (!reservation.evicts() || node.assumed.pods == 0) return free;
+  for (const std::string& uid : reservation.awaited) {
+    if (const AssumedPod* assumed = cluster_->assumed(uid); assumed != nullptr && assumed->node == &node)
+      free.add(assumed->amounts);
   }
   return free;
 }
@@ -70,9 +79,25 @@ Amounts Reservations::kept_by(const Reservation& reservation, const ReservedRoom
 }
 
 ReservationSet Reservations::against(const Gang& gang, Time now) const {
+  const Reservation* own = of(gang);
+  const bool has_evicted = own != nullptr && own->evicts();
+  const bool is_cleared = has_evicted && own->stage == Reservation::Stage::kEvicting &&
+                          std::ranges::none_of(own->victims, [&](const auto& victim) {
+                            const PodState* pod = cluster_->pod(victim.first);
+                            return pod != nullptr && own->room_on(pod->node->node.name) != nullptr;
+                          });
+  const auto is_own = [&](const ReservedRoom& room) { return own->room_on(room.node_name) != nullptr; };
   ReservationSet some;
-  for (const Reservation& one : all_)
-    some.push_back(!is_ahead(gang, one, now) && !may_backfill(gang, one, *cluster_, now));
+  for (const Reservation& one : all_) {
+    // No eviction is to be in vain. So it takes nothing that another has evicted for, and what it has cleared
+    // is not kept from it for one that cannot start yet.
+    if (has_evicted && one.evicts()) {
+      some.push_back(true);
+    } else {
+      some.push_back(!(is_cleared && std::ranges::any_of(one.rooms, is_own)) && !is_ahead(gang, one, now) &&
+                     !may_backfill(gang, one, *cluster_, now));
+    }
+  }
   for (const std::string& uid : gang.members) {
     if (const size_t* place = all_.empty() ? nullptr : find_in(places_, uid)) some[*place] = false;
   }
@@ -103,16 +128,20 @@ void Reservations::keep_off_wholly(const ReservationSet& some, Draft& draft) con
   }
 }
 
-bool Reservations::is_backfill(const Gang& gang, const Nodes& nodes, Time now) const {
+void Reservations::note_granted(const Gang& gang, const Nodes& nodes, bool is_new, Time now) {
   const Amounts& request = cluster_->pending(gang.members.back()).request;
-  return std::ranges::any_of(all_, [&](const Reservation& one) {
-    const auto takes_its_room = [&](const NodeState* node) {
+  bool is_backfill = false;
+  for (Reservation& one : all_) {
+    for (const NodeState* node : nodes) {
       const ReservedRoom* room = one.room_on(node->node.name);
-      return room != nullptr && cuts_into(*room, node->free, request);
-    };
-    return std::ranges::any_of(nodes, takes_its_room) && !has(gang.members, one.member) &&
-           !is_ahead(gang, one, now);
-  });
+      if (room == nullptr || has(gang.members, one.member) || is_ahead(gang, one, now)) continue;
+      is_backfill |= cuts_into(*room, node->free, request);
+      // A round is not planned again, so it must be told whom else it waits for.
+      if (one.evicts() && may_backfill(gang, one, *cluster_, now))
+        one.awaited.insert(gang.members.begin(), gang.members.end());
+    }
+  }
+  backfills_ += is_backfill && is_new ? 1 : 0;
 }
 
 int64_t Reservations::count_intrusions(const PodState& pod) const {
@@ -125,11 +154,13 @@ int64_t Reservations::count_intrusions(const PodState& pod) const {
 void Reservations::put(Reservation reservation, Time now) {
   if (const Gang* gang = queue_->gang_of(reservation.member)) reservation.key = gang->key;
   for (ReservedRoom& room : reservation.rooms) room.kept = kept_by(reservation, room, now);
+  ++revision_;
   const auto [place, added] = places_.try_emplace(reservation.member, all_.size());
   (added ? all_.emplace_back() : all_[place->second]) = std::move(reservation);
 }
 
 std::vector<Reservation> Reservations::take_all() {
+  ++revision_;
   places_.clear();
   return std::exchange(all_, {});
 }

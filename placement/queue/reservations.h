@@ -26,8 +26,6 @@ class Reservations {
   void keep_off(const ReservationSet& some, Draft& draft, Time now) const;
   // The same for one who evicts, and so could take the room that is yet to come free as well.
   void keep_off_wholly(const ReservationSet& some, Draft& draft) const;
-  // Whether a gang that is given these nodes backfills.
-  bool is_backfill(const Gang& gang, const Nodes& nodes, Time now) const;
   // How many had kept the room that this pod has just been bound to.
   int64_t count_intrusions(const PodState& pod) const;
 
@@ -36,6 +34,11 @@ class Reservations {
   std::vector<Reservation> take_all();
   // Whoever edits one leaves its member as it is.
   std::span<Reservation> edit() { return all_; }
+  // Before the gang is assumed on these nodes. Unless it `is_new`, it has been counted.
+  void note_granted(const Gang& gang, const Nodes& nodes, bool is_new, Time now);
+  // It rises whenever they may have changed.
+  uint64_t revision() const { return revision_; }
+  uint64_t backfills() const { return backfills_; }
   // After the queue has been sorted.
   void update_keys();
   void note_freed(const std::set<std::string>& node_names, Time now);
@@ -47,6 +50,8 @@ class Reservations {
   const Queue* queue_;
   std::vector<Reservation> all_;
   std::unordered_map<std::string, size_t> places_;  // In `all_`, by member.
+  uint64_t revision_ = 0;
+  uint64_t backfills_ = 0;
 };
 
 inline bool contains(const ReservationSet& some, size_t place) {

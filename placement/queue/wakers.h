@@ -1,8 +1,13 @@
 #pragma once
 
+#include <chrono>
+
 #include "placement/workload/refusal.h"
 
 namespace rayberth {
+
+// Whatever is unschedulable is planned again this often anyway, so a wake that is missed costs only minutes.
+inline constexpr std::chrono::minutes kRetryPeriod(5);
 
 // What can end a refusal. Any is also ended by a change of the gang's own pods or workload.
 enum Waker : uint8_t {
@@ -17,7 +22,9 @@ constexpr bool is_woken_by(Refusal refusal, Waker event) {
   const auto wakers = [refusal]() -> unsigned {
     switch (refusal) {
       case Refusal::kNoTopologyKey:
-        return kRoomFreed | kAnyNodeChanged;
+        return kAnyNodeChanged;
+      case Refusal::kLargerThanAnyDomain:
+        return kNodeChanged;
       case Refusal::kNeededByGang:
         return kAnyRoomFreed | kAnyNodeChanged;
       case Refusal::kHoldLimit:

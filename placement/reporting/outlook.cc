@@ -34,8 +34,9 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   const auto add = [&](const std::string& uid, bool is_victim) {
     Stay& stay = prospect.in_the_way.emplace_back(timeline_.stay_of(cluster.entry(uid)));
     const PodState& pod = stay.pod->second;
-    if (!pod.deleting && (is_victim || can_go_at_once(pod, reservation.preemptor, cluster)))
-      stay.end = {End::By::kEviction};
+    if (pod.node != nullptr)
+      stay.end = is_victim && !pod.deleting ? End{End::By::kEviction}
+                                            : end_for(pod, reservation.preemptor, cluster, now_);
   };
   for (const std::string& uid : reservation.awaited) add(uid, false);
   for (const auto& [uid, cause] : reservation.victims) add(uid, true);
@@ -48,11 +49,9 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   }
   // It evicts a pod that overruns as soon as nothing else keeps it waiting.
   Stays decisive = prospect.in_the_way;
+  VictimEvaluator evaluator(reservation.preemptor, cluster, now_);
   std::erase_if(decisive, [&](const Stay& stay) {
-    const PodState& pod = stay.pod->second;
-    return view_->queue.gang_of(reservation.member)->evicts_as && stay.end.by == End::By::kOverrun &&
-           pod.priority <= reservation.key.priority && !is_shielded(pod, reservation.preemptor, cluster) &&
-           cluster.budgets_of(*pod.traits).empty();
+    return stay.end.by == End::By::kOverrun && evaluator.appraise(*stay.pod);
   });
   prospect.starts_by = timeline_.latest_start(decisive);
   return prospect;
@@ -62,7 +61,11 @@ std::optional<Prospect> Outlook::prospect_of(const Gang& gang) {
   if (const auto found = reservers_.find(&gang); found != reservers_.end()) return found->second;
   if (timeline_.work() >= budget_) return std::nullopt;
   const GangRequest needs = propose(*view_, gang).needs;
-  const auto [plan, in_the_way] = timeline_.first_fit(needs);
+  const Preemptor own = preemptor_for(view_->queue.traits_of(gang), view_->cluster);
+  const auto [plan, in_the_way] = timeline_.first_fit(needs, [&](const PodEntry& pod) {
+    return !pod.second.deleting && is_own(*pod.second.traits, own, view_->cluster) &&
+           view_->queue.find(pod.first) == nullptr;
+  });
   if (!plan.empty() && timeline_.last_end(in_the_way).by != End::By::kNever) {
     for (const auto& [node, room] : requests_by_node(needs, plan)) book(gang, *node, room, in_the_way);
   }

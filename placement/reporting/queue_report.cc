@@ -72,6 +72,7 @@ class QueueWriter {
     if (!is_judged) return job;
     job.nodes = nodes_of(gang);
     if (job.state == "starting") job.starts_by = now_;
+    job.skipped = job.reason == name_of(Refusal::kNotPlannedYet);
     if (lacks_room(gang)) add_obstacles(gang, job);
     return job;
   }
@@ -144,6 +145,11 @@ class QueueWriter {
     }
     if (const Reservation* own = gang.is_granted() ? nullptr : view_->reservations.of(gang)) {
       for (const ReservedRoom& room : own->rooms) names.insert(room.node_name);
+      // The leader keeps to the pods that it has begun to wait for, though fewer of its nodes would do.
+      const Strings noted = split(view_->cluster.pending(own->member).reserved, ' ');
+      if (!own->evicts() &&
+          std::ranges::all_of(names, [&](const std::string& name) { return has(noted, name); }))
+        return noted;
     }
     return {names.begin(), names.end()};
   }

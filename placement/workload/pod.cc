@@ -61,6 +61,8 @@ std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& objec
   needs.has_our_gate = has(pod.gates, kGate);
   std::erase(needs.other_gates = pod.gates, kGate);
 
+  needs.reserved = value_of(pod.meta.annotations, kReservedStatus);
+  needs.eviction = value_of(pod.meta.annotations, kEvictionStatus);
   needs.marked = pod.meta.annotations.contains(kClusterRulesStatus);
   needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";
   if (needs.opted_out) return {std::move(needs), std::nullopt};

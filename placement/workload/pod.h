@@ -67,6 +67,8 @@ struct PodNeeds : PodShape {
   bool deleting = false;
   bool has_our_gate = false;
   Strings other_gates;
+  std::string reserved;  // These two are our own annotations: kReservedStatus and kEvictionStatus.
+  std::string eviction;
   std::string bad_rule;  // What is wrong with its annotations.
   bool opted_out = false;
 

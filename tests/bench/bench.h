@@ -18,6 +18,7 @@ void bench_webhook();
 void bench_crowds();
 void bench_scale();
 void bench_status();
+void bench_queue();
 void bench_soak();
 
 double seconds_now();

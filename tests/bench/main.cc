@@ -71,6 +71,7 @@ int main(int argc, char** argv) try {
                                     {"crowds", rayberth::bench_crowds},
                                     {"scale", rayberth::bench_scale},
                                     {"status", rayberth::bench_status},
+                                    {"queue", rayberth::bench_queue},
                                     {"soak", rayberth::bench_soak}}) {
     if (!chosen.empty() && !rayberth::has(chosen, name)) continue;
     std::cout << '\n' << name << '\n';

@@ -289,7 +289,7 @@ TEST(StatusOfDevices, PluginsClaimsAndExtendedResourcesLookAlike) {
   const Json expected = report_on(cluster_by(Way::kPlugin));
   EXPECT_THAT(columns(expected["models"], {"model", "gpus", "usedGpus"}), ElementsAre("H100 16 11"));
   EXPECT_THAT(columns(expected["queue"], {"job", "needs", "state", "startsBy"}),
-              ElementsAre("pod/large 4 H100 waiting 2026-03-02T10:05:00Z",
+              ElementsAre("pod/large 4 H100 reserving 2026-03-02T10:05:00Z",
                           "pod/small 2 H100 starting 2026-03-02T09:00:00Z"));
   const std::string simulated = run_on({"simulate", "--seeds", "1"}, cluster_by(Way::kPlugin)).out;
   EXPECT_THAT(simulated, HasSubstr("16 GPUs"));
@@ -299,9 +299,9 @@ TEST(StatusOfDevices, PluginsClaimsAndExtendedResourcesLookAlike) {
     EXPECT_EQ(report_on(objects), expected);
     EXPECT_EQ(run_on({"simulate", "--seeds", "1"}, objects).out, simulated);
     EXPECT_THAT(run_on({"explain", "small"}, objects), FieldsAre(0, HasSubstr("would go to"), ""));
-    EXPECT_THAT(
-        run_on({"explain", "large"}, objects),
-        FieldsAre(1, AllOf(HasSubstr("pod/on-a in default  6 GPUs on a"), Not(HasSubstr("claims."))), ""));
+    const auto [status, out, error] = run_on({"explain", "large"}, objects);
+    EXPECT_EQ(status, 1) << error;
+    EXPECT_THAT(out, AllOf(HasSubstr("pod/on-b in default  5 GPUs on b"), Not(HasSubstr("claims."))));
     EXPECT_THAT(split(metrics_on(objects), '\n'),
                 IsSupersetOf({R"(rayberth_gpus_allocatable{model="H100"} 16)",
                               R"(rayberth_gpus_free{model="H100"} 5)",

@@ -105,7 +105,7 @@ TEST_F(Backlog, GangsOfOneShapeShareAFailureUntilAChangeCouldHelp) {
   remove("c1");
   EXPECT_THAT(failures(), AllOf(testing::SizeIs(2), testing::Ne(before)));
   pass(61);
-  EXPECT_GT(scheduler().next_deadline(), now_ + std::chrono::minutes(10));
+  EXPECT_GT(scheduler().next_deadline(), now_ + std::chrono::minutes(3));
 }
 
 TEST_F(Backlog, ACallIsAnsweredBeforeTheWholeBacklogIsPlanned) {

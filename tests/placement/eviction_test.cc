@@ -44,7 +44,7 @@ TEST_F(Evictions, TheRackWithLeastWorkIsFreedAndKeptUntilTheGangIsBound) {
                   "b1: evicted for raycluster default/x, because its priority of 10 is above this pod's 0")));
   remove("b1");
   terminate(pods_["b2"], 3600);
-  EXPECT_EQ(try_out(1, "max-runtime=1s"), "kept_for_gang");
+  EXPECT_EQ(try_out(1, "max-runtime=2h"), "kept_for_gang");
   pass(3600);
   EXPECT_EQ(evicted_.size(), 2);
   remove("b2");
@@ -163,11 +163,12 @@ TEST_F(Evictions, ASinglePodTakesItsVictimsGangAlongAndKeepsTheRoom) {
   EXPECT_EQ(promised("p"), "a1");
 }
 
-TEST_F(Evictions, NotEvenAHigherPriorityTakesWhatAnotherHasEvictedFor) {
+TEST_F(Evictions, OnlyAHigherPriorityTakesWhatAnotherHasEvictedFor) {
   fill_all();
   ASSERT_THAT(victims_of_a_gang(), ElementsAre("b1", "b2"));
   remove("b1");
-  EXPECT_EQ(try_out(8, "", "spec: {priority: 99}"), "kept_for_gang");
+  EXPECT_EQ(try_out(8, "", "spec: {priority: 10}"), "kept_for_gang");
+  EXPECT_EQ(try_out(8, "", "spec: {priority: 11}"), "b1");
 }
 
 TEST_F(Evictions, AGangThatLacksAVolumeDoesNotStandInTheWayOfItsLike) {

@@ -31,6 +31,10 @@ void ModelCluster::show(Fact fact) {
         [this, fact = std::move(fact)] { scheduler_->apply(fact, now_); });
 }
 
+void ModelCluster::show_all_at_once() {
+  for (const auto& [time, showing] : std::exchange(watch_.queue, {})) showing();
+}
+
 void ModelCluster::update(const ModelPod& entry) {
   show(PodSeen{entry.pod});
 }
@@ -103,15 +107,25 @@ void ModelCluster::erase_pod(const std::string& uid) {
   if (assumed_.erase(uid) > 0 || !entry.mapped().pod.node_name.empty()) retry_all();
 }
 
+void ModelCluster::list_into(Scheduler& scheduler) const {
+  for (const auto& [name, machine] : nodes_) scheduler.apply(NodeSeen{machine.node}, now_);
+  for (const auto& [uid, needs] : workloads_) scheduler.apply(WorkloadSeen{uid, needs}, now_);
+  for (const auto& [uid, needs] : parent_jobs_) scheduler.apply(ParentJobSeen{uid, needs}, now_);
+  for (const auto& [app, most] : budgets_)
+    scheduler.apply(BudgetSeen{app, {"", app_is(app), disruptions_allowed(app)}}, now_);
+  for (const auto& [uid, entry] : pods_) scheduler.apply(PodSeen{entry.pod}, now_);
+}
+
+Report ModelCluster::report() const {
+  Scheduler fresh(config_);
+  list_into(fresh);
+  return fresh.report({}, now_);
+}
+
 void ModelCluster::relist() {
   watch_.queue.clear();
 
-  for (const auto& [name, machine] : nodes_) scheduler_->apply(NodeSeen{machine.node}, now_);
-  for (const auto& [uid, needs] : workloads_) scheduler_->apply(WorkloadSeen{uid, needs}, now_);
-  for (const auto& [uid, needs] : parent_jobs_) scheduler_->apply(ParentJobSeen{uid, needs}, now_);
-  for (const auto& [app, most] : budgets_)
-    scheduler_->apply(BudgetSeen{app, {"", app_is(app), disruptions_allowed(app)}}, now_);
-  for (const auto& [uid, entry] : pods_) scheduler_->apply(PodSeen{entry.pod}, now_);
+  list_into(*scheduler_);
   const auto sweep = [&](Kind kind, const auto& objects) {
     for (const std::string& key : scheduler_->keys(kind, "")) {
       if (!objects.contains(key)) scheduler_->apply(Gone{kind, key}, now_);

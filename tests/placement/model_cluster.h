@@ -50,6 +50,8 @@ class ModelCluster {
   void pause_leader() { pauses_ = true; }
   // The watch loses its place.
   void relist();
+  // The watch catches up, with nothing in between.
+  void show_all_at_once();
   void pass(Time::duration time);
 
   Time now() const { return now_; }
@@ -63,6 +65,8 @@ class ModelCluster {
   bool has_company(const ModelPod& entry, const Machine& machine,
                    const std::set<std::string>& gone = {}) const;
   std::vector<const ModelPod*> bound_to(const std::string& node) const;
+  // What `status` would say now.
+  Report report() const;
   size_t open_binds() const { return open_binds_.size(); }
 
   // How often each kind of thing has happened.
@@ -92,6 +96,7 @@ class ModelCluster {
   void retry_all();
 
   void tell(Fact fact);
+  void list_into(Scheduler& scheduler) const;
   void show_budget(const std::string& app);
   int64_t disruptions_allowed(const std::string& app) const;
 
@@ -103,6 +108,7 @@ class ModelCluster {
   // Appends a line to the file that MODEL_EFFECTS names, so that two versions of the engine can be compared.
   void record(const std::string& line) const;
   void carry_out(const Effect& effect);
+  std::vector<NodeConstraint> volumes_of(const std::string& uid) const;
   void vet(const Vet& request);
   void set_closed(const std::string& name, std::optional<uint32_t> until);
   void patch(const std::string& uid, const std::function<void(PodNeeds&)>& change);

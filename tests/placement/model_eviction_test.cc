@@ -184,7 +184,10 @@ class EvictionTrial {
     evictors_.insert(evictors.begin(), evictors.end());
     if (running.empty()) return;
     ++cluster_.tally["rounds"];
-    EXPECT_TRUE(have_evicted_.insert(evictor.pod.uid).second) << "it needs a second round";
+    if (const auto [earlier, is_first] = have_evicted_.emplace(evictor.pod.uid, serial_); !is_first) {
+      EXPECT_TRUE(is_outranked_since(evictor, std::exchange(earlier->second, serial_)))
+          << "it needs a second round";
+    }
     for (const std::string& uid : running) judge_victim(evictor, pod(uid));
     if (std::exchange(is_first_round_, false) && evictor.pod.group.gang && outranks_all_that_wait(evictor))
       expect_no_victim_to_be_spare(evictors, running);
@@ -207,6 +210,14 @@ class EvictionTrial {
       return entry.second.app == victim.app && limit.count() > 0 && !one.node_name.empty() &&
              cluster_.now() >= std::chrono::floor<seconds>(one.progress.bound) + limit + minutes(5);
     }));
+  }
+
+  // A higher priority that comes later may take what it has evicted for.
+  bool is_outranked_since(const ModelPod& evictor, int serial) const {
+    return std::ranges::any_of(cluster_.pods(), [&](const auto& entry) {
+      return std::stoi(entry.first.substr(entry.first.find('#') + 1)) > serial &&
+             entry.second.pod.scheduling.priority > evictor.pod.scheduling.priority;
+    });
   }
 
   // Otherwise free room can be reserved against it.
@@ -263,9 +274,9 @@ class EvictionTrial {
   Dice dice_;
   ModelCluster cluster_;
   std::map<std::string, App> apps_;
-  std::set<std::string> created_;  // Pods' names.
-  Uids evictors_;                  // Since the last change.
-  Uids have_evicted_;
+  std::set<std::string> created_;            // Pods' names.
+  Uids evictors_;                            // Since the last change.
+  std::map<std::string, int> have_evicted_;  // The serial of the newest pod at the time.
   bool is_first_round_ = false;
   int serial_ = 0;
 };

@@ -29,6 +29,8 @@ std::string text_of(const Effect& effect) {
           [](const AnswerBind& it) { return format("answer {} {}", it.ticket, it.error); },
           [](const Evict& it) { return format("evict {} {}", it.pod.uid, it.dry_run); },
           [](const Vet& it) { return format("vet {} {}", it.pod.uid, it.node_name); },
+          [](const FindVolumes& it) { return format("volumes {}", it.pod.uid); },
+          [](const Annotate& it) { return format("annotate {} {} {}", it.pod.uid, it.key, it.value); },
           [](const CloseNode& it) { return format("close {}", it.node_name); },
           [](const OpenNode& it) { return format("open {}", it.node_name); },
           [](const Warn& it) { return format("event {} {} {}", it.pod.uid, it.reason, it.message); }},
@@ -112,14 +114,18 @@ Effects ModelCluster::run() {
   return effects;
 }
 
+std::vector<NodeConstraint> ModelCluster::volumes_of(const std::string& uid) const {
+  if (!pods_.contains(uid) || pods_.at(uid).volume_zone.empty()) return {};
+  return {{{{{"zone", Requirement::Operator::kIn, {pods_.at(uid).volume_zone}}}}}};
+}
+
 void ModelCluster::vet(const Vet& request) {
   VetResult result{request.pod.uid};
   const auto entry = pods_.find(request.pod.uid);
   if (entry == pods_.end() || (faulty_ && dice_->one_in(30))) {
     result.refusal = "no";
   } else {
-    if (const std::string& zone = entry->second.volume_zone; !zone.empty())
-      result.volumes.push_back({{{{"zone", Requirement::Operator::kIn, {zone}}}}});
+    result.volumes = volumes_of(request.pod.uid);
     edit_pod(request.pod.uid, [](PodNeeds& pod) { pod.tolerates_closure = true; });
   }
   tell(std::move(result));
@@ -141,6 +147,16 @@ void ModelCluster::carry_out(const Effect& effect) {
           [&](const AnswerBind& reply) { answer(reply.ticket, reply.error.empty()); },
           [&](const Evict& request) { later(bindings_, 30, [this, request] { evict(request); }); },
           [&](const Vet& request) { later(bindings_, 30, [this, request] { vet(request); }); },
+          [&](const FindVolumes& find) {
+            later(bindings_, 30, [this, uid = find.pod.uid] { tell(VolumesFound{uid, volumes_of(uid)}); });
+          },
+          [&](const Annotate& change) {
+            later(patches_, 30, [this, change] {
+              edit_pod(change.pod.uid, [&](PodNeeds& pod) {
+                (change.key == kReservedStatus ? pod.reserved : pod.eviction) = change.value;
+              });
+            });
+          },
           [&](const CloseNode& close) {
             set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));
           },

@@ -122,7 +122,7 @@ void ModelCluster::schedule(ModelPod& entry) {
     return;
   if (offer(entry, all, message)) return;
   if (message.starts_with(kMessagePrefix)) refused_by_us_.insert(pod.uid);
-  preempt(entry);
+  if (!pod.scheduling.never_preempts) preempt(entry);
   refuse(entry, message);
 }
 

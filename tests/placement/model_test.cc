@@ -181,22 +181,17 @@ class Trial {
     std::vector<ModelPod> pods;
   };
 
-  // Each of its gangs needs a node's worth, and it fits on the empty cluster wherever rayberth starts it.
+  // It fits on the empty cluster wherever rayberth starts it.
   bool is_owed_a_start(const std::string& uid, const ModelJob& job) const {
-    int64_t gpus = 0;
     ModelPods all;
     for (const ModelPod& entry : job.pods) {
       if (!entry.volume_zone.empty()) return false;
-      gpus += entry.pod.request.of(kNvidiaGpu);
       all.push_back(&entry);
     }
     // An edit can let the head start alone, which ties the rest to its domain.
     Places places;
     for (const ModelPod* head : members(uid, "head").second) places.emplace_back(head, head->pod.node_name);
-    const bool is_large = std::ranges::any_of(cluster_.nodes(), [&](const auto& entry) {
-      return !entry.second.node.unschedulable && gpus >= entry.second.gpus;
-    });
-    return is_large && job.needs.sets.size() == 2 && search(all, places, true);
+    return job.needs.sets.size() == 2 && search(all, places, true);
   }
 
   void add_node(int index, bool cordoned) {

@@ -89,6 +89,7 @@ class PlacementFixture : public testing::Test {
   Strings warnings_;
   Strings ungated_;
   StringMap nominations_;
+  StringMap annotations_;  // By the pod's name and the key.
   Strings evicted_;
   Strings protected_;        // The pods whose eviction the API server refuses.
   Strings bindings_;         // The pods for which one was sent, other than as a dry run.
@@ -126,6 +127,10 @@ class PlacementFixture : public testing::Test {
                   apply(EvictResult{eviction.pod.uid, eviction.dry_run, refused ? "no" : ""});
                 },
                 [&](const Vet& vet) { apply(VetResult{vet.pod.uid, vet_refusal_, volumes_}); },
+                [&](const FindVolumes& find) { apply(VolumesFound{find.pod.uid, volumes_}); },
+                [&](const Annotate& change) {
+                  annotations_[fmt::format("{} {}", change.pod.name, change.key)] = change.value;
+                },
                 [&](const CloseNode& close) {
                   if (close_refusal_.empty())
                     set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));

@@ -115,12 +115,12 @@ TEST_F(Queueing, AGangThatCanNeverFitReservesNothingAndTheNextDoes) {
   EXPECT_EQ(reserved(), "a2 b2");
 }
 
-TEST_F(Queueing, LessThanANodeReservesNothingAndNorDoesAnythingWhenItIsOff) {
+TEST_F(Queueing, ALargeJobAndASmallOneEachReserveUnlessItIsOff) {
   fill("a1 a2 b1 b2");
   put(gpu_pod("half", 4, "", waited(9)));
-  EXPECT_EQ(reserved(), "");
-  put(gpu_pod("whole", 8, "", waited(5)));
   EXPECT_EQ(reserved(), "a1");
+  put(gpu_pod("whole", 8, "", waited(5)));
+  EXPECT_EQ(reserved(), "a1 a2");
   configure("queue: {reserve: false}");
   SetUp();
   fill("a1 b1");
