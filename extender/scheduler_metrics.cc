@@ -44,7 +44,7 @@ void observe_cluster(Metrics& metrics, const Snapshot& view) {
                  for (const Amounts::Other& gpus : node.gpus) total += gpus.amount;
                  return total;
                });
-  observe_gpus(metrics, view, "rayberth_gpus_free", "GPUs that are neither used nor promised.",
+  observe_gpus(metrics, view, "rayberth_gpus_free", "GPUs that are neither used nor about to be.",
                [](const Snapshot&, const NodeState& node) {
                  int64_t total = 0;
                  for (const Amounts::Other& gpus : node.gpus)
@@ -123,9 +123,9 @@ void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
                           [status, read] { return static_cast<double>(std::invoke(read, *status)); });
   };
   observe("rayberth_leading", "1 in the extender whose kube-scheduler leads.", &Stats::leading);
-  observe("rayberth_reservations", "Pods promised a node and not yet seen bound.", &Stats::assumed_pods);
+  observe("rayberth_reservations", "Pods given a node and not yet seen bound.", &Stats::assumed_pods);
   observe("rayberth_open_holds", "Gangs whose room is held.", &Stats::open_holds);
-  observe("rayberth_expired_charges_total", "Promises outside a hold that were never taken up.",
+  observe("rayberth_expired_charges_total", "Assumed pods outside a hold that were never seen bound.",
           [](const Stats& now) { return now.binding.expired_charges; });
   observe("rayberth_waiting_pods", "Pending pods that were refused, or whose gang has no room.",
           &Stats::waiting_pods);

@@ -62,8 +62,10 @@ int64_t Reviewer::review(Time now) {
   }
   for (const auto& [priority, round] : rounds) evictor_->carry_on(*round, now);
   for (const Walk& walk : walks_for(review)) {
+    std::set<const Gang*> served;
+    for (const Reservation& one : reservations_->all()) served.insert(queue_->gang_of(one.member));
     for (const Gang* gang : queue_->waiting()) {
-      if (reservations_->of(*gang) == nullptr) consider(*gang, walk, now);
+      if (!served.contains(gang)) consider(*gang, walk, now);
       turns_on_new_pods_ |= gang->searches.victimless.review == serial_;
     }
   }
@@ -106,7 +108,7 @@ void Reviewer::reopen(Review& review) {
   if (all.empty()) return;
   for (const Gang* gang : queue_->waiting()) {
     const auto* waiting = std::get_if<Waiting>(&gang->phase);
-    if (waiting == nullptr || !gang->may_be_kept_off()) continue;
+    if (waiting == nullptr || waiting->kept_off.empty() || !gang->may_be_kept_off()) continue;
     const ReservationSet against = reservations_->against(*gang, review.now);
     for (size_t i = 0; i < waiting->kept_off.size(); ++i) {
       if (waiting->kept_off[i] && !contains(against, i)) queue_->activate(*gang);

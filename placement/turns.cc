@@ -1,5 +1,7 @@
 #include "placement/turns.h"
 
+#include <unordered_set>
+
 #include "placement/actions/give_way.h"
 #include "placement/queue/wakers.h"
 
@@ -22,11 +24,22 @@ void Turns::wake(const Cluster::Changes& changes, Time now) {
 
 void Turns::retry(Time now) {
   if (now < next_retry_) return;
+  // Nearly all would fail as before. So while that is cheap, one gang is tried for all that share its
+  // diagnosis.
+  int64_t budget = 100'000;
   next_retry_ = Time::max();
+  std::unordered_set<const Diagnosis*> tried;
   for (const Gang* gang : queue_->waiting()) {
-    if (gang->diagnosis() == nullptr) continue;
-    gang->diagnosis()->expire();
-    queue_->activate(*gang);
+    Diagnosis* diagnosis = gang->diagnosis();
+    if (diagnosis == nullptr) continue;
+    next_retry_ = now + kRetryPeriod;
+    if (diagnosis->stands() && tried.insert(diagnosis).second) {
+      budget -= std::ssize(view_->cluster.nodes());
+      if (budget < 0 || gang->shape.kept_off != reservations_->against(*gang, now) ||
+          Allocation(*view_, *gang, now).fits())
+        diagnosis->expire();
+    }
+    if (!diagnosis->stands()) queue_->activate(*gang);
   }
 }
 

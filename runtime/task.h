@@ -1,6 +1,6 @@
 #pragma once
 
-// Each process does its work on one io_context, run by one thread. Caches and the ledger need no locks,
+// Each process does its work on one io_context, run by one thread. Caches and the engine need no locks,
 // but anything can change across a co_await.
 //
 // GCC 12 destroys a lambda or a braced aggregate twice when it is a temporary of a co_await expression.

@@ -1,7 +1,7 @@
 #include "webhook/placement_mutation.h"
 
 #include "labels/other_schedulers.h"
-#include "placement/plan/affinity.h"
+#include "webhook/affinity.h"
 
 namespace rayberth {
 namespace {

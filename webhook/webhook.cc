@@ -3,8 +3,8 @@
 #include <malloc.h>
 
 #include "document/read.h"
-#include "placement/plan/affinity.h"
 #include "runtime/log.h"
+#include "webhook/affinity.h"
 #include "webhook/annotation_review.h"
 #include "webhook/cluster_mutation.h"
 #include "webhook/placement_mutation.h"

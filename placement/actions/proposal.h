@@ -12,7 +12,7 @@ struct Proposal {
 };
 
 Proposal propose(const Snapshot& view, const std::string& workload_id, const std::vector<Part>& parts);
-// The same for a gang in the line, which may be a single pod.
+// The same for a gang in the queue, which may be a single pod.
 Proposal propose(const Snapshot& view, const Gang& gang);
 
 // The room that there is for a pod. kube-scheduler keeps room for nominated pods of at least its priority,

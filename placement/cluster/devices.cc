@@ -180,7 +180,7 @@ void Devices::count_claim(const ClaimRef& ref, bool is_bound, PodShape& pod) con
     pod.scheduling.is_choosy |= claim == nullptr || !claim->allocated;
     return;
   }
-  // A pending pod's request stays as it was promised, though kube-scheduler allocates before it binds.
+  // A pending pod's request stays as it was assumed, though kube-scheduler allocates before it binds.
   if (is_bound && claim != nullptr && claim->allocated)
     return pod.request.add(pools_.holding(claim->devices).amounts);
   const auto pattern = templates_.find(ref.claim_template);

@@ -9,7 +9,7 @@ namespace rayberth {
 class Draft {
  public:
   enum class Base : uint8_t {
-    kNow,      // With what is bound and what is promised.
+    kNow,      // With what is bound and what is assumed.
     kEmptied,  // With no pod on any node.
   };
 

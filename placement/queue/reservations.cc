@@ -15,7 +15,12 @@ bool cuts_into(const ReservedRoom& room, Amounts free, const Amounts& request) {
 }  // namespace
 
 const Reservation* Reservations::of(const Gang& gang) const {
-  if (all_.empty()) return nullptr;
+  // Comparing is quicker than hashing, for the few that there usually are.
+  if (all_.size() * gang.members.size() <= 8) {
+    const auto found =
+        std::ranges::find_if(all_, [&](const Reservation& one) { return has(gang.members, one.member); });
+    return found == all_.end() ? nullptr : &*found;
+  }
   for (const std::string& uid : gang.members) {
     if (const size_t* place = find_in(places_, uid)) return &all_[*place];
   }
@@ -98,9 +103,7 @@ ReservationSet Reservations::against(const Gang& gang, Time now) const {
                      !may_backfill(gang, one, *cluster_, now));
     }
   }
-  for (const std::string& uid : gang.members) {
-    if (const size_t* place = all_.empty() ? nullptr : find_in(places_, uid)) some[*place] = false;
-  }
+  if (own != nullptr) some[own - all_.data()] = false;
   while (!some.empty() && !some.back()) some.pop_back();
   return some;
 }

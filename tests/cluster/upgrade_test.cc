@@ -1,6 +1,7 @@
-// What the first release stored, under today's servers. That release wrote the files of tests/data/format-1.
+// What earlier releases stored, under today's servers. The files of tests/data/format-* are as they wrote
+// them.
 
-#include "tests/cluster/rack_fixture.h"
+#include "tests/cluster/eviction_fixture.h"
 
 namespace rayberth {
 namespace {
@@ -45,6 +46,50 @@ TEST_F(UpgradeTest, BoundPodsPendingPodsAndRayClustersCarryOn) {
 
 TEST_F(UpgradeTest, AlsoWhenTheUpgradeMakesEveryClusterAGang) {
   expect_all_to_carry_on("placement: {gangByDefault: true}");
+}
+
+class SecondFormatTest : public EvictionFixture {
+ protected:
+  static Json stored(const std::string& file, const std::string& name) {
+    return merged(load(source_path("tests/data/format-2/" + file + ".yaml")),
+                  yaml(fmt::format("metadata: {{name: {}}}", name)));
+  }
+  // A whole cluster with two workers, which must go to that rack.
+  static void add_stored(const std::string& name, const std::string& rack, std::string_view extra) {
+    const Json cluster = plane().create(stored("raycluster", name));
+    const Json in_rack = yaml(fmt::format("spec: {{nodeSelector: {{rack: {}}}}}", rack));
+    for (const auto& [file, suffix] : {std::pair("head", "-head"), {"worker", "-w0"}, {"worker", "-w1"}})
+      plane().create(owned_by(cluster, merged(merged(stored(file, name + suffix), in_rack), yaml(extra))));
+  }
+};
+
+TEST_F(SecondFormatTest, AGangThatEvictsOneThatReservesAndOneThatIsGatedCarryOn) {
+  add_racks(2, 2);
+  for (const char* node : {"r0-0", "r0-1", "r1-0"}) occupy(node);
+  const Json woken =
+      yaml("{metadata: {annotations: {status.rayberth.io/woken: '1'}}, spec: {schedulingGates: null}}");
+  add_stored("evicting", "r0", to_json(merged(woken, yaml(kHigh))));
+  add_stored("reserving", "r1", to_json(woken));
+  add_stored("gated", "r1", "{}");
+  ASSERT_THAT(gated_pods(), ElementsAre("gated-head", "gated-w0", "gated-w1"));
+  // That release closed no nodes.
+  for (const char* victim : {"on-r0-0", "on-r0-1"})
+    plane().kubectl({"delete", "pod", victim, "--wait=false"});
+
+  start_both("queue: {reserveAfterSeconds: 1}");
+  ASSERT_TRUE(eventually([] { return status_of(plane().pod("reserving-head"), "reserved") == "r1-0 r1-1"; }));
+  plane().create(gpu_pod("small", 1));
+  EXPECT_TRUE(stays_unbound("small"));
+  EXPECT_THAT(victims(), ElementsAre("on-r0-0", "on-r0-1"));
+  let_them_go();
+  ASSERT_TRUE(comes_to_bind("evicting", 3));
+  plane().remove(ControlPlane::pod_url("on-r1-0"));
+  ASSERT_TRUE(comes_to_bind("reserving", 3));
+  EXPECT_TRUE(comes_to_be("rayberth_queue_reserving", 1));
+  finish("reserving");
+  let_them_go();
+  EXPECT_TRUE(comes_to_bind("gated", 3));
+  EXPECT_THAT(victims(), IsEmpty());
 }
 
 }  // namespace

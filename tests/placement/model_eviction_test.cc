@@ -43,7 +43,8 @@ class EvictionTrial {
     is_first_round_ = true;
     settle();
     for (const std::string& uid : std::exchange(evictors_, {}))
-      EXPECT_TRUE(cluster_.started.contains(uid)) << uid << " has evicted, and has not started";
+      EXPECT_TRUE(cluster_.started.contains(uid) || has_lost_its_room(uid))
+          << uid << " has evicted, and has not started";
     EXPECT_EQ(cluster_.tally["evictions against a budget"], 0);
     for (const auto& [name, machine] : cluster_.nodes()) EXPECT_FALSE(machine.node.closed_until) << name;
   }
@@ -184,9 +185,13 @@ class EvictionTrial {
     evictors_.insert(evictors.begin(), evictors.end());
     if (running.empty()) return;
     ++cluster_.tally["rounds"];
-    if (const auto [earlier, is_first] = have_evicted_.emplace(evictor.pod.uid, serial_); !is_first) {
-      EXPECT_TRUE(is_outranked_since(evictor, std::exchange(earlier->second, serial_)))
-          << "it needs a second round";
+    EXPECT_TRUE(!rounds_.contains(evictor.pod.uid) || has_lost_its_room(evictor.pod.uid))
+        << "it needs a second round";
+    for (const std::string& uid : evictors) {
+      Round& round = rounds_[uid] = {cluster_.now(), pod(uid).pod.scheduling.priority};
+      for (const std::string& victim : victims) {
+        if (cluster_.pods().contains(victim)) round.nodes.insert(pod(victim).pod.node_name);
+      }
     }
     for (const std::string& uid : running) judge_victim(evictor, pod(uid));
     if (std::exchange(is_first_round_, false) && evictor.pod.group.gang && outranks_all_that_wait(evictor))
@@ -212,12 +217,15 @@ class EvictionTrial {
     }));
   }
 
-  // A higher priority that comes later may take what it has evicted for.
-  bool is_outranked_since(const ModelPod& evictor, int serial) const {
-    return std::ranges::any_of(cluster_.pods(), [&](const auto& entry) {
-      return std::stoi(entry.first.substr(entry.first.find('#') + 1)) > serial &&
-             entry.second.pod.scheduling.priority > evictor.pod.scheduling.priority;
-    });
+  // To a higher priority.
+  bool has_lost_its_room(const std::string& uid) const {
+    const auto round = rounds_.find(uid);
+    return round != rounds_.end() && std::ranges::any_of(cluster_.pods(), [&](const auto& entry) {
+             const PodNeeds& other = entry.second.pod;
+             return round->second.nodes.contains(other.node_name) &&
+                    other.scheduling.priority > round->second.priority &&
+                    other.progress.bound >= std::chrono::floor<seconds>(round->second.time);
+           });
   }
 
   // Otherwise free room can be reserved against it.
@@ -274,9 +282,14 @@ class EvictionTrial {
   Dice dice_;
   ModelCluster cluster_;
   std::map<std::string, App> apps_;
-  std::set<std::string> created_;            // Pods' names.
-  Uids evictors_;                            // Since the last change.
-  std::map<std::string, int> have_evicted_;  // The serial of the newest pod at the time.
+  std::set<std::string> created_;  // Pods' names.
+  Uids evictors_;                  // Since the last change.
+  struct Round {
+    Time time;
+    int32_t priority = 0;
+    std::set<std::string> nodes;
+  };
+  std::map<std::string, Round> rounds_;  // The last of each pod that has evicted.
   bool is_first_round_ = false;
   int serial_ = 0;
 };

@@ -233,7 +233,29 @@ TEST_F(Starvation, APodOrGangOfAnySizeStartsUnderAStream) {
   }
 }
 
-TEST_F(Starvation, SoDoesAHead) {
+TEST_F(Starvation, ASmallJobReservesOnlyOnceItHasBeenPassed) {
+  keep_only("a1");
+  run_on("a1", "old", 7, 60);
+  put(gpu_pod("pair", 2, "", waited(5, kGated)));
+  EXPECT_EQ(reserved(), "");
+  run_on("a1", "young", 1, 0);
+  pass(1);
+  EXPECT_EQ(reserved(), "a1");
+}
+
+TEST_F(Starvation, ANewLeaderLetsNobodyIntoTheRoomThatTheLastReserved) {
+  keep_only("a1 a2");
+  fill("a1");
+  apply(Leading{false});
+  gang("x", 2, 5, kOneRack, "metadata: {annotations: {status.rayberth.io/reserved: a1 a2}}");
+  put(gpu_pod("older", 1, "", waited(6, kGated)));
+  apply(Leading{true});
+  pass(1);
+  EXPECT_EQ(promised("older"), "");
+  EXPECT_EQ(try_out(1), "kept_for_gang");
+}
+
+TEST_F(Starvation, AHeadStartsUnderAStream) {
   fill_with_small_pods("a1 a2 b1 b2");
   const Json owner = whole_cluster("c", "", {}, 4);
   put(owner);

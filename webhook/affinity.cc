@@ -1,7 +1,7 @@
-#include "placement/plan/affinity.h"
+#include "webhook/affinity.h"
 
 #include "labels/location.h"
-#include "placement/plan/gpu_affinity.h"
+#include "webhook/gpu_affinity.h"
 
 namespace rayberth {
 namespace {

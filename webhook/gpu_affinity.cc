@@ -1,4 +1,4 @@
-#include "placement/plan/gpu_affinity.h"
+#include "webhook/gpu_affinity.h"
 
 #include <ranges>
 
