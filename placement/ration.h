@@ -13,12 +13,12 @@ class Ration {
   // From then on none is tried on all of them.
   bool is_spent() const { return spent_ > 20'000'000; }
 
-  // The `nth` run of nodes, from the one that last had room.
-  Nodes shortlist(const Nodes& all, size_t nth) const {
-    constexpr size_t kLength = 128;
-    const size_t from = std::ranges::lower_bound(all, last_, {}, name_of) - all.begin() + (nth * kLength);
-    return {all.begin() + std::min<ptrdiff_t>(from, std::ssize(all)),
-            all.begin() + std::min<ptrdiff_t>(from + kLength, std::ssize(all))};
+  // The `nth` run of nodes for so many pods, from the one that last had room.
+  Nodes shortlist(const Nodes& all, int64_t pods, int64_t nth) const {
+    const int64_t length = std::max<int64_t>(4 * pods, 32);
+    const int64_t from = std::ranges::lower_bound(all, last_, {}, name_of) - all.begin() + (nth * length);
+    return {all.begin() + std::min(from, std::ssize(all)),
+            all.begin() + std::min(from + length, std::ssize(all))};
   }
   void note_room(const Nodes& plan) { last_ = name_of(std::ranges::min(plan, {}, name_of)); }
 

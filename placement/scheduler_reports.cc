@@ -36,6 +36,7 @@ void Scheduler::forecast(Time now) {
   set_leading(false, now);
   set_leading(true, now);
   queue_.sort(now);
+  scorer_.refresh(now);
   Ration ration;
   turns_.ration(&ration);
 

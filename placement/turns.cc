@@ -89,18 +89,22 @@ Turns::Turn Turns::take(const Gang& gang, bool may_be_granted, Time now) {
   return turn;
 }
 
-std::optional<Plan> Turns::plan_on_shortlist(Allocation& allocation, Time now) {
+std::optional<Plan> Turns::plan_on_shortlist(Allocation& allocation) {
   if (ration_ == nullptr || !ration_->is_short()) return std::nullopt;
-  scorer_->refresh(now);
-  std::optional<Plan> found = allocation.plan_on(ration_->shortlist(view_->cluster.nodes(), 0));
-  return found ? found : allocation.plan_on(ration_->shortlist(view_->cluster.nodes(), 1));
+  for (int64_t nth = 0; nth < 2 || !ration_->is_spent(); ++nth) {
+    const Nodes nodes = ration_->shortlist(view_->cluster.nodes(), allocation.request().size(), nth);
+    if (nodes.empty()) break;
+    if (std::optional<Plan> found = allocation.plan_on(nodes)) return found;
+    ration_->charge(std::ssize(nodes));
+  }
+  return std::nullopt;
 }
 
 Turns::Turn Turns::plan(const Gang& gang, bool shares_diagnosis, bool may_be_granted, Time now) {
   // Against a plan, the work of finding out why there is none.
   constexpr int64_t kCostOfAMiss = 3;
   Allocation allocation(*view_, gang, now);
-  std::optional<Plan> found = plan_on_shortlist(allocation, now);
+  std::optional<Plan> found = plan_on_shortlist(allocation);
   if (!found && ration_ != nullptr && ration_->is_spent()) {
     queue_->edit<Waiting>(gang)->diagnosis.reset();
     announcer_->announce(gang, {Refusal::kNotPlannedYet}, "", now);

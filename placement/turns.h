@@ -49,7 +49,7 @@ class Turns {
   // Says whether the gang is to be planned.
   bool is_ready(const Gang& gang, Time now);
   Turn plan(const Gang& gang, bool shares_diagnosis, bool may_be_granted, Time now);
-  std::optional<Plan> plan_on_shortlist(Allocation& allocation, Time now);
+  std::optional<Plan> plan_on_shortlist(Allocation& allocation);
   void announce_diagnosis(const Gang& gang, Time now);
 
   const Snapshot* view_;

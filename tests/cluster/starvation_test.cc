@@ -35,7 +35,8 @@ TEST_F(StarvationTest, AGangThatIsRuledOutOnEmptyNodesKeepsNoneOfThem) {
   add_racks(1, 4);
   start_both(kEager);
   add_gang("a", 4,
-           "spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: {matchLabels: {app: absent}}}]}}}");
+           "spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: "
+           "rack, labelSelector: {matchLabels: {app: absent}}}]}}}");
   ASSERT_TRUE(plane().has_event("a-w0", "kube-scheduler rules out the nodes"));
   node_for(gpu_pod("first", 1));
   ASSERT_TRUE(consistently([&] { return metric("rayberth_gpus_reserved_idle") == 0; }));

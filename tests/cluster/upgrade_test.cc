@@ -70,8 +70,8 @@ TEST_F(SecondFormatTest, AGangThatEvictsOneThatReservesAndOneThatIsGatedCarryOn)
       yaml("{metadata: {annotations: {status.rayberth.io/woken: '1'}}, spec: {schedulingGates: null}}");
   add_stored("evicting", "r0", to_json(merged(woken, yaml(kHigh))));
   add_stored("reserving", "r1", to_json(woken));
-  add_stored("gated", "r1", "{}");
-  ASSERT_THAT(gated_pods(), ElementsAre("gated-head", "gated-w0", "gated-w1"));
+  add_stored("waiting", "r1", "{}");
+  ASSERT_THAT(gated_pods(), ElementsAre("waiting-head", "waiting-w0", "waiting-w1"));
   // That release closed no nodes.
   for (const char* victim : {"on-r0-0", "on-r0-1"})
     plane().kubectl({"delete", "pod", victim, "--wait=false"});
@@ -85,10 +85,10 @@ TEST_F(SecondFormatTest, AGangThatEvictsOneThatReservesAndOneThatIsGatedCarryOn)
   ASSERT_TRUE(comes_to_bind("evicting", 3));
   plane().remove(ControlPlane::pod_url("on-r1-0"));
   ASSERT_TRUE(comes_to_bind("reserving", 3));
-  EXPECT_TRUE(comes_to_be("rayberth_queue_reserving", 1));
+  EXPECT_TRUE(eventually([] { return status_of(plane().pod("waiting-head"), "reserved") == "r1-0 r1-1"; }));
   finish("reserving");
   let_them_go();
-  EXPECT_TRUE(comes_to_bind("gated", 3));
+  EXPECT_TRUE(comes_to_bind("waiting", 3));
   EXPECT_THAT(victims(), IsEmpty());
 }
 
