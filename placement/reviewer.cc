@@ -10,6 +10,24 @@ namespace {
 constexpr auto kReviewPeriod = std::chrono::milliseconds(100);
 constexpr auto kRestForANode = 20 * kTimeForANode;
 
+// When waiting alone next lets a gang into another's reserved room.
+Time when_one_is_passed(const Snapshot& view, Time now) {
+  std::vector<const Gang*> reservers;
+  for (const Reservation& reservation : view.reservations.all()) {
+    const Gang* reserver = view.queue.gang_of(reservation.member);
+    if (reserver != nullptr && !reservation.evicts()) reservers.push_back(reserver);
+  }
+  Time first = Time::max();
+  for (const Gang* gang : view.queue.waiting()) {
+    if (!gang->lacks_only_room()) continue;
+    for (const Gang* reserver : reservers) {
+      if (!gang->may_be_kept_off() && gang->shape.hardware != reserver->shape.hardware) continue;
+      if (const Time time = when_it_passes(*gang, *reserver); time > now) first = std::min(first, time);
+    }
+  }
+  return first;
+}
+
 }  // namespace
 
 void Reviewer::take(const ClusterEvent& event) {
@@ -114,15 +132,7 @@ void Reviewer::reopen(Review& review) {
       if (waiting->kept_off[i] && !contains(against, i)) queue_->activate(*gang);
     }
   }
-  for (const Reservation& reservation : all) {
-    const Gang* reserver = queue_->gang_of(reservation.member);
-    if (reserver == nullptr || reservation.evicts()) continue;
-    for (const Gang* gang : queue_->waiting()) {
-      if (gang->lacks_only_room() &&
-          (gang->may_be_kept_off() || gang->shape.hardware == reserver->shape.hardware))
-        review.remind(when_it_passes(*gang, *reserver));
-    }
-  }
+  review.remind(when_one_is_passed(*view_, review.now));
 }
 
 }  // namespace rayberth

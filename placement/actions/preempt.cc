@@ -50,9 +50,9 @@ class Preempt : public Action {
   Outcome attempt(const Gang& gang) override {
     Review& review = *review_;
     Diagnosis* diagnosis = gang.diagnosis();
+    if (diagnosis == nullptr) return {};
     // The nodes that have room may be barred by affinity, which need not hold of those that it could clear.
-    const bool is_ruled_out =
-        diagnosis != nullptr && gang.reason.refusal == Refusal::kRuledOut && !gang.outdated;
+    const bool is_ruled_out = gang.reason.refusal == Refusal::kRuledOut && !gang.outdated;
     Victimless& own = gang.searches.victimless;
     if (!(is_ruled_out || gang.lacks_only_room()) || !outranks_some(review.view, gang) ||
         diagnosis->victimless.review == review.serial || own.review == review.serial)

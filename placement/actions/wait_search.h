@@ -27,7 +27,7 @@ class WaitSearch {
 
  private:
   std::optional<Clearing> clear(const Nodes& nodes, bool stays);
-  std::optional<Harm> appraise(const PodEntry& pod, bool stays);
+  std::optional<Harm> appraise(const PodEntry& entry, bool stays);
   End last_end(const Clearing& clearing) const;
   int64_t missing_for(const Clearing& clearing) const;
   bool is_better(const Clearing& one, const Clearing& present) const;

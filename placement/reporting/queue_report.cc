@@ -146,7 +146,8 @@ class QueueWriter {
     if (const Reservation* own = gang.is_granted() ? nullptr : view_->reservations.of(gang)) {
       for (const ReservedRoom& room : own->rooms) names.insert(room.node_name);
       // The leader keeps to the pods that it has begun to wait for, though fewer of its nodes would do.
-      const Strings noted = split(view_->cluster.pending(own->member).reserved, ' ');
+      Strings noted = split(view_->cluster.pending(own->member).reserved, ' ');
+      std::erase_if(noted, [&](const std::string& name) { return view_->cluster.node(name) == nullptr; });
       if (!own->evicts() &&
           std::ranges::all_of(names, [&](const std::string& name) { return has(noted, name); }))
         return noted;

@@ -22,7 +22,8 @@ def circles(build):
             source.name: next((build / folder.relative_to(SOURCE)).glob(f"CMakeFiles/*.dir/{source.name}.o"))
             for source in folder.glob("*.cc")
         }
-        homes = {name: file for file, path in objects.items() for name in symbols(path, "--defined-only", "T")}
+        homes = {name: file for file, path in objects.items()
+                 for name in symbols(path, "--defined-only", "T")}
         calls = {
             file: {homes[name] for name in symbols(path, "--undefined-only", "U") if name in homes}
             for file, path in objects.items()

@@ -251,7 +251,7 @@ TEST_F(Starvation, ANewLeaderLetsNobodyIntoTheRoomThatTheLastReserved) {
   put(gpu_pod("older", 1, "", waited(6, kGated)));
   apply(Leading{true});
   pass(1);
-  EXPECT_EQ(promised("older"), "");
+  EXPECT_EQ(promised("older"), "none");
   EXPECT_EQ(try_out(1), "kept_for_gang");
 }
 
@@ -308,13 +308,19 @@ TEST_F(Starvation, APodThatWasKeptOffIsWokenWhenTheReserverPreemptsElsewhere) {
 
 TEST_F(Starvation, WhatIsUnschedulableIsPlannedAgainEveryFewMinutes) {
   fill("a1 a2 b1 b2");
-  gang("x", 3, 0);
-  pass(1);
-  const auto first = std::get<Waiting>(view().queue.gang_of(uid("x0"))->phase).diagnosis;
-  pass(290);
-  EXPECT_EQ(view().queue.gang_of(uid("x0"))->diagnosis(), first.get());
-  pass(20);
-  EXPECT_NE(view().queue.gang_of(uid("x0"))->diagnosis(), first.get());
+  gang("x", 1, 0);
+  pass(100);
+  // The change that should wake it goes unnoticed.
+  for (const auto& [id, pod] : view().cluster.pods()) {
+    if (pod.node == nullptr || pod.node->node.name != "a1") continue;
+    scheduler().apply(Gone{Kind::kPod, id}, now_);
+    break;
+  }
+  const_cast<Cluster&>(view().cluster).take_changes();
+  pass(190);
+  EXPECT_EQ(promised("x0"), "none");
+  pass(15);
+  EXPECT_EQ(promised("x0"), "a1");
 }
 
 }  // namespace
