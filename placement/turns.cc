@@ -73,9 +73,10 @@ Turns::Turn Turns::take(const Gang& gang, bool may_be_granted, Time now) {
   queue_->deactivate(gang);
   const int64_t work = std::ssize(gang.members);
   if (!is_ready(gang, now)) return {work};
-  // Room that is kept for a nominated member is open to it, and to no other gang.
+  // Room that is kept for a nominated member is open to no other gang, and no other has its volumes.
   const bool shares = std::ranges::all_of(gang.members, [&](const std::string& uid) {
-    return view_->cluster.pending(uid).progress.nominated_node.empty();
+    return view_->cluster.pending(uid).progress.nominated_node.empty() &&
+           queue_->at(uid).verdicts.volumes.empty();
   });
   queue_->recall_diagnosis(gang, view_->reservations.against(gang, now), shares);
   if (const Diagnosis* known = gang.diagnosis();

@@ -9,7 +9,7 @@ namespace rayberth {
 Json report_on_settled(const Pod& pod);
 Json report_on_pending(Inventory& inventory, const std::string& uid, Time now);
 // For the pods of these RayClusters, by way of the one that says most.
-Json report_on_job(Inventory& inventory, const JobName& name, const Strings& cluster_uids, Time now);
+Json report_on_job(Inventory& inventory, const JobName& name, const Strings& workload_ids, Time now);
 
 // The same report, for people.
 std::string format_explanation(const Json& raw);

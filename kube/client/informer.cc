@@ -87,8 +87,10 @@ Task<Result<>> Informer::list() {
 }
 
 Task<Result<>> Informer::watch() {
-  WatchStream stream(
-      [this](const Json& object, bool deleted) { deliver(deleted ? erase_ : store_.put, object); });
+  WatchStream stream([this](const Json& object, bool deleted) {
+    if (!deleted) return deliver(store_.put, object);
+    deliver([this](const Json& gone) { store_.erase(store_.key_of(gone)); }, object);
+  });
   Result<> outcome;
   const BodySink sink = [&](std::string_view piece) {
     last_contact_ = Clock::now();

@@ -71,9 +71,7 @@ class Informer {
   ApiClient* client_;
   InformerOptions options_;
   Store store_;
-  std::function<void(const Json&)> erase_ = [this](const Json& object) {
-    store_.erase(store_.key_of(object));
-  };
+
   const Informer* after_ = nullptr;
   std::string version_;  // Empty when a list is due.
   bool synced_ = false;

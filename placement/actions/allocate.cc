@@ -1,6 +1,7 @@
 #include "placement/actions/allocate.h"
 
 #include "placement/actions/allocate_pod.h"
+#include "placement/actions/obstacles.h"
 
 namespace rayberth {
 
@@ -11,6 +12,7 @@ Allocation::Allocation(const Snapshot& view, const Gang& gang, Time now)
       proposal_(propose(view, gang)),
       unreserved_(proposal_.draft.mark()) {
   view.reservations.keep_off(gang.shape.kept_off, proposal_.draft, now);
+  bar_cleared_nodes(view, proposal_);
 }
 
 std::optional<Plan> Allocation::plan_for(const GangRequest& request, const Nodes& among) {

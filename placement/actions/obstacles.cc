@@ -124,6 +124,25 @@ bool bar_for_waiting(const Snapshot& view, const Gang& gang, GangRequest& needs,
   return has_closed || affinity.matters();
 }
 
+void bar_cleared_nodes(const Snapshot& view, Proposal& proposal) {
+  Nodes cleared;
+  for (const Reservation& one : view.reservations.all()) {
+    for (size_t i = 0; one.evicts() && i < one.rooms.size(); ++i)
+      cleared.push_back(view.cluster.node(one.rooms[i].node_name));
+  }
+  if (cleared.empty()) return;
+  auto uid = proposal.uids.begin();
+  for (PodSetRequest& set : proposal.needs.sets) {
+    for (PodRequest& member : set.members) {
+      const NodeVerdicts& known = view.queue.at(*uid++).verdicts;
+      Nodes barred = cleared;
+      std::erase_if(barred,
+                    [&](const NodeState* node) { return node == nullptr || fits_volumes(known, *node); });
+      member.barred = ids_of(barred);
+    }
+  }
+}
+
 bool is_tried(const Snapshot& view, const Gang& gang) {
   return std::ranges::all_of(gang.members, [&](const std::string& uid) {
     const PodNeeds& pod = view.cluster.pending(uid);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/actions/plan.h"
+#include "placement/actions/proposal.h"
 #include "placement/plan/affinity_check.h"
 
 // What could keep a gang off a node even when the pods in its way have gone.
@@ -34,5 +34,9 @@ bool bar_for_waiting(const Snapshot& view, const Gang& gang, GangRequest& needs,
 bool is_tried(const Snapshot& view, const Gang& gang);
 // Whether it has found something other than room wrong with a member.
 bool has_other_obstacle(const Snapshot& view, const Gang& gang);
+
+// Bars the nodes that a job has evicted for, where a member's volumes are not: to try those would only make
+// that job evict again.
+void bar_cleared_nodes(const Snapshot& view, Proposal& proposal);
 
 }  // namespace rayberth

@@ -12,6 +12,7 @@ using std::chrono::minutes;
 
 // A job that has run long will probably run longer: it is expected to stay for its age and this much more.
 constexpr minutes kLeastStay(10);
+constexpr std::chrono::days kTimeToTrade(4);
 // To stay, the pods that a gang waits for already cost next to nothing, and the rest on its nodes little
 // more.
 constexpr double kOfTheAwaited = 1e-9;
@@ -130,13 +131,21 @@ int64_t WaitSearch::missing_for(const Clearing& clearing) const {
   return cluster.gpus_in(all) > 0 ? cluster.gpus_in(missing) : missing.cpu;
 }
 
-// Each move brings forward a start that limits vouch for, or else leaves less to wait for. So moves come to
-// an end.
+// A move brings forward a start that limits vouch for, or leaves less to wait for. Where no limit says when
+// it would start, a gang may also trade nodes that have freed nothing yet, but not for ever.
 bool WaitSearch::is_better(const Clearing& one, const Clearing& present) const {
   const End own = last_end(one);
   const End other = last_end(present);
   if (own.by <= By::kLimit && (other.by > By::kLimit || own.second < other.second)) return true;
-  return (other.by > By::kLimit || own <= other) && missing_for(one) < missing_for(present);
+  if (other.by <= By::kLimit) return own <= other && missing_for(one) < missing_for(present);
+  if (const int64_t gain = missing_for(present) - missing_for(one); gain != 0) return gain > 0;
+  const Snapshot& view = review_->view;
+  return review_->now < view.queue.gang_of(proposal_.uids.front())->key.since + kTimeToTrade &&
+         std::ranges::all_of(
+             present.plan,
+             [&](const NodeState* node) {
+               return has(one.plan, node) || (view.cluster.gpus_in(node->free) == 0 && !node->gpus.empty());
+             });
 }
 
 std::optional<Plan> WaitSearch::plan(const Nodes& nodes) {

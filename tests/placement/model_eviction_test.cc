@@ -45,6 +45,7 @@ class EvictionTrial {
     for (const std::string& uid : std::exchange(evictors_, {}))
       EXPECT_TRUE(cluster_.started.contains(uid) || has_lost_its_room(uid))
           << uid << " has evicted, and has not started";
+    std::erase_if(rounds_, [&](const auto& round) { return has_lost_its_room(round.first); });
     EXPECT_EQ(cluster_.tally["evictions against a budget"], 0);
     for (const auto& [name, machine] : cluster_.nodes()) EXPECT_FALSE(machine.node.closed_until) << name;
   }
