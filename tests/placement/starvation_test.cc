@@ -306,6 +306,23 @@ TEST_F(Starvation, APodThatWasKeptOffIsWokenWhenTheReserverPreemptsElsewhere) {
   EXPECT_THAT(pass(1), Contains("small"));
 }
 
+TEST_F(Starvation, AForecastStartsEveryGangThatFitsThoughItsRationRunsShort) {
+  constexpr int kGangs = 1200;
+  apply(Leading{false});
+  keep_only("");
+  for (int i = 0; i < 2 * kGangs; ++i) add_node(fmt::format("n{}", i), 8, "rack=r");
+  for (int i = 0; i <= kGangs; ++i) gang(fmt::format("g{}-", i), 2, 0, "gang=true");
+  std::map<std::string_view, int> states;
+  std::set<std::string> nodes;
+  const Report report = scheduler().report({}, now_);
+  for (const QueuedJob& job : report.queue) {
+    ++states[job.state];
+    nodes.insert(job.nodes.begin(), job.nodes.end());
+  }
+  EXPECT_THAT(states, ElementsAre(testing::Pair("starting", kGangs), testing::Pair("waiting", 1)));
+  EXPECT_EQ(nodes.size(), 2 * kGangs);
+}
+
 TEST_F(Starvation, WhatIsUnschedulableIsPlannedAgainEveryFewMinutes) {
   fill("a1 a2 b1 b2");
   gang("x", 1, 0);
