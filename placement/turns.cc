@@ -152,6 +152,7 @@ Turns::Turn Turns::plan(const Gang& gang, bool shares_diagnosis, bool may_be_gra
 }
 
 void Turns::assume_it_has_waited(const Gang& gang, Time now) {
+  queue_->recall_diagnosis(gang, reservations_->against(gang, now), false);
   queue_->put_diagnosis(gang, Allocation(*view_, gang, now).diagnose(), false);
   gang.diagnosis()->expire();
   announce_diagnosis(gang, now);
