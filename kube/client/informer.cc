@@ -1,11 +1,45 @@
 #include "kube/client/informer.h"
 
-#include <unordered_set>
-
 #include "kube/client/watch_stream.h"
 #include "runtime/log.h"
 
 namespace rayberth {
+
+namespace {
+
+// Erases what a store had when a list began, and the list lacks. The keys themselves would add a fifth to the
+// extender's memory, so it keeps their hashes.
+class Sweep {
+ public:
+  explicit Sweep(const Store& store) : store_(&store) {
+    std::ranges::transform(store.keys(), std::back_inserter(hashes_), std::hash<std::string>());
+    std::ranges::sort(hashes_);
+    listed_.resize(hashes_.size());
+  }
+
+  void spare(const Json& object) {
+    if (const auto place = hashes_.empty() ? std::nullopt : place_of(store_->key_of(object)))
+      listed_[*place] = true;
+  }
+  void finish() const {
+    if (!has(listed_, false)) return;
+    for (const std::string& key : store_->keys()) {
+      if (const auto place = place_of(key); place && !listed_[*place]) store_->erase(key);
+    }
+  }
+
+ private:
+  std::optional<size_t> place_of(const std::string& key) const {
+    const auto found = std::ranges::equal_range(hashes_, std::hash<std::string>()(key));
+    return found.empty() ? std::nullopt : std::optional<size_t>(found.begin() - hashes_.begin());
+  }
+
+  const Store* store_;
+  std::vector<size_t> hashes_;
+  std::vector<bool> listed_;
+};
+
+}  // namespace
 
 InformerOptions options_for(const Resource& resource, const std::string& namespace_name) {
   return {.resource = std::string(resource.plural),
@@ -48,11 +82,10 @@ void Informer::deliver(const std::function<void(const Json&)>& handler, const Js
 
 Task<Result<>> Informer::list() {
   // What the store learns in other ways during the list is newer than the list, and so stays.
-  std::unordered_set<std::string> unlisted;
-  for (std::string& key : store_.keys()) unlisted.insert(std::move(key));
+  Sweep sweep(store_);
   const std::function<void(const Json&)> take = [&](const Json& item) {
     store_.put(item);
-    if (!unlisted.empty()) unlisted.erase(store_.key_of(item));
+    sweep.spare(item);
   };
   std::string next;
   std::string version;
@@ -81,7 +114,7 @@ Task<Result<>> Informer::list() {
   if (absent_ || missing_right_.starts_with("list")) missing_right_.clear();
   last_contact_ = Clock::now();
   if (!absent_) ++lists_;
-  for (const std::string& key : unlisted) store_.erase(key);
+  sweep.finish();
   store_.on_listed();
   co_return Result<>();
 }

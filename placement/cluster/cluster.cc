@@ -60,6 +60,7 @@ Strings Cluster::keys(Kind kind, std::string_view api_kind) const {
   };
   const auto is_of_kind = [&](const auto& object) { return object.kind == api_kind; };
   if (kind == Kind::kNode) collect(nodes_, [](const NodeState& node) { return node.known; });
+  if (kind == Kind::kPod) keys.reserve(pods_.size());
   if (kind == Kind::kPod) collect(pods_, [](const PodState&) { return true; });
   if (kind == Kind::kWorkload) collect(workloads_.all(), is_of_kind);
   if (kind == Kind::kParentJob) collect(workloads_.parent_jobs(), is_of_kind);

@@ -45,7 +45,8 @@ Cost measure(ControlPlane& plane, const Json& sample, int nodes) {
   std::atomic<bool> expired = false;
   FaultProxy proxy(plane);
   proxy.set_plan([&](const std::string& request) -> Fault {
-    if (request.contains("/pods?watch") && expired.exchange(false)) return {.reply = canned_reply(410)};
+    if (request.contains("/pods?limit") && request.contains("continue=")) expired = false;
+    if (request.contains("/pods?watch") && expired) return {.reply = canned_reply(410)};
     if (request.contains("watch=true"))
       return {.reply = "HTTP/1.1 200 OK\r\n\r\n", .ending = Fault::Ending::kStall};
     if (request.contains("/nodes?"))
