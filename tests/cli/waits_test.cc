@@ -30,6 +30,8 @@ TEST_F(Waits, TheNodesAreThoseThatTheExtenderHasReserved) {
          "{metadata: {annotations: null}, spec: {containers: [{name: c, resources: {requests: "
          "{nvidia.com/gpu: 8}}}]}}");
   change("c-low", "spec: {priority: 100}");
+  // It has waited too long to trade nodes.
+  change("c-train", "metadata: {creationTimestamp: '2026-02-20T00:00:00Z'}");
   ASSERT_THAT(job("c")["nodes"].strings(), ElementsAre("b"));
   change("c-train", "metadata: {annotations: {status.rayberth.io/reserved: 'a no-such-node'}}");
   EXPECT_THAT(job("c")["nodes"].strings(), ElementsAre("a"));
