@@ -43,6 +43,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"gang-size", check_gang_size},
     {"gang-refused", check_gang_refused},
     {"rules-contradict", check_rules_contradict},
+    {"cannot-requeue", check_cannot_requeue},
     {"move-fails-job", check_move_fails_job},
     {"no-effect", check_no_effect},
     {kBadAnnotation, check_template_annotations},

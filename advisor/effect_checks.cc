@@ -4,7 +4,6 @@
 #include "advisor/rule.h"
 #include "labels/drain_handler.h"
 #include "placement/plan/spread.h"
-#include "placement/workload/ray.h"
 
 namespace rayberth {
 namespace {
@@ -79,10 +78,6 @@ void check_own_hook(const Inspection& inspection) {
              "or make it an exec hook"));
 }
 
-bool requires_domain(const RayGroup& group) {
-  return !group.is_head && !directives_of(group).group.required_topology.empty();
-}
-
 void report_move(const Inspection& inspection, const Json& annotations, const Path& path, const char* owner) {
   if (annotations[kMoveAfterKey].is_null() || !cluster_rules(inspection).required_topology.empty()) return;
   inspection.report(
@@ -94,24 +89,8 @@ void report_move(const Inspection& inspection, const Json& annotations, const Pa
 
 }  // namespace
 
-void check_move_fails_job(const Inspection& inspection) {
-  const RayManifest& manifest = inspection.manifest;
-  const auto report = [&](const Inspection& where, const Json& annotations, const Path& path) {
-    if (annotations[kMoveAfterKey].is_null() || manifest.kind != "RayJob" ||
-        cluster_rules(inspection).required_topology.empty() || !directives_of(manifest.groups.front()).inject)
-      return;
-    const auto job = decode(*manifest.root, decode_ray_job);
-    if (!job || job->retries_without_leader) return;
-    where.report(annotations[kMoveAfterKey],
-                 "a move of the whole cluster would stop the head, and so fail this RayJob",
-                 "rayberth does not make that move, so a lost member waits for room in its domain",
-                 fix_by(Edit::remove(path / kMoveAfterKey), "or use K8sJobMode with a backoffLimit"));
-  };
-  if (inspection.is_first())
-    report(inspection.of_object(), (*manifest.root)["metadata"]["annotations"], {"metadata", "annotations"});
-  // A group with a domain of its own can move alone.
-  if (!requires_domain(inspection.group))
-    report(inspection, inspection.group.annotations(), inspection.group.annotations_path());
+bool requires_domain(const RayGroup& group) {
+  return !group.is_head && !directives_of(group).group.required_topology.empty();
 }
 
 void check_no_effect(const Inspection& inspection) {
@@ -122,6 +101,12 @@ void check_no_effect(const Inspection& inspection) {
     const Json& metadata = (*manifest.root)["metadata"];
     check_labels(whole, metadata, {"metadata"});
     check_submitter(whole);
+    if (const Json& wish = metadata["annotations"][kRequeueKey];
+        !wish.is_null() && is_ray_kind(manifest.kind) && manifest.kind != "RayJob" &&
+        manifest.meta.controller.kind != "RayJob")
+      whole.report(wish, fmt::format("{} is on a {}", kRequeueKey, manifest.kind),
+                   "Only a RayJob is requeued",
+                   fix_by(Edit::remove(Path{"metadata", "annotations"} / kRequeueKey)));
     if (std::ranges::none_of(manifest.groups, requires_domain))
       report_move(whole, metadata["annotations"], {"metadata", "annotations"}, "the cluster");
   }

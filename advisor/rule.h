@@ -103,8 +103,12 @@ Path submitter_annotations_path();
 void check_cluster_annotations(const RayManifest& manifest, std::vector<Finding>& findings);
 void check_template_annotations(const Inspection& inspection);
 
-// effect_checks.cc
+// eviction_checks.cc
+void check_cannot_requeue(const Inspection& inspection);
 void check_move_fails_job(const Inspection& inspection);
+
+// effect_checks.cc
+bool requires_domain(const RayGroup& group);
 void check_no_effect(const Inspection& inspection);
 
 }  // namespace rayberth

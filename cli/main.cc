@@ -161,12 +161,11 @@ void add_explain(CLI::App& app, Action& action) {
 }
 
 void add_ungate(CLI::App& app, Action& action) {
-  const auto [command, options] = add_command(
-      app, action, "ungate",
-      "Lift rayberth's scheduling gates and open the nodes it has closed, after an uninstall or a rollback",
-      run_ungate);
-  command->add_flag("--revoke", options->revoke,
-                    "Then delete rayberth-close-nodes, the right on nodes that Helm keeps");
+  const auto [command, options] = add_command(app, action, "ungate",
+                                              "Lift rayberth's gates, open its closed nodes and resume its "
+                                              "requeued jobs, after an uninstall or a rollback",
+                                              run_ungate);
+  command->add_flag("--revoke", options->revoke, "Then delete the rights on nodes and jobs that Helm keeps");
   add_kubeconfig(*command, options->kubeconfig);
   add_context(*command, options->context);
 }

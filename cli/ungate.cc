@@ -10,9 +10,12 @@ Result<int> run_ungate(const UngateOptions& options) {
   ApiClient client(io, *access);
   const Result<> lifted = lift_gates(client);
   Result<> opened = open_nodes(client);
-  if (opened && options.revoke) opened = revoke_right_on_nodes(client);
+  if (opened && options.revoke) opened = revoke_right(client, "rayberth-close-nodes");
+  Result<> resumed = resume_jobs(client, resource_named("RayJob"));
+  if (resumed && options.revoke) resumed = revoke_right(client, "rayberth-requeue");
   if (!lifted) return failure(lifted);
   if (!opened) return failure(opened);
+  if (!resumed) return failure(resumed);
   return 0;
 }
 

@@ -12,11 +12,13 @@ constexpr int kWorkers = 8;
 
 }  // namespace
 
-Courier::Courier(ApiClient& client, Lease& lease, Metrics& metrics, FactSink report)
+Courier::Courier(ApiClient& client, Lease& lease, Metrics& metrics, const PlacementSettings& settings,
+                 FactSink report)
     : client_(&client),
       lease_(&lease),
       report_(std::move(report)),
       closer_(client, lease, report_),
+      jobs_(client, lease, settings, report_),
       events_(client, "rayberth-extender"),
       wakes_(
           &metrics.counter("rayberth_wakes_total", "Pods patched so that kube-scheduler tries them again.")),
@@ -111,9 +113,9 @@ void Courier::send(Annotate change) {
 
 Task<> Courier::annotate() {
   for (; !annotations_.empty(); annotations_.pop_front()) {
-    const PodRef& pod = annotations_.front().pod;
+    const auto& [pod, key, value] = annotations_.front();
     const ApiRequest request = merge_patch(pod_path(pod.namespace_name, pod.name) + "/status",
-                                           annotation_patch(annotations_.front()));
+                                           annotation_patch(pod.uid, key, value));
     co_await patch(request, nullptr);
   }
 }

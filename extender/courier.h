@@ -1,5 +1,6 @@
 #pragma once
 
+#include "extender/job_writer.h"
 #include "extender/node_closer.h"
 #include "extender/protocol/patches.h"
 #include "kube/client/events.h"
@@ -11,7 +12,8 @@ namespace rayberth {
 class Courier {
  public:
   // All but `report` must outlive it.
-  Courier(ApiClient& client, Lease& lease, Metrics& metrics, FactSink report);
+  Courier(ApiClient& client, Lease& lease, Metrics& metrics, const PlacementSettings& settings,
+          FactSink report);
 
   void send(Wake wake);
   void send(const LiftGate& lift);
@@ -20,12 +22,20 @@ class Courier {
   void send(Vet request) { spawn(client_->io(), vet_and_report(std::move(request))); }
   void send(FindVolumes request) { spawn(client_->io(), find_volumes(std::move(request.pod))); }
   void send(Annotate change);
+  void send(AnnotateJob change) { jobs_.send(std::move(change)); }
+  void send(Suspend request) { jobs_.send(std::move(request)); }
+  void send(Resume request) { jobs_.send(std::move(request)); }
   void send(const CloseNode& close) { closer_.send(close); }
   void send(const OpenNode& open) { closer_.send(open); }
   void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
 
+  void send(const JobEvent& event) {
+    events_.record(event.object, event.reason, event.message, event.occasion, event.is_warning);
+  }
+
   bool is_patching() const { return workers_ > 0; }
   NodeCloser& closer() { return closer_; }
+  JobWriter& jobs() { return jobs_; }
 
  private:
   void hire();
@@ -44,6 +54,7 @@ class Courier {
   Lease* lease_;
   FactSink report_;
   NodeCloser closer_;
+  JobWriter jobs_;
   EventRecorder events_;
   prometheus::Counter* wakes_;
   prometheus::Counter* lifts_;

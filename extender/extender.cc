@@ -36,7 +36,8 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
       lease_(&lease),
       scheduler_(std::move(config)),
       feeds_(client, scheduler_, [this](Fact fact) { apply(std::move(fact)); }),
-      courier_(client, lease, metrics, [this](Fact fact) { apply(std::move(fact)); }),
+      courier_(client, lease, metrics, scheduler_.config().placement,
+               [this](Fact fact) { apply(std::move(fact)); }),
       alarm_(client.io()),
       all_landed_(client.io()) {
   server.route("POST", "/filter", [this](std::string_view body) { return filter(body); });
@@ -81,6 +82,7 @@ void Extender::update_leading() {
 Task<> Extender::stop() {
   stopped_ = true;
   update_leading();
+  co_await courier_.jobs().hand_over();
   co_await courier_.closer().hand_over();
 }
 

@@ -21,7 +21,8 @@ class Extender {
 
   // For the caller to run and to monitor.
   std::vector<Informer*> watches() { return feeds_.informers(); }
-  // Once no more calls are served: gives up the lead, and leaves no node closed that nobody would open.
+  // Once no more calls are served: gives up the lead, and leaves no node closed and no job suspended for
+  // good.
   Task<> stop();
 
  private:

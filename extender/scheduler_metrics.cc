@@ -37,6 +37,13 @@ std::vector<Metrics::Sample> overruns_in(const Cluster& cluster) {
   return samples;
 }
 
+std::vector<Metrics::Sample> by_cause(const EvictionCounts& counts) {
+  std::vector<Metrics::Sample> samples;
+  for (const char* cause : {"priority", "overrun", "move", "node_leaving", "finished"})
+    samples.push_back({{{"cause", cause}}, static_cast<double>(counts.at(samples.size()))});
+  return samples;
+}
+
 void observe_cluster(Metrics& metrics, const Snapshot& view) {
   observe_gpus(metrics, view, "rayberth_gpus_allocatable", "GPUs on nodes.",
                [](const Snapshot&, const NodeState& node) {
@@ -148,13 +155,11 @@ void observe_scheduler(Metrics& metrics, const Scheduler& scheduler) {
           [](const Stats& now) { return now.backfills; });
   observe("rayberth_reservation_intrusions_total", "Pods of other schedulers that took reserved room.",
           [](const Stats& now) { return now.intrusions; });
-  metrics.observe("rayberth_evictions_total", "Pods evicted, by cause.", [status] {
-    const auto [priority, overrun, move, node_leaving] = status->evictions;
-    return std::vector<Metrics::Sample>{{{{"cause", "priority"}}, static_cast<double>(priority)},
-                                        {{{"cause", "overrun"}}, static_cast<double>(overrun)},
-                                        {{{"cause", "move"}}, static_cast<double>(move)},
-                                        {{{"cause", "node_leaving"}}, static_cast<double>(node_leaving)}};
-  });
+  metrics.observe("rayberth_evictions_total", "Pods evicted, by cause.",
+                  [status] { return by_cause(status->evictions); });
+  metrics.observe("rayberth_would_evict_total", "Pods that only eviction.mode report has spared, by cause.",
+                  [status] { return by_cause(status->withheld_evictions); });
+  observe("rayberth_requeues_total", "Evicted jobs that were put back in the queue.", &Stats::requeues);
   metrics.observe("rayberth_overrunning_pods", "Pods that are past their declared limit.",
                   [&scheduler] { return overruns_in(scheduler.view().cluster); });
   metrics.observe("rayberth_holds_total", "Holds that have ended, by outcome.", [status] {

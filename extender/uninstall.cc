@@ -1,5 +1,6 @@
 #include "extender/uninstall.h"
 
+#include "extender/job_writer.h"
 #include "kube/api/closure.h"
 #include "kube/client/informer.h"
 #include "labels/annotations.h"
@@ -60,13 +61,38 @@ Result<> open_nodes(ApiClient& client) {
   return {};
 }
 
-// The right goes before the policy that confines it.
-Result<> revoke_right_on_nodes(ApiClient& client) {
+Result<> resume_jobs(ApiClient& client, const Resource& resource) {
+  std::vector<ObjectRef> marked;
+  const auto note = [&](const Json& object) {
+    const ObjectMeta meta = decode_meta(object);
+    if (meta.annotations.contains(kRequeueStatus))
+      marked.emplace_back(object["apiVersion"].str(), std::string(resource.kind), meta.namespace_name,
+                          meta.name, meta.uid);
+  };
+  InformerOptions options = options_for(resource);
+  options.dispensable = true;
+  if (auto listed = list(client, options, note); !listed) return listed;
+
+  size_t left = 0;
+  for (const ObjectRef& job : marked) {
+    const auto done = run_task(client.io(), resume_job(&client, job, {}));
+    if (done) continue;
+    ++left;
+    fmt::print(stderr, "rayberth: {}\n", done.error().message);
+  }
+  if (left > 0)
+    return fail("{} of {} {} are still suspended for a requeue", left, marked.size(), resource.plural);
+  if (!marked.empty()) fmt::print("Ended the requeue of {} {}.\n", marked.size(), resource.plural);
+  return {};
+}
+
+// Each right goes before the policy that confines it.
+Result<> revoke_right(ApiClient& client, const char* name) {
   for (const char* kind :
        {"rbac.authorization.k8s.io/v1/clusterrolebindings", "rbac.authorization.k8s.io/v1/clusterroles",
         "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
         "admissionregistration.k8s.io/v1/validatingadmissionpolicies"}) {
-    const ApiRequest request{"DELETE", fmt::format("/apis/{}/rayberth-close-nodes", kind)};
+    const ApiRequest request{"DELETE", fmt::format("/apis/{}/{}", kind, name)};
     const Result<ApiReply> reply = run_task(client.io(), client.send_patiently(request));
     if (!reply || (!reply->ok() && reply->status != 404))
       return fail("DELETE {}: {}", request.path, describe(reply));

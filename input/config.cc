@@ -145,14 +145,32 @@ void read_queue(const Json& section, QueueSettings& settings) {
   settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
 }
 
-void read_eviction(const Json& section, EvictionSettings& settings) {
-  section.allow_only({"overrunGrace"});
-  const Json& grace = section["overrunGrace"];
-  if (!grace.is_null() && has(Strings{"0", "0s", "0m", "0h", "0d"}, lower(grace.scalar()))) {
-    settings.overrun_grace = {};
+// A time that may be zero.
+void read_delay(const Json& value, std::chrono::seconds& time) {
+  if (!value.is_null() && has(Strings{"0", "0s", "0m", "0h", "0d"}, lower(value.scalar()))) {
+    time = {};
   } else {
-    read_runtime(grace, settings.overrun_grace);
+    read_runtime(value, time);
   }
+}
+
+bool is_namespace_glob(std::string_view text) {
+  return is_glob(text) && text == lower(text) && text.find_first_of("_./") == std::string_view::npos;
+}
+
+void read_eviction(const Json& section, EvictionSettings& settings) {
+  section.allow_only({"mode", "namespaces", "requeue", "overrunGrace", "protectFor", "reclaimFinishedAfter"});
+  settings.only_reports = choice(section["mode"], {"enforce", "report"}) == 1;
+  if (const Json& list = section["namespaces"]; !list.is_null())
+    settings.namespaces =
+        checked_list(list, is_namespace_glob, "a namespace's name or a glob such as team-*");
+  settings.requeue = section["requeue"].boolean(settings.requeue);
+  read_delay(section["overrunGrace"], settings.overrun_grace);
+  read_delay(section["protectFor"], settings.protect_for);
+  // Helm reads `off` as false.
+  if (const Json& after = section["reclaimFinishedAfter"];
+      !after.is_null() && after != Json(false) && lower(after.scalar()) != "off")
+    read_delay(after, settings.reclaim_after.emplace());
 }
 
 LeavingSign leaving_sign(const Json& entry) {

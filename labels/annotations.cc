@@ -141,7 +141,8 @@ const Key* find_key(std::string_view key) {
 }
 
 std::unexpected<Error> unknown_key(const std::string& key) {
-  Strings names = {std::string(kAutoscalerLabelsKey), std::string(kIgnoreChecksKey)};
+  Strings names = {std::string(kAutoscalerLabelsKey), std::string(kIgnoreChecksKey),
+                   std::string(kRequeueKey)};
   for (const Key& known : kKeys) names.push_back(fmt::format("{}{}", kUserPrefix, known.name));
   return fail("unknown annotation {}; did you mean {}?", quote(key), nearest(key, names));
 }
@@ -176,6 +177,7 @@ Result<Directives> parse_directives(const StringMap& annotations) {
     if (!is_ours(key)) continue;
     if (key == kAutoscalerLabelsKey || key == kIgnoreChecksKey)
       return fail("annotation {} belongs on the RayCluster, not on a pod template", key);
+    if (key == kRequeueKey) return fail("annotation {} belongs on the RayJob, not on a pod template", key);
     const Key* known = find_key(key);
     if (known == nullptr) return unknown_key(key);
     if (const auto read = known->read(value, directives); !read)
@@ -217,7 +219,7 @@ Result<> check_cluster_annotation(const std::string& key, const std::string& val
   }
   if (find_key(key) != nullptr)
     return fail("annotation {} belongs on a group's pod template, not on the RayCluster", key);
-  if (key != kAutoscalerLabelsKey) return unknown_key(key);
+  if (key != kAutoscalerLabelsKey && key != kRequeueKey) return unknown_key(key);
   if (const auto flag = parse_flag(value); !flag) return fail("annotation {}: {}", key, flag.error().message);
   return {};
 }

@@ -12,6 +12,7 @@ inline constexpr std::string_view kAutoscalerLabelsKey = "rayberth.io/autoscaler
 inline constexpr std::string_view kIgnoreChecksKey = "rayberth.io/ignore-checks";
 inline constexpr std::string_view kMaxRuntimeKey = "rayberth.io/max-runtime";
 inline constexpr std::string_view kMoveAfterKey = "rayberth.io/move-after";
+inline constexpr std::string_view kRequeueKey = "rayberth.io/requeue";
 
 // What rayberth writes, besides the annotations in kLocationFields.
 inline constexpr std::string_view kStatusPrefix = "status.rayberth.io/";
@@ -25,6 +26,10 @@ inline constexpr std::string_view kClusterRulesStatus = "status.rayberth.io/clus
 inline constexpr std::string_view kReservedStatus = "status.rayberth.io/reserved";
 inline constexpr std::string_view kEvictionStatus = "status.rayberth.io/eviction";
 inline constexpr std::string_view kProtectedStatus = "status.rayberth.io/protected";
+inline constexpr std::string_view kRequeueStatus = "status.rayberth.io/requeue";
+inline constexpr std::string_view kOverranStatus = "status.rayberth.io/overran";
+inline constexpr std::string_view kWaitStatus = "status.rayberth.io/wait";
+inline constexpr std::string_view kGroupWaitsStatus = "status.rayberth.io/group-waits";
 
 // The scheduling gate behind which a gang's members wait.
 inline constexpr std::string_view kGate = "rayberth.io/queue";

@@ -210,4 +210,30 @@ const GpuMachine* find_gpu_machine(std::string_view instance_type) {
   return found == kMachines.end() ? nullptr : found;
 }
 
+std::span<const std::string_view> common_gpu_products() {
+  static constexpr auto kProducts = std::to_array<std::string_view>({"Tesla-T4",
+                                                                     "Tesla-V100-SXM2-16GB",
+                                                                     "Tesla-V100-SXM2-32GB",
+                                                                     "NVIDIA-A10",
+                                                                     "NVIDIA-A10G",
+                                                                     "NVIDIA-A30",
+                                                                     "NVIDIA-A40",
+                                                                     "NVIDIA-A100-SXM4-40GB",
+                                                                     "NVIDIA-A100-SXM4-80GB",
+                                                                     "NVIDIA-A100-PCIE-40GB",
+                                                                     "NVIDIA-A100-80GB-PCIe",
+                                                                     "NVIDIA-L4",
+                                                                     "NVIDIA-L40",
+                                                                     "NVIDIA-L40S",
+                                                                     "NVIDIA-H100-80GB-HBM3",
+                                                                     "NVIDIA-H100-PCIe",
+                                                                     "NVIDIA-H100-NVL",
+                                                                     "NVIDIA-H200",
+                                                                     "NVIDIA-H200-NVL",
+                                                                     "NVIDIA-GH200-480GB",
+                                                                     "NVIDIA-B200",
+                                                                     "NVIDIA-GB200"});
+  return kProducts;
+}
+
 }  // namespace rayberth

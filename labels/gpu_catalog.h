@@ -34,6 +34,9 @@ std::span<const GpuLabel> gke_gpu_labels();
 // Others' labels that mean more than they say, or something else.
 std::span<const GpuLabel> other_gpu_labels();
 
+// What NVIDIA's labeller calls the common cards.
+std::span<const std::string_view> common_gpu_products();
+
 struct GpuMachine {
   const char* instance_type;  // A glob, in lower case.
   std::string_view card;

@@ -99,7 +99,7 @@ webhooks:
           !(oldObject.metadata.?annotations[?'rayberth.io/gang'].orValue('false') != 'false' ||
           oldObject.metadata.?annotations[?'rayberth.io/required-topology'].hasValue() ||
           oldObject.metadata.?annotations[?'rayberth.io/preferred-topology'].hasValue())
-  # These two only refuse mistyped annotations, and never send a patch.
+  # These two refuse mistyped annotations, and patch only what Kueue manages.
   - name: rayjobs.rayberth.io
     clientConfig:
       service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayjobs}
@@ -120,3 +120,70 @@ webhooks:
     admissionReviewVersions: [v1]
     rules:
       - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayservices]}
+  # The same hooks again, failing closed: without our rules Kueue could pick a flavor that they exclude.
+  - name: kueue-rayclusters.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayclusters}
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE], resources: [rayclusters]}
+    objectSelector:
+      matchExpressions:
+        - {key: kueue.x-k8s.io/queue-name, operator: Exists}
+        - {key: ray.io/originated-from-crd, operator: DoesNotExist}
+    matchConditions:
+      - name: has-a-rule-on-nodes
+        expression: >-
+          ([object.?spec.?headGroupSpec.orValue({})] +
+          object.?spec.?workerGroupSpecs.orValue([])).exists(group,
+          group.?template.?metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
+          ['market-type', 'zone', 'region', 'gpu-model'].exists(rule,
+          group.?template.?metadata.?annotations[?('rayberth.io/' + rule)].hasValue()))
+  - name: kueue-rayjobs.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayjobs}
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE], resources: [rayjobs]}
+    objectSelector:
+      matchExpressions:
+        - {key: kueue.x-k8s.io/queue-name, operator: Exists}
+        - {key: ray.io/originated-from-crd, operator: DoesNotExist}
+    matchConditions:
+      - name: has-a-rule-on-nodes
+        expression: >-
+          ([object.?spec.?rayClusterSpec.?headGroupSpec.orValue({})] +
+          object.?spec.?rayClusterSpec.?workerGroupSpecs.orValue([])).exists(group,
+          group.?template.?metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
+          ['market-type', 'zone', 'region', 'gpu-model'].exists(rule,
+          group.?template.?metadata.?annotations[?('rayberth.io/' + rule)].hasValue()))
+  - name: kueue-rayservices.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/rayservices}
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE], resources: [rayservices]}
+    objectSelector:
+      matchExpressions:
+        - {key: kueue.x-k8s.io/queue-name, operator: Exists}
+        - {key: ray.io/originated-from-crd, operator: DoesNotExist}
+    matchConditions:
+      - name: has-a-rule-on-nodes
+        expression: >-
+          ([object.?spec.?rayClusterConfig.?headGroupSpec.orValue({})] +
+          object.?spec.?rayClusterConfig.?workerGroupSpecs.orValue([])).exists(group,
+          group.?template.?metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
+          ['market-type', 'zone', 'region', 'gpu-model'].exists(rule,
+          group.?template.?metadata.?annotations[?('rayberth.io/' + rule)].hasValue()))

@@ -2,6 +2,8 @@
 
 #include "placement/actions/preempt.h"
 #include "placement/actions/reserve.h"
+#include "placement/policy/protection.h"
+#include "placement/queue/vacancy.h"
 
 namespace rayberth {
 namespace {
@@ -54,6 +56,7 @@ void Reviewer::take(const ClusterEvent& event) {
 
 bool Reviewer::is_next(const Gang& gang, Time now) const {
   if (gang.searches.considered || !gang.lacks_only_room()) return false;
+  if (gang.evicts_as && is_any_reclaimable(*cluster_, now)) return true;
   // The victims of an earlier leader may be on their way out.
   if (outranks_some(*view_, gang) && gang.diagnosis()->victimless.review != serial_) return true;
   return may_reserve(*view_, gang, now) &&
@@ -67,18 +70,24 @@ bool Reviewer::is_next(const Gang& gang, Time now) const {
 int64_t Reviewer::review(Time now) {
   // The searches that came to nothing are not repeated until the others have been made, so that none starves.
   if (!is_unfinished_) {
-    serial_ += has_news() ? 1 : 0;
+    serial_ += has_news() || now >= next_release_ ? 1 : 0;
+    next_release_ = queue_->waiting().empty() ? Time::max() : next_release(*cluster_, now);
     in_doubt_ = false;
     revision_ = evictor_->revision() + turns_->revision();
   }
   turns_on_new_pods_ = !cluster_->assumed_pods().empty();
 
-  Review review(*view_, now, serial_, reservations_->take_all());
+  std::vector<Reservation> before = reservations_->take_all();
+  pass_on(before, *queue_, *cluster_, now);
+  Review review(*view_, now, serial_, std::move(before));
   std::multimap<int32_t, const Reservation*, std::greater<>> rounds;
   for (const Reservation& earlier : review.before) {
     if (earlier.evicts()) rounds.emplace(earlier.key.priority, &earlier);
   }
   for (const auto& [priority, round] : rounds) evictor_->carry_on(*round, now);
+  for (const Reservation& earlier : review.before) {
+    if (earlier.is_vacant()) reservations_->put(earlier, now);
+  }
   for (const Walk& walk : walks_for(review)) {
     std::set<const Gang*> served;
     for (const Reservation& one : reservations_->all()) served.insert(queue_->gang_of(one.member));
@@ -93,19 +102,19 @@ int64_t Reviewer::review(Time now) {
   reopen(review);
 
   const int64_t work = review.work() + std::ssize(queue_->waiting());
-  again_ = review.again();
+  again_ = std::min(review.again(), next_release_);
   rests_until_ = now + std::max<Time::duration>(kReviewPeriod, kRestForANode * work);
   return work;
 }
 
 void Reviewer::consider(const Gang& gang, const Walk& walk, Time now) {
   for (const std::unique_ptr<Action>& action : walk) {
-    const auto [plan, lifts_gates, event] = action->attempt(gang);
+    const auto [plan, lifts_gates, event, withheld] = action->attempt(gang);
     for (const std::string& uid : gang.members) {
       if (lifts_gates && queue_->serves(cluster_->pending(uid))) nominator_->lift_gate(uid);
     }
-    if (event && std::exchange(gang.announced.by_action[action->name()], event->reason) != event->reason)
-      announcer_->warn(gang, *event);
+    if (withheld) evictor_->withhold(gang, *withheld, now);
+    if (event) announcer_->warn_once(gang, action->name(), *event);
     if (plan) return evictor_->commit(gang, *plan, now);
   }
 }

@@ -59,6 +59,7 @@ class Reviewer {
   uint64_t revision_ = 0;
   uint64_t serial_ = 1;
   Time again_ = Time::max();
+  Time next_release_ = Time::max();  // When time alone makes victims of more pods.
   Time rests_until_;
 };
 

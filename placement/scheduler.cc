@@ -25,13 +25,16 @@ Effects Scheduler::run(Time now) {
   // 1. End the holds and Bindings whose time is up, or whose nodes are spoilt.
   binder_.ring_alarms(now);
   // 2. Make up for what went astray.
-  nominator_.repeat_lost(now);
+  nominator_.wake_due(now);
   forget_unwatched(now);
   // 3. Form gangs and put them in order. Reserve or evict for those that do not fit, and plan those that may.
   plan_queue(now);
-  // 4. Send the evictions that are due. Close the nodes that are being cleared, and open the others. Tell of
-  // the reservations.
+  // 4. Send the evictions that are due, and resume the jobs that are requeued. Close the nodes that are being
+  // cleared, and open the others. Note the waits and the reservations.
   if (leading_) evictor_.run(now);
+  requeues_.run(now);
+  for (auto& [workload, value] : queue_.waits().take_notes(now))
+    effects_.emplace_back(AnnotateJob{*workload, kGroupWaitsStatus, std::move(value)});
   if (queue_.first_active() == nullptr && !owes_review_ && queue_.is_formed()) evictor_.publish();
   // 5. Show node autoscalers the first of those that still wait.
   if (window_revision_ != queue_.revision() && now >= next_window_) {
@@ -48,6 +51,7 @@ Time Scheduler::next_deadline() const {
       !queue_.is_formed() || queue_.first_active() != nullptr || cluster_.has_changes() || owes_review_;
   return std::min(
       {queue_.next_alarm(), sightings_.next_sweep(), evictor_.next_deadline(), nominator_.next_deadline(),
+       requeues_.next_deadline(), queue_.waits().next_deadline(),
        std::max(rests_until_,
                 has_work ? Time()
                          : std::min(turns_.next_retry(), std::max(reviewer_.due(), reviewer_.rests_until()))),
@@ -146,6 +150,8 @@ void Scheduler::apply(Fact fact, Time now) {
                  [&](const BindCall& call) { binder_.take(call, now); },
                  [&](const BindResult& result) { binder_.take(result, now); },
                  [&](const EvictResult& result) { evictor_.take(result, now); },
+                 [&](const SuspendResult& result) { evictor_.take(result, now); },
+                 [&](const ResumeResult& result) { requeues_.take(result, now); },
                  [&](const VetResult& result) { evictor_.take(result, now); },
                  [&](const VolumesFound& found) { evictor_.take(found); },
                  [&](const CloseResult& result) {
@@ -161,31 +167,27 @@ void Scheduler::dispatch(const ClusterEvents& events, Time now) {
   const auto enqueue = [&](const std::string& uid) {
     if (const PodNeeds& pod = cluster_.pending(uid); !pod.deleting) binder_.enqueue(pod, now);
   };
-  const Overloaded take{[&](const NodeChanged& node) {
-                          binder_.take(node);
-                          probe_.take(node);
-                          // Only at the notice: a pod that is put there later has no work to save, and would
-                          // come back in a loop.
-                          if (node.begins_to_evict)
-                            evictor_.commit_drain(plan_drain(*cluster_.node(node.name), config_), now);
-                        },
-                        [&](const PodPending& pod) { binder_.take(pod, now); },
-                        [&](const PodRecounted& pod) { enqueue(pod.uid); },
-                        [&](const PodSettled& pod) {
-                          if (pod.is_newly_bound && cluster_.assumed(pod.uid) == nullptr)
-                            intrusions_ += reservations_.count_intrusions(*cluster_.pod(pod.uid));
-                          queue_.note_changed(pod.workload_id);
-                          binder_.take(pod, now);
-                        },
-                        // The pods that wait count on those that are placed.
-                        [&](const PodRegrouped& pod) {
-                          queue_.note_changed(pod.old_workload_id);
-                          queue_.note_changed(pod.workload_id);
-                        },
-                        [&](const WorkloadChanged& workload) {
-                          std::ranges::for_each(cluster_.pending_pods(workload.id), enqueue);
-                        },
-                        [](const OutlookChanged&) {}};
+  const Overloaded take{
+      [&](const NodeChanged& node) {
+        binder_.take(node);
+        probe_.take(node);
+        // Only at the notice: a pod that is put there later has no work to save, and would
+        // come back in a loop.
+        if (node.begins_to_evict) evictor_.commit_drain(plan_drain(*cluster_.node(node.name), config_), now);
+      },
+      [&](const PodPending& pod) { binder_.take(pod, now); },
+      [&](const PodRecounted& pod) { enqueue(pod.uid); }, [&](const PodSettled& pod) { settle(pod, now); },
+      // The pods that wait count on those that are placed.
+      [&](const PodRegrouped& pod) {
+        queue_.note_changed(pod.old_workload_id);
+        queue_.note_changed(pod.workload_id);
+      },
+      [&](const WorkloadChanged& workload) {
+        queue_.waits().take(workload, now);
+        if (cluster_.workload(workload.id) == nullptr) announcer_.forget(workload.id);
+        std::ranges::for_each(cluster_.pending_pods(workload.id), enqueue);
+      },
+      [&](const ParentJobChanged& job) { requeues_.take(job, now); }, [](const OutlookChanged&) {}};
   for (const ClusterEvent& event : events) {
     if (const auto* pod = std::get_if<PodRecounted>(&event); pod != nullptr && !pod->had_gpus)
       scorer_.observe(cluster_.pending(pod->uid), now);
@@ -193,6 +195,16 @@ void Scheduler::dispatch(const ClusterEvents& events, Time now) {
     std::visit(take, event);
     reviewer_.take(event);
   }
+}
+
+void Scheduler::settle(const PodSettled& pod, Time now) {
+  if (pod.is_newly_bound && cluster_.assumed(pod.uid) == nullptr)
+    intrusions_ += reservations_.count_intrusions(*cluster_.pod(pod.uid));
+  if (pod.is_newly_bound && queue_.find(pod.uid) != nullptr) announcer_.note_bound(pod.workload_id, pod.uid);
+  if (pod.has_gone) evictor_.forget(pod.uid);
+  queue_.waits().take(pod, now);
+  queue_.note_changed(pod.workload_id);
+  binder_.take(pod, now);
 }
 
 void Scheduler::set_leading(bool leading, Time now) {
@@ -211,12 +223,15 @@ void Scheduler::set_leading(bool leading, Time now) {
       effect = AnswerBind{bind->call.ticket, AnswerBind::Result::kRefused, cause};
   }
   std::erase_if(effects_, [](const Effect& effect) {
-    return !std::holds_alternative<AnswerBind>(effect) && !std::holds_alternative<Warn>(effect);
+    return !std::holds_alternative<AnswerBind>(effect) && !std::holds_alternative<Warn>(effect) &&
+           !std::holds_alternative<JobEvent>(effect);
   });
   binder_.clear(cause);
   queue_.clear();
   reservations_.take_all();
   evictor_.clear();
+  requeues_.clear();
+  announcer_.clear();
   nominator_.clear();
   taints_ = {};
 }
@@ -225,6 +240,7 @@ void Scheduler::set_leading(bool leading, Time now) {
 // room before any call is answered.
 void Scheduler::recover(Time now) {
   for (const NodeState* node : cluster_.nodes()) evictor_.commit_drain(plan_drain(*node, config_), now);
+  for (const auto& [id, workload] : cluster_.workloads().all()) queue_.waits().take(WorkloadChanged{id}, now);
   std::vector<const PodNeeds*> pods;
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (pod.pending && !pod.deleting && queue_.gang_of(uid) == nullptr) pods.push_back(pod.pending.get());
@@ -249,6 +265,7 @@ void Scheduler::recover(Time now) {
     owes_review_ = true;
   }
   evictor_.resume();
+  requeues_.begin(now);
 }
 
 }  // namespace rayberth

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "placement/binding/filter.h"
+#include "placement/binding/requeues.h"
 #include "placement/binding/sightings.h"
 #include "placement/report/explanation.h"
 #include "placement/report/report.h"
@@ -40,6 +41,11 @@ class Scheduler {
   PodReport report_on_pod(const std::string& uid, const Knowledge& known, Time now);
   WorkloadsReport report_on_workloads(const Strings& ids, const Knowledge& known, Time now);
 
+  // Of the jobs that are stuck outside the queue.
+  std::vector<JobNotice> report_notices(Time now) const;
+  // Whether the pods show that no leader looks after them.
+  bool seems_unattended(const Knowledge& known, Time now) const;
+
   const Config& config() const { return config_; }
   const Workloads& workloads() const { return cluster_.workloads(); }
   bool is_pending(const std::string& uid) const {
@@ -56,6 +62,7 @@ class Scheduler {
   void forget_unwatched(Time now);
   void put_pod(PodNeeds pod, Time now);
   void dispatch(const ClusterEvents& events, Time now);
+  void settle(const PodSettled& pod, Time now);
   void set_leading(bool leading, Time now);
   void recover(Time now);
 
@@ -65,6 +72,7 @@ class Scheduler {
   // Says whether all that are ahead of the single pod have had their turns.
   bool catch_up(const std::string& uid, Time now);
   FilterAnswer answer(const FilterCall& call, Time now);
+  const Candidate* preempt_for(const Gang& gang, const PreemptCall& call, Time now);
 
   // In scheduler_reports.cc.
   void forecast(Time now);
@@ -84,6 +92,7 @@ class Scheduler {
   Probe probe_{view_, queue_, nominator_};
   Filter filter_{view_, queue_, reservations_, scorer_, binder_, nominator_};
   Evictor evictor_{cluster_, queue_, reservations_, taints_, binder_, nominator_, announcer_, effects_};
+  Requeues requeues_{cluster_, queue_.waits(), effects_};
   Turns turns_{view_, queue_, reservations_, scorer_, binder_, probe_, nominator_, announcer_};
   Reviewer reviewer_{view_, cluster_, queue_, reservations_, evictor_, nominator_, announcer_, turns_};
 

@@ -1,4 +1,5 @@
 #include "placement/actions/preempt_pod.h"
+#include "placement/policy/protection.h"
 #include "placement/scheduler.h"
 
 namespace rayberth {
@@ -128,13 +129,31 @@ const Candidate* Scheduler::apply(const PreemptCall& call, Time now) {
   // A gang's victims are chosen for all its members together, and not here.
   const Gang* gang = queue_.gang_of(uid);
   if (gang == nullptr || gang->finds_victims || gang->is_granted()) return nullptr;
+  return preempt_for(*gang, call, now);
+}
+
+const Candidate* Scheduler::preempt_for(const Gang& gang, const PreemptCall& call, Time now) {
+  const std::string& uid = call.pod.uid;
   nominator_.note_asleep(uid, true);
+  const Reservation* own = reservations_.of(gang);
+  const bool has_round = own != nullptr && own->evicts();
+  if (has_round && !own->is_kube_schedulers) return nullptr;
   scorer_.refresh(now);
-  const auto [chosen, plan, awaits_the_watch] = choose_candidate(
+  auto [chosen, plan, awaits_the_watch] = choose_candidate(
       view_, *CountedPod(cluster_, call.pod), call.candidates, nominator_.preempting_on(uid), now);
-  nominator_.note_preempting(uid, chosen == nullptr ? "" : chosen->node_name, now);
   if (awaits_the_watch) nominator_.wake(uid);
-  if (chosen != nullptr) evictor_.commit(*gang, plan, *chosen, now);
+  if (chosen == nullptr) {
+    nominator_.wake_at(uid, next_release(cluster_, now));
+  } else if (config_.placement.eviction.only_reports) {
+    evictor_.withhold(gang, plan, now);
+    chosen = nullptr;
+  } else if (!plan.requeued.empty()) {
+    // kube-scheduler would delete the victims before their job is suspended, so the round is ours.
+    if (!has_round && now >= queue_.at(uid).evictions.until) evictor_.commit(gang, plan, now);
+    chosen = nullptr;
+  }
+  nominator_.note_preempting(uid, chosen == nullptr ? "" : chosen->node_name, now);
+  if (chosen != nullptr) evictor_.commit(gang, plan, *chosen, now);
   return chosen;
 }
 

@@ -1,4 +1,5 @@
 #include "placement/reporting/gpu_report.h"
+#include "placement/reporting/notices.h"
 #include "placement/reporting/pod_report.h"
 #include "placement/reporting/queue_report.h"
 #include "placement/scheduler.h"
@@ -39,6 +40,7 @@ void Scheduler::forecast(Time now) {
   scorer_.refresh(now);
   Ration ration;
   turns_.ration(&ration);
+  for (Reservation& one : noted_vacancies(cluster_, now)) reservations_.put(std::move(one), now);
 
   // The gangs that lack room fail before any other is granted, as they did long ago for a leader. So their
   // reservations stand when the rest are planned. Where a leader has left its notes, so did those that have
@@ -93,6 +95,10 @@ void Scheduler::forecast(Time now) {
 Report Scheduler::report(const Knowledge& known, Time now) {
   forecast(now);
   Report report{report_queue(view_, known, now)};
+  report.notices = report_notices(now);
+  for (const QueuedJob& job : report.queue) {
+    if (auto notice = notice_on_deadline(job)) report.notices.push_back(std::move(*notice));
+  }
   if (known.tells_room) report.gpus = report_gpus(view_, now);
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (pod.pending && !pod.deleting && !queue_.serves(*pod.pending) && cluster_.gpus_in(pod.request()) > 0)
@@ -100,6 +106,14 @@ Report Scheduler::report(const Knowledge& known, Time now) {
   }
   set_leading(false, now);
   return report;
+}
+
+std::vector<JobNotice> Scheduler::report_notices(Time now) const {
+  return notices_on_jobs(cluster_, now);
+}
+
+bool Scheduler::seems_unattended(const Knowledge& known, Time now) const {
+  return rayberth::seems_unattended(cluster_, known, now);
 }
 
 PodReport Scheduler::report_on_pod(const std::string& uid, const Knowledge& known, Time now) {
@@ -119,13 +133,21 @@ WorkloadsReport Scheduler::report_on_workloads(const Strings& ids, const Knowled
     if (pod.pending) pending.push_back(uid);
     if (!pod.pending) nodes.insert(pod.node->node.name);
   }
+  // Until its helper runs, nor does the job.
+  for (const std::string& id : pending.empty() ? ids : Strings()) {
+    for (const PodEntry* helper : cluster_.helpers_of(*cluster_.workload(id))) {
+      if (helper->second.pending && !helper->second.deleting) pending.push_back(helper->first);
+    }
+  }
   WorkloadsReport report{nodes.size(), pending.size()};
   std::ranges::unique_copy(nodes, std::back_inserter(report.nodes));
   if (pending.empty()) return report;
   forecast(now);
   const std::string& uid = most_telling(view_, pending);
+  // Another scheduler sees neither assumed pods nor reservations.
+  if (!queue_.serves(cluster_.pending(uid))) set_leading(false, now);
+  report.most_telling = report_pod(view_, known, uid, now);
   set_leading(false, now);
-  report.most_telling = report_on_pod(uid, known, now);
   return report;
 }
 
@@ -134,7 +156,9 @@ Stats Scheduler::stats(Time now) const {
               .assumed_pods = cluster_.assumed_pods().size(),
               .open_holds = binder_.open_holds(),
               .binding = binder_.counts(),
-              .evictions = evictor_.counts(),
+              .evictions = evictor_.evictions().counts(),
+              .withheld_evictions = evictor_.evictions().withheld_counts(),
+              .requeues = requeues_.count(),
               .backfills = reservations_.backfills(),
               .intrusions = intrusions_};
   count_queue(view_, nominator_, now, stats);

@@ -95,6 +95,14 @@ Task<Result<>> ClusterReader::list(const Resource& resource) {
   co_return co_await watch.list();
 }
 
+Task<Result<>> ClusterReader::list_lease() {
+  const Result<bool> allowed = co_await may_list(kSchedulerLease.path());
+  if (!allowed || !*allowed) co_return allowed ? Result<>() : failure(allowed);
+  Informer& watch = watches_.emplace_back(*client_, options_for(kSchedulerLease),
+                                          store_for(kSchedulerLease.kind, *inventory_));
+  co_return co_await watch.list();
+}
+
 Task<Result<>> ClusterReader::read() {
   watches_.clear();
   // One request tells of a cluster that cannot be reached, before several wait for it.
@@ -105,11 +113,14 @@ Task<Result<>> ClusterReader::read() {
   Origin origin;
   origin.source = source();
   origin.configuration = chosen->origin;
+  origin.is_live = true;
   inventory_ = std::make_unique<Inventory>(chosen->config, std::move(origin));
   for (const Resource& resource : kResources) {
     const Result<> listed = co_await list(resource);
     if (!listed) co_return listed;
   }
+  const Result<> followed = co_await list_lease();
+  if (!followed) co_return followed;
   if (inventory_->tells_room()) co_return Result<>();
   co_return co_await list(kWaitingEvents);
 }

@@ -28,6 +28,7 @@ class ClusterReader {
   Task<Result<bool>> may_list(std::string path);
   Task<bool> lacks_group(std::string path);
   Task<Result<>> list(const Resource& resource);
+  Task<Result<>> list_lease();
 
   ApiClient* client_;
   std::string config_path_;

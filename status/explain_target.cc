@@ -87,8 +87,10 @@ Result<Json> report_on_owner(const Target& target, const Json& object, Inventory
   const bool finished = stage == "Complete" || stage == "Failed";
   if (!finished && !borrowed.empty())
     return report_on_clusters({"RayCluster", namespace_name, borrowed}, inventory, now);
-  return Json::Object{
-      {"namespace", namespace_name}, {"job", target.job()}, {"verdict", finished ? "finished" : "no_pods"}};
+  return with_notices(Json::Object{{"namespace", namespace_name},
+                                   {"job", target.job()},
+                                   {"verdict", finished ? "finished" : "no_pods"}},
+                      inventory, now);
 }
 
 Result<Json> report_on(const Target& target, const Lookup& look_up, Inventory& inventory, Time now) {

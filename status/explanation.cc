@@ -120,6 +120,23 @@ std::string format_pending(const Json& report) {
          fmt::format("\nConfiguration: {}\n", report["configuration"].str());
 }
 
+std::string format_verdict(const Json& report) {
+  const std::string& verdict = report["verdict"].str();
+  const std::string& name = report[report["pod"].is_null() ? "job" : "pod"].str();
+  if (verdict == "finished") return fmt::format("{} has finished.\n", name);
+  if (verdict == "no_pods")
+    return fmt::format("{} has no pods: it is suspended, or KubeRay has not created them.\n", name);
+  if (verdict == "bound") {
+    return report["pod"].is_null() ? fmt::format("{} has no pending pod, and runs on {}.\n", name,
+                                                 some_of(report["nodes"].strings(), 6))
+                                   : fmt::format("{} is bound to {}.\n", name, report["node"].str());
+  }
+  if (report["pendingPods"].is_null()) return format_pending(report);
+  const int64_t pending = report["pendingPods"].integer();
+  return fmt::format("{} has {} of its {} pods pending.\n{}", report["job"].str(), pending,
+                     pending + report["boundPods"].integer(), format_pending(report));
+}
+
 Json encode_pod(const PodReport& pod, const Inventory& inventory, Time now) {
   const Json job = pod.job ? encode_job(*pod.job) : Json();
   Json report = Json::Object{{"namespace", pod.name.namespace_name},
@@ -140,7 +157,8 @@ Json encode_pod(const PodReport& pod, const Inventory& inventory, Time now) {
     report.edit("remedies") = Strings{"Ask whoever set the gate, such as Kueue, why it has not been lifted"};
   }
   if (!job.is_null()) {
-    for (const char* key : {"position", "state", "waitedSeconds", "startsBy", "blockedBy", "idleGpus"})
+    for (const char* key : {"position", "state", "waitedSeconds", "startsBy", "deadline", "blockedBy",
+                            "wouldEvict", "idleGpus"})
       report.edit(key) = job[key];
     report.edit("reservedNodes") = job["state"].str() == "starting" ? Json(Json::Array()) : job["nodes"];
     report.edit("queueLength") = pod.queue_length;
@@ -148,6 +166,8 @@ Json encode_pod(const PodReport& pod, const Inventory& inventory, Time now) {
   Strings notes = inventory.missing();
   notes.insert(notes.end(), pod.notes.begin(), pod.notes.end());
   report.edit("notes") = notes;
+  if (pod.deadline) report.edit("notices") = Json::Array(1, encode_notice(*pod.deadline));
+  report.edit("extenderProblem") = inventory.extender_problem(now);
   report.edit("time") = format_timestamp(now);
   report.edit("configuration") = inventory.origin().configuration;
   return report;
@@ -176,25 +196,30 @@ Json report_on_job(Inventory& inventory, const JobName& name, const Strings& wor
   report.edit("boundPods") = pods.bound;
   report.edit("pendingPods") = pods.pending;
   if (!pods.most_telling) report.edit("nodes") = pods.nodes;
+  return with_notices(std::move(report), inventory, now);
+}
+
+Json with_notices(Json report, const Inventory& inventory, Time now) {
+  for (const JobNotice& notice : inventory.notices(now)) {
+    if (notice.name.namespace_name != report["namespace"].str() || notice.name.job != report["job"].str())
+      continue;
+    report.edit("notices").edit_items().push_back(encode_notice(notice));
+    if (notice.reason == "ended" && report["verdict"].str() == "bound") report.edit("verdict") = "finished";
+  }
+  if (report["verdict"].str() == "no_pods") report.edit("extenderProblem") = inventory.extender_problem(now);
   return report;
 }
 
 std::string format_explanation(const Json& raw) {
   const Json report = printable(raw);
-  const std::string& verdict = report["verdict"].str();
-  const std::string& name = report[report["pod"].is_null() ? "job" : "pod"].str();
-  if (verdict == "finished") return fmt::format("{} has finished.\n", name);
-  if (verdict == "no_pods")
-    return fmt::format("{} has no pods: it is suspended, or KubeRay has not created them.\n", name);
-  if (verdict == "bound") {
-    return report["pod"].is_null() ? fmt::format("{} has no pending pod, and runs on {}.\n", name,
-                                                 some_of(report["nodes"].strings(), 6))
-                                   : fmt::format("{} is bound to {}.\n", name, report["node"].str());
-  }
-  if (report["pendingPods"].is_null()) return format_pending(report);
-  const int64_t pending = report["pendingPods"].integer();
-  return fmt::format("{} has {} of its {} pods pending.\n{}", report["job"].str(), pending,
-                     pending + report["boundPods"].integer(), format_pending(report));
+  const std::string& unattended = report["extenderProblem"].str();
+  std::string out = unattended.empty() ? "" : unattended + ".\n\n";
+  for (const Json& notice : report["notices"].items())
+    out += fmt::format("{} {}.\n", notice["job"].str(), notice["message"].str());
+  if (!report["wouldEvict"].items().empty())
+    out += fmt::format("{} {}.\n", report["job"].str(), format_would_evict(report));
+  // Where no pod is pending, a notice says it better.
+  return out + (report["notices"].items().empty() || !report["pod"].is_null() ? format_verdict(report) : "");
 }
 
 }  // namespace rayberth

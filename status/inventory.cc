@@ -18,6 +18,11 @@ void Inventory::put(std::string_view kind, const Json& object) {
   if (const auto known = kind_named(kind)) {
     has_slices_ |= *known == Kind::kDeviceSlice;
     apply(seen(kind, object, scheduler_.config()));
+  } else if (kind == kSchedulerLease.kind && object["metadata"]["name"].str() == "rayberth-scheduler") {
+    const Json& spec = object["spec"];
+    const Time ends =
+        decode_time(spec["renewTime"]) + std::chrono::seconds(decode_seconds(spec["leaseDurationSeconds"]));
+    lease_ends_ = std::max(lease_ends_.value_or(Time()), ends);
   } else if (kind == "Event" && object["reason"].str() == "GroupWaiting") {
     Remark remark;
     remark.time = object["lastTimestamp"].str();
@@ -37,8 +42,20 @@ void Inventory::note_missing(const Resource& resource, const std::string& cause)
 }
 
 Knowledge Inventory::knowledge() const {
-  return {tells_room_, has_all("RayCluster"),
+  return {tells_room_, has_all("RayCluster"), origin_.is_live,
           [this](const std::string& uid) { return remarks_.contains(uid) ? remarks_.at(uid).message : ""; }};
+}
+
+std::string Inventory::extender_problem(Time now) const {
+  // For a standby to take over, and for our clock to be off.
+  constexpr std::chrono::seconds kLeeway(10);
+  const char* sign = "the pods that wait for it show no sign of one";
+  if (lease_ends_ && now > *lease_ends_ + kLeeway) {
+    sign = "the Lease rayberth-scheduler has run out";
+  } else if (!scheduler_.seems_unattended(knowledge(), now)) {
+    return "";
+  }
+  return fmt::format("No extender is running, so no job starts through rayberth: {}", sign);
 }
 
 Report Inventory::report(Time now) {

@@ -13,10 +13,19 @@ inline constexpr Resource kWaitingEvents{"Event",
                                          "what rayberth last said of a gated job is not known",
                                          "reason=GroupWaiting"};
 
+// That of rayberth's kube-schedulers. Whoever may not read it only misses one sign that none of them runs.
+inline constexpr Resource kSchedulerLease{"Lease",
+                                          "leases",
+                                          "/apis/coordination.k8s.io/v1",
+                                          Resource::kDispensable,
+                                          "",
+                                          "metadata.name=rayberth-scheduler"};
+
 // Where the objects and the configuration came from, in words.
 struct Origin {
   std::string source;
   std::string configuration;
+  bool is_live = false;
 };
 
 // A cluster's objects as far as they can be read, and the engine that is told of them.
@@ -39,6 +48,9 @@ class Inventory {
   WorkloadsReport report_on_workloads(const Strings& ids, Time now) {
     return scheduler_.report_on_workloads(ids, knowledge(), now);
   }
+  std::vector<JobNotice> notices(Time now) const { return scheduler_.report_notices(now); }
+  // Why no extender seems to be running; empty if one may be.
+  std::string extender_problem(Time now) const;
   // The RayClusters that are, or belong to, a job such as `rayjob/tune`, by UID. An empty namespace is any.
   std::map<std::string, JobName> clusters_of(const std::string& namespace_name, const std::string& job) const;
 
@@ -66,6 +78,7 @@ class Inventory {
   bool tells_room_ = true;
   bool has_slices_ = false;
   uint64_t revision_ = 0;
+  std::optional<Time> lease_ends_;
   std::unordered_map<std::string, Remark> remarks_;  // By UID.
 };
 

@@ -29,6 +29,15 @@ Json::Object with_ending(Json::Object object, const Ending& ending) {
   return object;
 }
 
+Json encode_blockers(const std::vector<Blocker>& all) {
+  Json::Array blockers;
+  for (const Blocker& one : all)
+    blockers.emplace_back(with_ending(
+        with_name(one.name, {{"id", one.id}, {"state", one.state}, {"gpus", one.gpus}, {"nodes", one.nodes}}),
+        one.ending));
+  return blockers;
+}
+
 void add_gpus(const GpuReport& gpus, Json& report) {
   const auto add = [&](const char* list, Json entry) {
     report.edit(list).edit_items().push_back(std::move(entry));
@@ -63,12 +72,12 @@ void add_gpus(const GpuReport& gpus, Json& report) {
 
 }  // namespace
 
+Json encode_notice(const JobNotice& notice) {
+  return with_name(notice.name,
+                   {{"reason", notice.reason}, {"message", notice.message}, {"gpus", notice.gpus}});
+}
+
 Json encode_job(const QueuedJob& job) {
-  Json::Array blockers;
-  for (const Blocker& one : job.blocked_by)
-    blockers.emplace_back(with_ending(
-        with_name(one.name, {{"id", one.id}, {"state", one.state}, {"gpus", one.gpus}, {"nodes", one.nodes}}),
-        one.ending));
   Json::Array idle;
   for (const auto& [reason, message, gpus] : job.idle)
     idle.emplace_back(Json::Object{{"gpus", gpus}, {"reason", reason}, {"message", message}});
@@ -92,7 +101,9 @@ Json encode_job(const QueuedJob& job) {
                            {"models", job.models},
                            {"nodes", job.nodes},
                            {"startsBy", encode_time(job.starts_by)},
-                           {"blockedBy", std::move(blockers)},
+                           {"deadline", encode_time(job.deadline)},
+                           {"blockedBy", encode_blockers(job.blocked_by)},
+                           {"wouldEvict", encode_blockers(job.would_evict)},
                            {"skipped", job.skipped},
                            {"nearestMiss", std::move(miss)},
                            {"idleGpus", std::move(idle)}});
@@ -105,12 +116,13 @@ Json empty_report(const Origin& origin, Time now) {
                              {"source", origin.source},
                              {"configuration", origin.configuration},
                              {"problem", ""},
+                             {"extenderProblem", ""},
                              {"missing", Json::Array()},
                              {"namespace", ""},
                              {"total", {}},
                              {"jobsElsewhere", 0},
                              {"podsOfOtherSchedulers", 0}};
-  for (const char* list : {"queue", "levels", "models", "domains", "nodes", "running"})
+  for (const char* list : {"queue", "notices", "levels", "models", "domains", "nodes", "running"})
     report.edit(list) = Json::Array();
   return report;
 }
@@ -121,6 +133,9 @@ Json report_status(Inventory& inventory, Time now) {
   report.edit("missing") = inventory.missing();
   report.edit("podsOfOtherSchedulers") = typed.pods_of_other_schedulers;
   std::ranges::transform(typed.queue, std::back_inserter(report.edit("queue").edit_items()), encode_job);
+  std::ranges::transform(typed.notices, std::back_inserter(report.edit("notices").edit_items()),
+                         encode_notice);
+  report.edit("extenderProblem") = inventory.extender_problem(now);
   if (typed.gpus) add_gpus(*typed.gpus, report);
   return report;
 }
@@ -128,9 +143,11 @@ Json report_status(Inventory& inventory, Time now) {
 void narrow_report(Json& report, const std::string& namespace_name) {
   if (namespace_name.empty()) return;
   // Only an object from a file has no namespace, and kubectl would put it in this one.
-  const size_t elsewhere = std::erase_if(report.edit("queue").edit_items(), [&](const Json& job) {
+  const auto is_elsewhere = [&](const Json& job) {
     return !job["namespace"].str().empty() && job["namespace"].str() != namespace_name;
-  });
+  };
+  std::erase_if(report.edit("notices").edit_items(), is_elsewhere);
+  const size_t elsewhere = std::erase_if(report.edit("queue").edit_items(), is_elsewhere);
   report.edit("namespace") = namespace_name;
   report.edit("jobsElsewhere") = elsewhere;
 }

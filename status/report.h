@@ -12,6 +12,7 @@ Json empty_report(const Origin& origin, Time now);
 
 // An entry of its `queue`.
 Json encode_job(const QueuedJob& job);
+Json encode_notice(const JobNotice& notice);
 
 // Leaves only that namespace's jobs in the queue, at their places in the whole.
 void narrow_report(Json& report, const std::string& namespace_name);

@@ -165,6 +165,25 @@ std::string format_queue(const Json& report) {
   return rows.size() == 1 ? "" : '\n' + format_table(rows) + (remarks.empty() ? "" : '\n' + remarks);
 }
 
+// Those that wait for Kueue can be thousands, and are the least urgent.
+std::string format_notices(const Json& report) {
+  constexpr size_t kMostOfAKind = 10;
+  std::string out;
+  std::map<std::string, size_t> counts;
+  size_t left_out = 0;
+  const auto add = [&](const std::string& reason, const Json& job, const std::string& message) {
+    if (++counts[reason] > kMostOfAKind) return void(++left_out);
+    out += fmt::format("{} {}.\n", full_name(job), message);
+  };
+  for (const Json& notice : report["notices"].items())
+    add(notice["reason"].str(), notice, notice["message"].str());
+  for (const Json& job : report["queue"].items()) {
+    if (!job["wouldEvict"].items().empty()) add("would_evict", job, format_would_evict(job));
+  }
+  if (left_out > 0) out += fmt::format("-o json has {} more.\n", left_out);
+  return out.empty() ? "" : '\n' + out;
+}
+
 // For the first job that waits for each choice of GPU models.
 std::string format_answers(const Json& report) {
   std::string out;
@@ -267,6 +286,12 @@ std::string format_blockers(const Json& blockers, Time now) {
          (all.size() > kMostBlockers ? fmt::format("  and {} more\n", all.size() - kMostBlockers) : "");
 }
 
+std::string format_would_evict(const Json& job) {
+  Strings names;
+  for (const Json& victim : job["wouldEvict"].items()) names.push_back(full_name(victim));
+  return fmt::format("would evict {}, but eviction.mode is report", some_of(names, 3));
+}
+
 std::string format_idle_gpus(const Json& idle) {
   std::vector<Strings> rows;
   size_t width = 0;
@@ -282,8 +307,10 @@ std::string format_status(const Json& raw) {
     if (key != "nodes" && key != "running") shown.edit(key) = printable(value);
   }
   const std::string& problem = shown["problem"].str();
+  const std::string& unattended = shown["extenderProblem"].str();
   return (problem.empty() ? "" : fmt::format("This is out of date: {}\n\n", problem)) +
-         format_headline(shown) + '\n' + format_queue(shown) + format_answers(shown) + format_models(shown) +
+         (unattended.empty() ? "" : unattended + ".\n\n") + format_headline(shown) + '\n' +
+         format_queue(shown) + format_notices(shown) + format_answers(shown) + format_models(shown) +
          format_domains(shown) + '\n' + format_notes(shown);
 }
 

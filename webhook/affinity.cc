@@ -108,4 +108,16 @@ CompiledRules compile_rules(const Directives& directives, const LabelSettings& s
   return compiled;
 }
 
+void add_tolerations(Editor& editor, const Path& spec, const std::vector<Toleration>& present,
+                     const std::vector<Taint>& taints) {
+  for (const Taint& taint : taints) {
+    if (tolerates(present, taint)) continue;
+    Json toleration =
+        Json::Object{{"key", taint.key}, {"operator", taint.value.empty() ? "Exists" : "Equal"}};
+    if (!taint.value.empty()) toleration.edit("value") = taint.value;
+    toleration.edit("effect") = taint.effect;
+    editor.append(spec / "tolerations", std::move(toleration));
+  }
+}
+
 }  // namespace rayberth

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "document/editor.h"
+#include "kube/api/pod.h"
 #include "labels/annotations.h"
 #include "labels/settings.h"
 
@@ -15,5 +17,9 @@ struct CompiledRules {
 };
 
 CompiledRules compile_rules(const Directives& directives, const LabelSettings& settings);
+
+// To the spec of a pod or a template, for the taints that `present` does not tolerate.
+void add_tolerations(Editor& editor, const Path& spec, const std::vector<Toleration>& present,
+                     const std::vector<Taint>& taints);
 
 }  // namespace rayberth

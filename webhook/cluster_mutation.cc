@@ -162,7 +162,7 @@ std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest*
   return new_mistake(manifest.kind, *manifest.root, old == nullptr ? none : *old->root);
 }
 
-Verdict review_ray_cluster(AdmissionRequest& request, const Config& config) {
+Verdict review_ray_cluster(AdmissionRequest& request, const Config& config, const NodeSurvey& survey) {
   if (request.operation != "CREATE" && request.operation != "UPDATE") return {};
   if (std::string refusal = refusal_of_annotations(request); !refusal.empty())
     return {.denial = std::move(refusal)};
@@ -184,6 +184,7 @@ Verdict review_ray_cluster(AdmissionRequest& request, const Config& config) {
     verdict.warnings.push_back("rayberth " + finding.summary());
   Editor editor(request.object);
   mutate_ray_manifest(editor, *manifest, before, config);
+  steer_flavors(editor, *manifest, before, config.labels, survey);
   verdict.patch = editor.take_patch();
   return verdict;
 }

@@ -2,7 +2,7 @@
 
 #include "advisor/ray_manifest.h"
 #include "placement/workload/settings.h"
-#include "webhook/admission.h"
+#include "webhook/flavor_mutation.h"
 
 namespace rayberth {
 
@@ -24,6 +24,6 @@ bool takes_labels_while_running(const RayManifest& manifest);
 std::optional<Error> new_mistake(const RayManifest& manifest, const RayManifest* old);
 
 // The whole RayCluster hook. An object that we cannot read is let through unchanged, with a warning.
-Verdict review_ray_cluster(AdmissionRequest& request, const Config& config);
+Verdict review_ray_cluster(AdmissionRequest& request, const Config& config, const NodeSurvey& survey = {});
 
 }  // namespace rayberth

@@ -10,7 +10,8 @@ GroupLabelKeeper::GroupLabelKeeper(ApiClient& client, const Config& config)
     : client_(&client), config_(&config), events_(client, "rayberth-webhook"), wake_(client.io()) {}
 
 void GroupLabelKeeper::report(const PodRef& cluster, std::string_view reason, std::string_view message) {
-  events_.warn("ray.io/v1", "RayCluster", cluster, reason, message);
+  events_.record({"ray.io/v1", "RayCluster", cluster.namespace_name, cluster.name, cluster.uid}, reason,
+                 message);
 }
 
 void GroupLabelKeeper::look_at(const Json& cluster) {

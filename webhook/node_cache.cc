@@ -15,6 +15,18 @@ void NodeCache::put(const Json& object) {
       .name = node.name, .labels = std::move(node.labels), .provider_id = std::move(node.provider_id)};
 }
 
+std::set<StringMap> NodeCache::survey(const Strings& keys) const {
+  std::set<StringMap> combinations;
+  for (const auto& [name, node] : nodes_) {
+    StringMap labels;
+    for (const std::string& key : keys) {
+      if (node.labels.contains(key)) labels.emplace(key, value_of(node.labels, key));
+    }
+    combinations.insert(std::move(labels));
+  }
+  return combinations;
+}
+
 const Node* NodeCache::find(const std::string& name) {
   const auto found = nodes_.find(name);
   if (found == nodes_.end()) return nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "kube/api/node.h"
@@ -18,6 +19,8 @@ class NodeCache {
 
   // Null for a node that has not been seen. Valid until the next co_await.
   const Node* find(const std::string& name);
+  // A NodeSurvey.
+  std::set<StringMap> survey(const Strings& keys) const;
 
  private:
   void put(const Json& object);

@@ -100,6 +100,7 @@ Result<bool> mutate_ray_object(const Manifests::Object& object, const Config& co
     fmt::print(stderr, "{}:{}: warning: {}\n", object.file, finding.line, finding.summary());
   Editor editor(*object.json);
   mutate_ray_manifest(editor, *manifest, nullptr, config);
+  steer_flavors(editor, *manifest, nullptr, config.labels, {});
   return true;
 }
 

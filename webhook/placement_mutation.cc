@@ -2,19 +2,13 @@
 
 #include "labels/other_schedulers.h"
 #include "webhook/affinity.h"
+#include "webhook/flavor_mutation.h"
 
 namespace rayberth {
 namespace {
 
 void add_affinity(Editor& editor, Pod& pod, const CompiledRules& compiled) {
-  for (const Taint& taint : compiled.tolerated) {
-    if (tolerates(pod.tolerations, taint)) continue;
-    Json toleration =
-        Json::Object{{"key", taint.key}, {"operator", taint.value.empty() ? "Exists" : "Equal"}};
-    if (!taint.value.empty()) toleration.edit("value") = taint.value;
-    toleration.edit("effect") = taint.effect;
-    editor.append({"spec", "tolerations"}, std::move(toleration));
-  }
+  add_tolerations(editor, {"spec"}, pod.tolerations, compiled.tolerated);
   if (compiled.conditions.empty()) return;
   const Path path = {"spec", "affinity", "nodeAffinity"};
   Json affinity = editor.get(path);
@@ -64,6 +58,7 @@ void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, co
   const bool for_its_cluster = owner.whole.gang || (is_head && owner.has_gang_groups);
   const bool taken = is_in_another_gang(pod, editor.get({"spec"}));
   if (taken) give_back(editor, pod, settings);
+  remove_flavor_rules(editor, pod);
   if (for_its_cluster || owner.has_limit || directives.has_rules() ||
       directives.pack.value_or(settings.pack_by_default)) {
     const CompiledRules compiled = compile_rules(directives, config.labels);

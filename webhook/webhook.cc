@@ -5,7 +5,6 @@
 #include "document/read.h"
 #include "runtime/log.h"
 #include "webhook/affinity.h"
-#include "webhook/annotation_review.h"
 #include "webhook/cluster_mutation.h"
 #include "webhook/placement_mutation.h"
 #include "webhook/pod_mutation.h"
@@ -299,12 +298,11 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
 }
 
 Result<Verdict> Webhook::admit_ray_cluster(AdmissionRequest& request, Lookups& /*lookups*/) {
-  return review_ray_cluster(request, settings_);
+  return review_ray_cluster(request, settings_, std::bind_front(&NodeCache::survey, &nodes_));
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a Hook.
 Result<Verdict> Webhook::admit_cluster_owner(AdmissionRequest& request, Lookups& /*lookups*/) {
-  return Verdict{.denial = refusal_of_annotations(request)};
+  return review_cluster_owner(request, settings_.labels, std::bind_front(&NodeCache::survey, &nodes_));
 }
 
 Result<Verdict> Webhook::admit_binding(AdmissionRequest& request, Lookups& lookups) {

@@ -36,7 +36,8 @@ Fact seen(std::string_view kind, const Json& object, const Config& config) {
   for (const Framework& framework : frameworks()) {
     if (kind == framework.workload_kind)
       return WorkloadSeen{key, framework.decode_workload(object, config.placement)};
-    if (kind == framework.parent_kind) return ParentJobSeen{key, framework.decode_parent(object)};
+    if (kind == framework.parent_kind)
+      return ParentJobSeen{key, framework.decode_parent(object, config.placement)};
   }
   const Pod pod = decode_pod(object);
   return pod.finished ? Fact(Gone{known, key}) : PodSeen{decode_needs(object, pod)};

@@ -14,10 +14,10 @@ Json status_patch(const Wake& wake, Time now) {
   return patch;
 }
 
-Json annotation_patch(const Annotate& change) {
+Json annotation_patch(const std::string& uid, std::string_view key, const std::string& value) {
   Json patch;
-  patch.edit("metadata").edit("uid") = change.pod.uid;
-  patch.edit("metadata").edit("annotations").edit(change.key) = change.value.empty() ? Json() : change.value;
+  patch.edit("metadata").edit("uid") = uid;
+  patch.edit("metadata").edit("annotations").edit(key) = value.empty() ? Json() : value;
   return patch;
 }
 

@@ -18,8 +18,8 @@ struct PodPatches {
 // nominates.
 Json status_patch(const Wake& wake, Time now);
 
-// The same for an annotation.
-Json annotation_patch(const Annotate& change);
+// A merge patch for one annotation of the object with that UID. An empty value removes it.
+Json annotation_patch(const std::string& uid, std::string_view key, const std::string& value);
 // A merge patch that adds the zone to the node affinity of this gated pod. Throws BadValue.
 Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin);
 

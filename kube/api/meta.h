@@ -19,6 +19,17 @@ struct PodRef {
   std::string uid;
 };
 
+// An object of any namespaced kind.
+struct ObjectRef {
+  std::string api_version;
+  std::string kind;
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+
+  bool operator==(const ObjectRef&) const = default;
+};
+
 struct ObjectMeta {
   std::string name;
   std::string namespace_name;

@@ -6,25 +6,27 @@
 namespace rayberth {
 
 void EventRecorder::warn(const PodRef& pod, std::string_view reason, std::string_view message) {
-  warn("v1", "Pod", pod, reason, message);
+  record({"v1", "Pod", pod.namespace_name, pod.name, pod.uid}, reason, message);
 }
 
-void EventRecorder::warn(std::string_view api_version, std::string_view kind, const PodRef& object,
-                         std::string_view reason, std::string_view message) {
+void EventRecorder::record(const ObjectRef& object, std::string_view reason, std::string_view message,
+                           std::string_view occasion, bool is_warning) {
   constexpr size_t kLongestQueue = 10'000;
-  log::warn(message, {{"reason", reason}, {"namespace", object.namespace_name}, {lower(kind), object.name}});
+  log::write(is_warning ? log::Level::kWarn : log::Level::kInfo, message,
+             {{"reason", reason}, {"namespace", object.namespace_name}, {lower(object.kind), object.name}});
   if (queue_.size() >= kLongestQueue) return;  // The log has it.
 
-  const size_t identity = std::hash<std::string>()(fmt::format("{} {} {}", object.uid, reason, message));
+  const size_t identity =
+      std::hash<std::string>()(fmt::format("{} {} {}{}", object.uid, reason, message, occasion));
   const std::string now = format_timestamp(std::chrono::system_clock::now());
   const Json event = Json::Object{
       {"metadata", Json::Object{{"name", fmt::format("{}.{:x}", component_, identity)}}},
-      {"involvedObject", Json::Object{{"apiVersion", api_version},
-                                      {"kind", kind},
+      {"involvedObject", Json::Object{{"apiVersion", object.api_version},
+                                      {"kind", object.kind},
                                       {"namespace", object.namespace_name},
                                       {"name", object.name},
                                       {"uid", object.uid}}},
-      {"type", "Warning"},
+      {"type", is_warning ? "Warning" : "Normal"},
       {"reason", reason},
       {"message", message},
       {"source", Json::Object{{"component", component_}}},

@@ -6,7 +6,7 @@
 
 namespace rayberth {
 
-// Writes warning Events in the background, one at a time, so that no request waits for them.
+// Writes Events in the background, one at a time, so that no request waits for them.
 class EventRecorder {
  public:
   EventRecorder(ApiClient& client, std::string component)
@@ -14,9 +14,9 @@ class EventRecorder {
 
   // The same warning about the same pod gives one Event, however often and from however many replicas.
   void warn(const PodRef& pod, std::string_view reason, std::string_view message);
-  // The same about an object of another kind.
-  void warn(std::string_view api_version, std::string_view kind, const PodRef& object,
-            std::string_view reason, std::string_view message);
+  // The same about an object of any kind. Another `occasion` gives another Event.
+  void record(const ObjectRef& object, std::string_view reason, std::string_view message,
+              std::string_view occasion = "", bool is_warning = true);
 
  private:
   Task<> drain();

@@ -68,6 +68,12 @@ struct Outcome {
   std::optional<Plan> plan;
   bool lifts_gates = false;        // So that kube-scheduler tries the members.
   std::optional<GangEvent> event;  // It is raised unless the action's last for that gang had the same reason.
+  std::optional<Plan> withheld;    // One that is only to be reported.
+
+  // For a plan that has victims.
+  void propose_eviction(Plan eviction, const Cluster& cluster) {
+    (cluster.settings().eviction.only_reports ? withheld : plan) = std::move(eviction);
+  }
 };
 
 // A way to get room for a gang that has none. It lasts for one review.

@@ -47,9 +47,18 @@ bool is_missed(const Cluster& cluster, const PodNeeds& pod) {
          minimum_of(pod.set_name(), *cluster.workload(pod.workload_id));
 }
 
+bool leads(const PodEntry* pod) {
+  return pod->second.traits->is_leader();
+}
+
 std::optional<Plan> plan_move(const Snapshot& view, const Gang& gang, const Company& company, Time now) {
   const PodNeeds& pod = view.cluster.pending(gang.members.back());
-  if (company.running.empty() || !budgets_allow(company.running, view.cluster)) return std::nullopt;
+  // A job that has lived without a member for so long can do without its group for a moment, but not without
+  // its leader.
+  const bool requeues =
+      std::ranges::any_of(company.running, leads) && view.queue.job_of(gang).is_requeued(now);
+  const PodEntries victims = requeues ? running_for(pod.workload_id, view.cluster) : company.running;
+  if (victims.empty() || !budgets_allow(victims, view.cluster)) return std::nullopt;
   GangRequest needs = gang_anew(view, pod.workload_id, company.group_keys, company.is_whole);
   Draft draft = draft_for(view, pod, gang.spec.parts);
   keep_off_others(view, gang, draft, now);
@@ -66,20 +75,24 @@ std::optional<Plan> plan_move(const Snapshot& view, const Gang& gang, const Comp
     plan = plan_gang(needs, draft, &view.scorer);
   if (plan.empty()) return std::nullopt;
   return Plan{placements_of(needs, {}, plan),
-              company.running,
+              victims,
               EvictionCause::kMove,
-              {.neighbours = uids_of(affinity.needed())}};
+              {.neighbours = uids_of(affinity.needed())},
+              requeues ? std::set{pod.workload_id} : std::set<std::string>()};
 }
 
 // Time::max() for never.
 Time when_to_move(const Snapshot& view, const Gang& gang) {
-  if (gang.reason.refusal != Refusal::kDomainFull || !view.cluster.settings().may_evict()) return Time::max();
+  if (gang.reason.refusal != Refusal::kDomainFull || !view.cluster.settings().may_evict() ||
+      !view.cluster.settings().eviction.allows_victims_in(gang.namespace_name))
+    return Time::max();
   const PodNeeds& pod = view.cluster.pending(gang.members.back());
   const std::chrono::seconds patience = move_after(view.cluster, pod);
   if (patience.count() == 0 || view.cluster.workload(pod.workload_id) == nullptr ||
       !is_missed(view.cluster, pod))
     return Time::max();
-  Time due = gang.key.since + patience;
+  // What an earlier attempt waited for was no member of this one.
+  Time due = std::max(gang.key.since, view.cluster.workload(pod.workload_id)->created) + patience;
   for (const std::string& uid : gang.members) {
     const EvictionBackoff& backoff = view.queue.at(uid).evictions;
     due = std::max({due, backoff.until, backoff.spared_until});
@@ -107,13 +120,15 @@ class Move : public Action {
       std::optional<Plan> plan = plan_move(
           view, gang, company_of(view.cluster, view.cluster.pending(gang.members.back()), is_whole), now);
       if (!plan) continue;
-      const auto leads = [](const PodEntry* pod) { return pod->second.traits->is_leader(); };
-      if (std::ranges::any_of(plan->victims, leads) && !job.survives_its_leader()) {
+
+      if (std::ranges::any_of(plan->victims, leads) && plan->requeued.empty() && !job.survives_its_leader()) {
         return {.event = GangEvent{"GroupNotMoving",
                                    fmt::format("{} is not moved, because it would fail without its head",
                                                name_of_job(view.cluster, gang.members.front()))}};
       }
-      return {is_tried(view, gang) ? std::move(plan) : std::nullopt, true};
+      Outcome outcome{.lifts_gates = true};
+      if (is_tried(view, gang)) outcome.propose_eviction(std::move(*plan), view.cluster);
+      return outcome;
     }
     return {};
   }

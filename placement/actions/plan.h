@@ -23,8 +23,9 @@ struct Placement {
 struct Plan {
   std::vector<Placement> placements;
   PodEntries victims;  // With any that are on their way out already, and in the way.
-  EvictionCause cause = EvictionCause::kPriority;
-  ReservationTerms terms;  // Where the room is not free yet.
+  EvictionCause cause = EvictionCause::kPriority;  // That stands for any rule of the preemptor's.
+  ReservationTerms terms;                          // Where the room is not free yet.
+  std::set<std::string> requeued;                  // The IDs of the workloads whose victims go by a requeue.
 };
 
 // `uids` and `nodes` are in the order of the request's members. The UIDs may be left out.

@@ -2,6 +2,7 @@
 
 #include "placement/actions/obstacles.h"
 #include "placement/actions/proposal.h"
+#include "placement/policy/losses.h"
 #include "placement/policy/victim_search.h"
 
 namespace rayberth {
@@ -90,10 +91,11 @@ class Preempt : public Action {
     const bool is_general = !found.found_victims && found.is_general && preemptor.spared.empty();
     if (is_general && !gang.diagnosis()->is_anchored())
       victimless_.emplace(std::move(shape), preemptor.priority);
-    const Time until = found.found_victims ? Time() : review.now + (kPauseForAPod * review.size());
+    const Time until =
+        found.found_victims && !found.withheld ? Time() : review.now + (kPauseForAPod * review.size());
     if (!found.plan)
       (is_general ? gang.diagnosis()->victimless : gang.searches.victimless) = {review.serial, until};
-    if (gang.finds_victims) return {std::move(found.plan), found.lifts_gates};
+    if (gang.finds_victims) return found;
     // kube-scheduler preempts for a single pod, once it is shown the pod.
     if (found.lifts_gates) shown_[gang.diagnosis()] = 1;
     return {.lifts_gates = found.lifts_gates};
@@ -164,6 +166,7 @@ Preemptor preemptor_of(Review& review, const Gang& gang, bool reserves) {
   preemptor.priority = *gang.evicts_as;
   preemptor.preempts = gang.finds_victims && view.cluster.settings().queue.preempt;
   preemptor.overruns = reserves;
+  preemptor.reclaims = view.cluster.settings().eviction.reclaim_after.has_value();
   return preemptor;
 }
 
@@ -187,8 +190,11 @@ Preemption plan_preemption(const Snapshot& view, const Gang& gang, const Preempt
     const auto later = choose_victims(proposal.needs, proposal.draft, preemptor, affinity, now).clearing;
     if (later && !std::ranges::is_permutation(later->leaving, clearing->leaving)) return found;
   }
-  found.plan = {placements_of(proposal.needs, proposal.uids, clearing->plan), clearing->leaving};
-  found.plan->terms = {.preemptor = preemptor, .neighbours = uids_of(affinity.needed())};
+  found.propose_eviction({.placements = placements_of(proposal.needs, proposal.uids, clearing->plan),
+                          .victims = clearing->leaving,
+                          .terms = {.preemptor = preemptor, .neighbours = uids_of(affinity.needed())},
+                          .requeued = requeued_by(clearing->leaving, view.cluster, now)},
+                         view.cluster);
   return found;
 }
 

@@ -70,6 +70,8 @@ PodPreemption choose_candidate(const Snapshot& view, const PodNeeds& pod,
   Preemptor preemptor = blank_preemptor(view, gang);
   preemptor.priority = pod.scheduling.priority;
   preemptor.preempts = true;
+  const EvictionBackoff& backoff = view.queue.at(pod.uid).evictions;
+  if (now < backoff.spared_until) preemptor.spared.insert(backoff.spared.begin(), backoff.spared.end());
   const AffinityCheck affinity(propose(view, gang).needs, newcomers_beside(view, gang), preemptor.doomed,
                                cluster);
   VictimEvaluator evaluator(preemptor, cluster, now);
@@ -81,6 +83,8 @@ PodPreemption choose_candidate(const Snapshot& view, const PodNeeds& pod,
   Plan plan{{{pod.uid, cluster.node(chosen->node_name), cluster.pending(pod.uid).request}},
             evicted_with(chosen->bound_victims(cluster), cluster, now)};
   plan.terms.neighbours = uids_of(affinity.needed());
+  plan.requeued = requeued_by(plan.victims, cluster, now);
+  plan.terms.preemptor = std::move(preemptor);
   return {chosen, std::move(plan)};
 }
 

@@ -77,8 +77,7 @@ class Reserve : public Action {
 
     Outcome outcome;
     if (plan && search.has_seen_an_overrun() && preemptor.overruns) {
-      Preemption found = plan_preemption(view, gang, preemptor, review.now);
-      outcome = {std::move(found.plan), found.lifts_gates};
+      outcome = plan_preemption(view, gang, preemptor, review.now);
       if (outcome.plan) return outcome;
       // The rest of an overrunner's job can have a longer limit, and be on nodes that were not looked at.
       review.remind(review.now + kRetryPeriod);
@@ -89,9 +88,10 @@ class Reserve : public Action {
     note_taken(search.request(), *plan, usable);
     std::set<std::string> names;
     for (const Placement& member : plan->placements) names.insert(member.node->node.name);
-    return {std::move(plan), outcome.lifts_gates,
-            GangEvent{"GroupReserving",
-                      fmt::format("reserving {}, or others if they will be free sooner", name_nodes(names))}};
+    outcome.plan = std::move(plan);
+    outcome.event = {"GroupReserving",
+                     fmt::format("reserving {}, or others if they will be free sooner", name_nodes(names))};
+    return outcome;
   }
 
   bool wants_gpus(const PodSetRequest& set) const {

@@ -10,6 +10,13 @@ std::string name_of_job(const Cluster& cluster, const std::string& uid) {
   return fmt::format("{} {}{}", job.substr(0, slash), pod.traits->namespace_name, job.substr(slash));
 }
 
+SingleReason why_single_waits(Refusal refusal) {
+  if (refusal == Refusal::kBehindReservation || refusal == Refusal::kKeptForGang)
+    return {Refusal::kKeptForGang, "the only room for it is reserved for a job that is waiting"};
+  if (refusal == Refusal::kLargerThanAnyDomain) return {refusal, "no node could take it, even if empty"};
+  return {Refusal::kNoRoom, "no node has room for it"};
+}
+
 std::string name_nodes(const std::set<std::string>& names) {
   constexpr size_t kNamed = 4;
   const size_t count = names.size();

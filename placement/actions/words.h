@@ -7,6 +7,12 @@ namespace rayberth {
 
 // Of a pending pod, such as "job ml/tune". A pod that has no owner is a job itself.
 std::string name_of_job(const Cluster& cluster, const std::string& uid);
+// The planner speaks of gangs, so a single pod's reasons have words of their own.
+struct SingleReason {
+  Refusal refusal;
+  const char* text;
+};
+SingleReason why_single_waits(Refusal refusal);
 // Such as "3 nodes (a, b, c)".
 std::string name_nodes(const std::set<std::string>& names);
 

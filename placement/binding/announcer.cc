@@ -2,6 +2,9 @@
 
 #include <ranges>
 
+#include "placement/actions/words.h"
+#include "placement/policy/losses.h"
+
 namespace rayberth {
 namespace {
 
@@ -9,6 +12,7 @@ constexpr auto kSettlingTime = std::chrono::seconds(1);
 // Kubernetes drops an Event after an hour.
 constexpr auto kRepeatTime = std::chrono::minutes(31);
 constexpr size_t kMembersWithEvents = 8;
+constexpr const char* kWaiting = "GroupWaiting";
 
 }  // namespace
 
@@ -16,13 +20,56 @@ bool has_settled(const Gang& gang, Time now) {
   return now >= gang.reason_since + kSettlingTime;
 }
 
+void Announcer::tell_job(const std::string& uid, const GangEvent& event) {
+  const std::string& id = cluster_->pending(uid).workload_id;
+  if (const Workload* workload = cluster_->workload(id)) {
+    told_[id].has_started = false;
+    effects_->emplace_back(JobEvent{workload->submitted, event.reason, event.message, uid});
+  }
+}
+
 void Announcer::warn(const std::string& uid, std::string reason, std::string message) {
+  tell_job(uid, {reason, message});
   effects_->emplace_back(Warn{cluster_->pending(uid).ref(), std::move(reason), std::move(message)});
 }
 
 void Announcer::warn(const Gang& gang, const GangEvent& event) {
   for (const std::string& uid : gang.members | std::views::take(kMembersWithEvents))
-    warn(uid, event.reason, event.message);
+    effects_->emplace_back(Warn{cluster_->pending(uid).ref(), event.reason, event.message});
+  if (!gang.is_single() || event.reason != kWaiting) tell_job(gang.members.front(), event);
+}
+
+void Announcer::warn_once(const Gang& gang, std::string_view source, const GangEvent& event) {
+  if (std::exchange(gang.announced.by_source[source], event.reason) != event.reason) warn(gang, event);
+}
+
+// A job can have thousands of single pods, and is told of one.
+void Announcer::tell_of_single(const Gang& gang, Time now) {
+  const PodNeeds& pod = cluster_->pending(gang.members.front());
+  if (!is_from_the_planner(gang.reason.refusal) || cluster_->workload(pod.workload_id) == nullptr) return;
+  Time& last = told_[pod.workload_id].single_waits;
+  if (last != Time() && now < last + kRepeatTime) return;
+  last = now;
+  tell_job(pod.uid,
+           {kWaiting, fmt::format("pod {} waits: {}", pod.name, why_single_waits(gang.reason.refusal).text)});
+}
+
+void Announcer::note_bound(const std::string& workload_id, const std::string& uid) {
+  const Workload* workload = cluster_->workload(workload_id);
+  if (workload == nullptr || !cluster_->pending_pods(workload_id).empty() || told_[workload_id].has_started)
+    return;
+  size_t pods = 0;
+  std::set<std::string> nodes;
+  for (const auto& [name, set] : workload->sets) {
+    const PodEntries running = running_in(set_key(workload_id, name), *cluster_);
+    if (std::ssize(running) < (set.leads ? 1 : minimum_of(name, *workload, true))) return;
+    pods += running.size();
+    for (const PodEntry* pod : running) nodes.insert(pod->second.node->node.name);
+  }
+  told_[workload_id].has_started = true;
+  effects_->emplace_back(JobEvent{
+      workload->submitted, "Started",
+      fmt::format("started with {} pod{} on {}", pods, pods == 1 ? "" : "s", name_nodes(nodes)), uid, false});
 }
 
 void Announcer::raise_events(const Gang& gang, const std::string& remark, Time now) {
@@ -37,7 +84,7 @@ void Announcer::raise_events(const Gang& gang, const std::string& remark, Time n
   if (last.reason != gang.reason || now >= last.at + kRepeatTime) {
     last.reason = gang.reason;
     last.at = now;
-    warn(gang, {"GroupWaiting", gang.reason.text() + (remark.empty() ? "" : "; ") + remark});
+    warn(gang, {kWaiting, gang.reason.text() + (remark.empty() ? "" : "; ") + remark});
   }
   queue_->remind(gang, last.at + kRepeatTime);
 }
@@ -46,6 +93,7 @@ void Announcer::announce(const Gang& gang, const Reason& reason, const std::stri
   queue_->note_reason(gang, reason, now);
   // kube-scheduler says why the other single pods wait.
   if (!gang.is_single() || nominator_->is_gated(gang.members.front())) raise_events(gang, remark, now);
+  if (gang.is_single()) tell_of_single(gang, now);
   const bool settled = has_settled(gang, now);
   if (!settled && !gang.is_single()) queue_->remind(gang, gang.reason_since + kSettlingTime);
   for (const std::string& uid : gang.members) {

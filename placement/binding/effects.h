@@ -59,6 +59,26 @@ struct Annotate {
   std::string value;
 };
 
+// The same on a workload or a parent job.
+struct AnnotateJob {
+  ObjectRef object;
+  std::string_view key;
+  std::string value;
+};
+
+// Suspend the parent job and mark it as ours to resume, in one write. Report a SuspendResult.
+struct Suspend {
+  ObjectRef job;
+  std::string workload_id;
+  Requeue requeue;
+  bool dry_run = false;
+};
+
+// Take our mark off the parent job, and resume it unless its owner wishes otherwise. Report a ResumeResult.
+struct Resume {
+  ObjectRef job;
+};
+
 // Put our taint on the node, and report a CloseResult.
 struct CloseNode {
   std::string node_name;
@@ -76,8 +96,19 @@ struct Warn {
   std::string message;
 };
 
-using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Vet, FindVolumes, Annotate, CloseNode,
-                            OpenNode, Warn>;
+// Raise an Event on the object that a user made.
+struct JobEvent {
+  ObjectRef object;
+  std::string reason;
+  std::string message;
+  std::string occasion;  // Events that agree in all of these are one.
+  bool is_warning = true;
+
+  bool operator==(const JobEvent&) const = default;
+};
+
+using Effect = std::variant<Wake, LiftGate, Bind, AnswerBind, Evict, Vet, FindVolumes, Annotate, AnnotateJob,
+                            Suspend, Resume, CloseNode, OpenNode, Warn, JobEvent>;
 using Effects = std::vector<Effect>;
 
 }  // namespace rayberth

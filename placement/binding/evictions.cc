@@ -10,23 +10,48 @@ using std::chrono::seconds;
 
 // By cause.
 constexpr std::array kReasons = {"EvictedForPriority", "EvictedForOverrun", "EvictedForMove",
-                                 "EvictedForNodeLoss"};
-
-Warn event_for(const PodEntry& pod, EvictionCause cause, std::string why) {
-  return {ref_to(pod), kReasons.at(static_cast<size_t>(cause)), std::move(why)};
-}
+                                 "EvictedForNodeLoss", "EvictedAsFinished"};
 
 }  // namespace
 
-void Evictions::evict(const PodEntry& pod, EvictionCause cause, std::string why, Strings after) {
-  if (after.empty()) {
-    effects_->emplace_back(Evict{ref_to(pod)});
-  } else {
-    effects_->emplace_back(Annotate{ref_to(pod), kEvictionStatus,
-                                    fmt::format("{}: {}", kReasons.at(static_cast<size_t>(cause)), why)});
-  }
-  const Time due = after.empty() ? Time::max() : Time();
-  all_[pod.first] = {cause, event_for(pod, cause, std::move(why)), due, std::move(after)};
+Evictions::Eviction Evictions::eviction_of(const PodEntry& pod, const Grounds& grounds) const {
+  const std::string reason = kReasons.at(static_cast<size_t>(grounds.cause));
+  Eviction eviction{grounds.cause, {ref_to(pod), reason, grounds.for_pod}};
+  const std::string& id = cluster_->workloads().id_for(*pod.second.traits);
+  if (const Workload* workload = cluster_->workload(id); workload != nullptr && !grounds.for_job.empty())
+    eviction.job_event = {workload->submitted, reason, grounds.for_job, id};
+  return eviction;
+}
+
+void Evictions::evict(const PodEntry& pod, const Grounds& grounds, Strings after) {
+  Eviction& eviction = all_[pod.first] = eviction_of(pod, grounds);
+  if (after.empty()) return void(effects_->emplace_back(Evict{ref_to(pod)}));
+  effects_->emplace_back(
+      Annotate{ref_to(pod), kEvictionStatus, fmt::format("{}: {}", eviction.event.reason, grounds.for_pod)});
+  eviction.due = {};
+  eviction.after = std::move(after);
+}
+
+void Evictions::await_requeue(const PodEntry& pod, const Grounds& grounds) {
+  (all_[pod.first] = eviction_of(pod, grounds)).requeued = cluster_->workloads().id_for(*pod.second.traits);
+}
+
+Strings Evictions::awaiting_requeue(const std::string& workload_id) const {
+  Strings uids = keys_of(all_);
+  std::erase_if(uids, [&](const std::string& uid) { return all_.at(uid).requeued != workload_id; });
+  return uids;
+}
+
+void Evictions::withhold(const PodEntry& pod, const Grounds& grounds) {
+  if (!withheld_.insert(pod.first).second) return;
+  Eviction eviction = eviction_of(pod, grounds);
+  const auto reword = [](auto& event) {
+    event.reason = "WouldBeEvicted";
+    event.message = "eviction.mode is report, or else: " + event.message;
+  };
+  reword(eviction.event);
+  if (eviction.job_event) reword(*eviction.job_event);
+  announce(std::move(eviction), withheld_counts_);
 }
 
 void Evictions::resume() {
@@ -38,7 +63,7 @@ void Evictions::resume() {
     if (leader.second.deleting || all_.contains(uid)) continue;
     // A worker that runs was never evicted, or is of a new start.
     bool holds = workload != nullptr && colon != std::string::npos && reason != kReasons.end() &&
-                 cluster_->settings().may_evict();
+                 cluster_->settings().may_evict() && !cluster_->settings().eviction.only_reports;
     Strings after;
     for (const std::string& set : holds ? keys_of(workload->sets) : Strings()) {
       for (const PodEntry* pod : cluster_->group(set_key(leader.second.traits->workload_id, set))) {
@@ -54,28 +79,40 @@ void Evictions::resume() {
       continue;
     }
     const auto cause = static_cast<EvictionCause>(reason - kReasons.begin());
-    all_[uid] = {cause, event_for(leader, cause, mark.substr(colon + 2)), Time(), std::move(after)};
+    Eviction& eviction = all_[uid] = eviction_of(leader, {cause, mark.substr(colon + 2)});
+    eviction.due = {};
+    eviction.after = std::move(after);
   }
 }
 
 void Evictions::drain(const Plan& plan, Time now) {
   for (const PodEntry* pod : plan.victims) {
     const NodeState& node = *pod->second.node;
-    std::string why =
+    const std::string why =
         fmt::format("{}, because node {} is going away ({})", kEvictedToDrain, node.node.name, node.leaving);
-    all_.try_emplace(pod->first, plan.cause, event_for(*pod, plan.cause, std::move(why)), now, Strings(),
-                     true);
+    const Grounds grounds{plan.cause, why, why};
+    if (cluster_->settings().eviction.only_reports) {
+      withhold(*pod, grounds);
+    } else if (!all_.contains(pod->first)) {
+      Eviction& eviction = all_[pod->first] = eviction_of(*pod, grounds);
+      eviction.due = now;
+      eviction.repeats = true;
+    }
   }
 }
 
-void Evictions::note_preempted(const PodEntry& pod, std::string why) {
+void Evictions::note_preempted(const PodEntry& pod, const Grounds& grounds) {
   all_.erase(pod.first);
-  note_evicted({EvictionCause::kPriority, event_for(pod, EvictionCause::kPriority, std::move(why))});
+  announce(eviction_of(pod, grounds), counts_);
 }
 
-void Evictions::note_evicted(Eviction eviction) {
-  ++counts_.at(static_cast<size_t>(eviction.cause));
+void Evictions::announce(Eviction eviction, EvictionCounts& counts) {
+  constexpr size_t kRemembered = 64;
+  ++counts.at(static_cast<size_t>(eviction.cause));
   effects_->emplace_back(std::move(eviction.event));
+  if (!eviction.job_event || has(told_, *eviction.job_event)) return;
+  effects_->emplace_back(told_.emplace_back(std::move(*eviction.job_event)));
+  if (told_.size() > kRemembered) told_.pop_front();
 }
 
 bool Evictions::send(const std::string& uid, Eviction& eviction, Time now) {
@@ -111,7 +148,7 @@ void Evictions::take(const EvictResult& result, Time now) {
     return;
   }
   if (result.refusal.empty()) {
-    note_evicted(std::move(*eviction));
+    announce(std::move(*eviction), counts_);
   } else if (eviction->is_ours && cluster_->marked_leaders().contains(result.uid)) {
     effects_->emplace_back(Annotate{eviction->event.pod, kEvictionStatus, ""});
   }
@@ -126,6 +163,7 @@ Time Evictions::next_deadline() const {
 
 void Evictions::clear() {
   std::erase_if(all_, [](const auto& entry) { return entry.second.due != Time::max(); });
+  withheld_.clear();
   for (auto& [uid, eviction] : all_) eviction.repeats = eviction.is_ours = false;
 }
 

@@ -2,6 +2,9 @@
 
 #include "placement/actions/drain.h"
 #include "placement/actions/words.h"
+#include "placement/binding/requeues.h"
+#include "placement/binding/round.h"
+#include "placement/policy/losses.h"
 
 namespace rayberth {
 namespace {
@@ -13,31 +16,15 @@ constexpr auto kEvictionTime = std::chrono::minutes(5);
 // After the API server has refused something other than an eviction.
 constexpr auto kRefusalPause = std::chrono::minutes(1);
 
-Reservation reservation_for(const Gang& gang, const Plan& plan) {
-  Reservation reservation{plan.terms, gang.members.front(), gang.key};
-  std::map<std::string, Amounts> rooms;
-  for (const Placement& member : plan.placements) rooms[member.node->node.name].add(member.request);
-  for (auto& [name, amounts] : rooms) reservation.rooms.emplace_back(name, std::move(amounts));
-  return reservation;
-}
-
-std::string nodes_in(const Reservation& reservation) {
-  std::set<std::string> names;
-  for (const ReservedRoom& room : reservation.rooms) names.insert(room.node_name);
-  return name_nodes(names);
-}
-
 }  // namespace
 
 void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
-  Reservation round = reservation_for(gang, plan);
+  Reservation round = reservation_for(gang, plan, *cluster_, now);
   for (const std::string& uid : gang.members) {
     if (plan.victims.empty() && !std::exchange(queue_->verdicts(uid).has_asked_for_volumes, true))
       effects_->emplace_back(FindVolumes{cluster_->pending(uid).ref()});
   }
   for (const PodEntry* victim : plan.victims) {
-    const bool overruns = plan.cause == EvictionCause::kPriority && !round.preemptor.outranks(victim->second);
-    round.victims[victim->first] = overruns ? EvictionCause::kOverrun : plan.cause;
     if (!victim->second.deleting) round.to_evict.insert(victim->first);
   }
   if (!round.victims.empty()) {
@@ -46,6 +33,8 @@ void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
   }
   if (round.stage == Stage::kDryRun) {
     round.untried = round.to_evict;
+    round.untried.insert(round.requeued.begin(), round.requeued.end());
+    suspend(round, true);
     for (const std::string& uid : round.to_evict)
       effects_->emplace_back(Evict{ref_to(cluster_->entry(uid)), true});
     for (const std::string& uid : gang.members) {
@@ -61,8 +50,11 @@ void Evictor::commit(const Gang& gang, const Plan& plan, Time now) {
 }
 
 void Evictor::commit(const Gang& gang, const Plan& plan, const Candidate& candidate, Time now) {
-  Reservation round = reservation_for(gang, plan);
-
+  Reservation round = reservation_for(gang, plan, *cluster_, now);
+  // It evicts nobody later on, so it has no use for a preemptor.
+  round.preemptor = {};
+  round.victims.clear();
+  round.is_kube_schedulers = true;
   round.stage = Stage::kEvicting;
   round.expires = now + kEvictionTime;
   if (const Reservation* earlier = reservations_->of(gang)) {
@@ -76,12 +68,12 @@ void Evictor::commit(const Gang& gang, const Plan& plan, const Candidate& candid
   for (const PodEntry* victim : plan.victims) {
     if (!round.victims.emplace(victim->first, plan.cause).second) continue;
     if (has(candidate.victims, victim->first)) {
-      evictions_.note_preempted(*victim, why_evicted(round, *victim));
+      evictions_.note_preempted(*victim, grounds_for(round, *victim, *cluster_, now));
     } else {
       others.insert(victim->first);
     }
   }
-  for (const std::string& uid : others) evict(round, uid);
+  for (const std::string& uid : others) evict(round, uid, now);
   round.to_evict.merge(others);
   ++revision_;
   reservations_->put(std::move(round), now);
@@ -90,28 +82,45 @@ void Evictor::commit(const Gang& gang, const Plan& plan, const Candidate& candid
   close_nodes(now);
 }
 
-std::string Evictor::why_evicted(const Reservation& round, const PodEntry& victim) const {
-  const PodState& pod = victim.second;
-  const EvictionCause cause = round.victims.at(victim.first);
-  const std::string job = name_of_job(*cluster_, round.member);
-  if (cause == EvictionCause::kMove) {
-    return fmt::format(
-        "evicted so that its gang starts again on {}, because {} has found no room for a member in the "
-        "gang's domain for as long as rayberth.io/move-after allows",
-        nodes_in(round), job);
-  }
-  const std::string why =
-      cause == EvictionCause::kOverrun
-          ? "this pod's job is past its declared limit, and keeps it waiting"
-          : fmt::format("its priority of {} is above this pod's {}", round.key.priority, pod.priority);
-  return fmt::format("evicted for {}, because {}{}", job, why,
-                     round.room_on(pod.node->node.name) != nullptr ? "" : "; a gang goes whole");
+void Evictor::withhold(const Gang& gang, const Plan& plan, Time now) {
+  Reservation round = reservation_for(gang, plan, *cluster_, now);
+  std::erase_if(round.victims, [&](const auto& victim) { return cluster_->pod(victim.first)->deleting; });
+  gang.searches.withheld = keys_of(round.victims);
+  for (const std::string& uid : gang.searches.withheld)
+    evictions_.withhold(cluster_->entry(uid), grounds_for(round, cluster_->entry(uid), *cluster_, now));
+  if (!round.victims.empty())
+    announcer_->warn_once(
+        gang, "withhold",
+        {"WouldEvict", "eviction.mode is report, or else: evicting " + describe_round(round, *cluster_)});
 }
 
-void Evictor::evict(const Reservation& round, const std::string& uid) {
+void Evictor::suspend(const Reservation& round, bool dry_run) {
+  for (const std::string& id : round.requeued) {
+    const Strings uids = victims_of(round, id);
+    if (uids.empty()) continue;
+    Suspend suspend = suspension_of(id, round.victims.at(uids.front()), *cluster_);
+    suspend.dry_run = dry_run;
+    effects_->emplace_back(std::move(suspend));
+  }
+}
+
+Strings Evictor::victims_of(const Reservation& round, const std::string& workload_id) const {
+  Strings uids;
+  std::ranges::copy_if(round.to_evict, std::back_inserter(uids), [&](const std::string& uid) {
+    const PodState* pod = cluster_->pod(uid);
+    return pod != nullptr && cluster_->workloads().id_for(*pod->traits) == workload_id;
+  });
+  return uids;
+}
+
+void Evictor::evict(const Reservation& round, const std::string& uid, Time now) {
   if (cluster_->pod(uid) == nullptr) return;
   const PodEntry& victim = cluster_->entry(uid);
   const PodTraits& traits = *victim.second.traits;
+  const Evictions::Grounds grounds = grounds_for(round, victim, *cluster_, now);
+  // Were any pod to go before its controller has seen the suspension, the job could fail after all.
+  if (round.requeued.contains(cluster_->workloads().id_for(traits)))
+    return evictions_.await_requeue(victim, grounds);
   // A worker can finish its tasks only while its leader lives.
   Strings workers;
   for (const std::string& other : traits.is_leader() ? keys_of(round.victims) : Strings()) {
@@ -120,7 +129,7 @@ void Evictor::evict(const Reservation& round, const std::string& uid) {
         drains(*pod, cluster_->config()))
       workers.push_back(other);
   }
-  evictions_.evict(victim, round.victims.at(uid), why_evicted(round, victim), std::move(workers));
+  evictions_.evict(victim, grounds, std::move(workers));
 }
 
 bool Evictor::has_room_coming(const Reservation& round, Time now) const {
@@ -150,7 +159,16 @@ bool Evictor::is_still_right(const Reservation& round, Time now) const {
     if (cluster_->pod(uid) != nullptr && cause != EvictionCause::kMove)
       victims.push_back(&cluster_->entry(uid));
   }
-  return VictimEvaluator(round.preemptor, *cluster_, now).objections_to(victims).empty();
+  // A job can have ceased to be one that is requeued, or have become one, or have more pods by now.
+  const auto is_whole = [&](const std::string& id) {
+    const auto is_victim = [&](const PodEntry* pod) { return round.victims.contains(pod->first); };
+    return cluster_->workload(id) != nullptr &&
+           cluster_->workloads().job_of(*cluster_->workload(id)).is_requeued(now) &&
+           std::ranges::all_of(running_for(id, *cluster_), is_victim);
+  };
+  return std::ranges::all_of(round.requeued, is_whole) &&
+         std::ranges::includes(round.requeued, requeued_by(victims, *cluster_, now)) &&
+         VictimEvaluator(round.preemptor, *cluster_, now).objections_to(victims).empty();
 }
 
 void Evictor::close_if_tried(Reservation& round, Time now) {
@@ -170,12 +188,10 @@ void Evictor::evict_if_closed(Reservation& round, Time now) {
   }
   round.stage = Stage::kEvicting;
   const bool moves = round.victims.begin()->second == EvictionCause::kMove;
-  announcer_->warn(
-      *queue_->gang_of(round.member),
-      {moves ? "GroupMoving" : "GroupEvicting",
-       fmt::format("evicting {} pods{}, to start {} on {}", round.victims.size(), moves ? " of its own" : "",
-                   name_of_job(*cluster_, round.member), nodes_in(round))});
-  for (const std::string& uid : round.to_evict) evict(round, uid);
+  announcer_->warn(*queue_->gang_of(round.member),
+                   {moves ? "GroupMoving" : "GroupEvicting", "evicting " + describe_round(round, *cluster_)});
+  for (const std::string& uid : round.to_evict) evict(round, uid, now);
+  suspend(round, false);
 }
 
 void Evictor::close_nodes(Time now) {
@@ -220,14 +236,37 @@ void Evictor::take(const EvictResult& result, Time now) {
       close_if_tried(round, now);
       continue;
     }
-    EvictionBackoff& backoff = queue_->evictions(round.member);
-    if (now >= std::exchange(backoff.spared_until, now + kEvictionTime)) backoff.spared.clear();
-    backoff.spared.insert(result.uid);
-    announcer_->warn(
-        round.member, "EvictionRefused",
-        fmt::format("no room is made for {}: {}", name_of_job(*cluster_, round.member), result.refusal));
-    round.victims.erase(result.uid);
+    spare(round, {result.uid}, result.refusal, now);
     if (result.dry_run) round.expires = now;
+  }
+}
+
+void Evictor::spare(Reservation& round, const Strings& uids, const std::string& refusal, Time now) {
+  EvictionBackoff& backoff = queue_->evictions(round.member);
+  if (now >= std::exchange(backoff.spared_until, now + kEvictionTime)) backoff.spared.clear();
+  backoff.spared.insert(uids.begin(), uids.end());
+  announcer_->warn(round.member, "EvictionRefused",
+                   fmt::format("no room is made for {}: {}", name_of_job(*cluster_, round.member), refusal));
+  for (const std::string& uid : uids) round.victims.erase(uid);
+}
+
+void Evictor::take(const SuspendResult& result, Time now) {
+  if (!result.dry_run) {
+    for (const std::string& uid : evictions_.awaiting_requeue(result.workload_id))
+      take(EvictResult{uid, false, result.refusal}, now);
+    return;
+  }
+  for (Reservation& round : reservations_->edit()) {
+    if (now >= round.expires || queue_->find(round.member) == nullptr ||
+        round.untried.erase(result.workload_id) == 0)
+      continue;
+    ++revision_;
+    if (result.refusal.empty()) {
+      close_if_tried(round, now);
+    } else {
+      spare(round, victims_of(round, result.workload_id), result.refusal, now);
+      round.expires = now;
+    }
   }
 }
 
@@ -261,6 +300,7 @@ void Evictor::take(const VolumesFound& found) {
 
 void Evictor::publish() {
   if (std::exchange(published_revision_, reservations_->revision()) == reservations_->revision()) return;
+  vacancy_notes_.publish(reservations_->all());
   StringMap wanted;
   for (const Reservation& one : reservations_->all()) {
     if (one.evicts()) continue;
@@ -278,6 +318,7 @@ void Evictor::publish() {
 
 void Evictor::resume() {
   evictions_.resume();
+  vacancy_notes_.begin();
   for (const auto& [uid, queued] : queue_->pods()) {
     if (const std::string& nodes = cluster_->pending(uid).reserved; !nodes.empty())
       published_.try_emplace(uid, nodes);
@@ -339,6 +380,9 @@ void Evictor::carry_on(Reservation round, Time now) {
   } else {
     backoff.until = std::max(backoff.until, now + std::chrono::milliseconds(500));
   }
+  // Its next round begins with a call of kube-scheduler's.
+  if (gang != nullptr && !gang->finds_victims && !round.is_kube_schedulers)
+    nominator_->wake_at(round.member, backoff.until);
 }
 
 }  // namespace rayberth

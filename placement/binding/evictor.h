@@ -2,6 +2,7 @@
 
 #include "placement/binding/binder.h"
 #include "placement/binding/evictions.h"
+#include "placement/binding/vacancy_notes.h"
 
 namespace rayberth {
 
@@ -21,16 +22,21 @@ class Evictor {
         nominator_(&nominator),
         announcer_(&announcer),
         effects_(&effects),
-        evictions_(cluster, effects) {}
+        evictions_(cluster, effects),
+        vacancy_notes_(cluster, effects) {}
 
   void commit(const Gang& gang, const Plan& plan, Time now);
   // For a single pod. kube-scheduler is about to delete the candidate's victims, so there are no dry runs.
   void commit(const Gang& gang, const Plan& plan, const Candidate& candidate, Time now);
+  // Tells of a plan's victims, and leaves them be.
+  void withhold(const Gang& gang, const Plan& plan, Time now);
+  void forget(const std::string& uid) { evictions_.forget(uid); }
   void commit_drain(const Plan& plan, Time now) { evictions_.drain(plan, now); }
   // Puts a round from before a review back, if it is still of use. If not, its gang backs off.
   void carry_on(Reservation round, Time now);
 
   void take(const EvictResult& result, Time now);
+  void take(const SuspendResult& result, Time now);
   void take(const VetResult& result, Time now);
   void take(const VolumesFound& found);
   void take(const CloseResult& result, Time now);
@@ -46,11 +52,14 @@ class Evictor {
 
   // It rises whenever a round goes a step further, or fails.
   uint64_t revision() const { return revision_; }
-  const std::array<uint64_t, 4>& counts() const { return evictions_.counts(); }
+  const Evictions& evictions() const { return evictions_; }
 
  private:
-  std::string why_evicted(const Reservation& round, const PodEntry& victim) const;
-  void evict(const Reservation& round, const std::string& uid);
+  void evict(const Reservation& round, const std::string& uid, Time now);
+  void suspend(const Reservation& round, bool dry_run);
+  // The UIDs of those that have yet to go.
+  Strings victims_of(const Reservation& round, const std::string& workload_id) const;
+  void spare(Reservation& round, const Strings& uids, const std::string& refusal, Time now);
   bool has_room_coming(const Reservation& round, Time now) const;
   bool is_still_right(const Reservation& round, Time now) const;
   bool is_ruled_out(const Reservation& round, const Gang& gang) const;
@@ -68,6 +77,7 @@ class Evictor {
   Announcer* announcer_;
   Effects* effects_;
   Evictions evictions_;
+  VacancyNotes vacancy_notes_;
   StringMap published_;  // By member.
   uint64_t published_revision_ = 0;
   uint64_t revision_ = 0;

@@ -80,6 +80,18 @@ struct EvictResult {
   std::string refusal;  // Empty if it was accepted.
 };
 
+struct SuspendResult {
+  std::string workload_id;
+  bool dry_run = false;
+  std::string refusal;  // Empty if it was accepted.
+};
+
+struct ResumeResult {
+  ObjectRef job;
+  Resumption::Outcome outcome = Resumption::Outcome::kNothing;
+  std::string refusal;  // Empty if it was accepted.
+};
+
 // What came of a Vet.
 struct VetResult {
   std::string uid;
@@ -104,8 +116,8 @@ struct PatchLost {
 };
 
 using Fact = std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen,
-                          DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult, VetResult,
-                          VolumesFound, CloseResult, PatchLost>;
+                          DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult,
+                          SuspendResult, ResumeResult, VetResult, VolumesFound, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

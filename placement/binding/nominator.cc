@@ -53,12 +53,16 @@ void Nominator::note_preempting(const std::string& uid, const std::string& node_
 }
 
 void Nominator::note_lost(std::string uid, Time now) {
-  lost_.emplace_back(now + std::chrono::seconds(2), std::move(uid));
+  due_.emplace(now + std::chrono::seconds(2), std::move(uid));
 }
 
-void Nominator::repeat_lost(Time now) {
-  for (; next_deadline() <= now; lost_.pop_front()) {
-    const std::string& uid = lost_.front().second;
+void Nominator::wake_at(const std::string& uid, Time time) {
+  if (time != Time::max()) due_.emplace(time, uid);
+}
+
+void Nominator::wake_due(Time now) {
+  for (; next_deadline() <= now; due_.erase(due_.begin())) {
+    const std::string& uid = due_.begin()->second;
     Asked* asked = find_in(pods_, uid);
     if (asked == nullptr) continue;
     wake(uid, asked->nomination);

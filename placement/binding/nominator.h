@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "placement/binding/taints.h"
 
 namespace rayberth {
@@ -15,6 +13,8 @@ class Nominator {
       : cluster_(&cluster), taints_(&taints), effects_(&effects) {}
 
   void wake(const std::string& uid, std::optional<std::string> nomination = std::nullopt);
+  // Time::max() is never.
+  void wake_at(const std::string& uid, Time time);
   // Takes back those that have not been handed out yet.
   void cancel_wakes(const std::string& uid);
   void lift_gate(const std::string& uid);
@@ -38,8 +38,9 @@ class Nominator {
   void note_preempting(const std::string& uid, const std::string& node_name, Time now);
 
   void note_lost(std::string uid, Time now);
-  void repeat_lost(Time now);
-  Time next_deadline() const { return lost_.empty() ? Time::max() : lost_.front().first; }
+  // Also repeats what was lost.
+  void wake_due(Time now);
+  Time next_deadline() const { return due_.empty() ? Time::max() : due_.begin()->first; }
 
   void forget(const std::string& uid) { pods_.erase(uid); }
   void clear() { *this = {*cluster_, *taints_, *effects_}; }
@@ -59,7 +60,7 @@ class Nominator {
   const Taints* taints_;
   Effects* effects_;
   std::unordered_map<std::string, Asked> pods_;
-  std::deque<std::pair<Time, std::string>> lost_;
+  std::set<std::pair<Time, std::string>> due_;
 };
 
 }  // namespace rayberth

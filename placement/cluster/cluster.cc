@@ -13,7 +13,7 @@ ClusterEvents Cluster::put_workload(const std::string& id, Workload workload) {
 }
 
 ClusterEvents Cluster::events_under(const std::string& parent_id) const {
-  ClusterEvents events = {OutlookChanged{}};
+  ClusterEvents events = {ParentJobChanged{parent_id}};
   for (const std::string& id : workloads_.under(parent_id)) events.emplace_back(WorkloadChanged{id});
   return events;
 }

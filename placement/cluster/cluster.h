@@ -164,6 +164,8 @@ class Cluster {
   const std::unordered_map<std::string, PodState>& pods() const { return pods_; }
   // By PodNeeds::group_key(), in order of UID.
   const PodEntries& group(const std::string& key) const;
+  // The pods of the workload's helper, bound or not.
+  PodEntries helpers_of(const Workload& workload) const;
   // The UIDs of a workload's pods that are not bound.
   const std::set<std::string>& pending_pods(const std::string& workload_id) const;
   // The most pods that the group has had running, since it was last scaled down.
@@ -230,6 +232,7 @@ class Cluster {
   size_t gated_ = 0;
   std::unordered_map<std::string, Group> groups_;
   StringMap marked_;
+  std::unordered_map<std::string, std::set<const PodEntry*>> helpers_;  // By their owner's scoped name.
   Index pending_;
   std::set<std::string> nominated_;
   std::set<std::string> intruders_;

@@ -57,6 +57,8 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
     group->second.running -= pod.node != nullptr && !pod.deleting ? 1 : 0;
     if (pods.empty()) groups_.erase(group);
   }
+  if (pod.traits->may_help())
+    unindex(helpers_, scoped_uid(pod.traits->namespace_name, pod.traits->owner), &entry(uid));
   count_down(traits_, *pod.traits);
   if (!pod.pending) return;
   gated_ -= pod.pending->has_our_gate ? 1 : 0;
@@ -99,6 +101,7 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
 
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};
+  if (traits->may_help()) helpers_[scoped_uid(pod.namespace_name, pod.owner)].insert(&entry);
   if (!traits->group_key.empty()) {
     Group& group = groups_[traits->group_key];
     group.pods.insert(place_in(group.pods, uid), &entry);
@@ -203,6 +206,13 @@ const PodEntries& Cluster::group(const std::string& key) const {
   static const PodEntries none;
   const auto found = groups_.find(key);
   return found == groups_.end() ? none : found->second.pods;
+}
+
+PodEntries Cluster::helpers_of(const Workload& workload) const {
+  const auto* found = find_in(helpers_, scoped_uid(workload.namespace_name, workload.helper));
+  PodEntries pods = found == nullptr ? PodEntries() : PodEntries(found->begin(), found->end());
+  std::ranges::sort(pods, {}, &PodEntry::first);
+  return pods;
 }
 
 int64_t Cluster::peak_of(const std::string& key) const {

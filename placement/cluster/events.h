@@ -46,11 +46,15 @@ struct WorkloadChanged {
   std::string id;
 };
 
+struct ParentJobChanged {
+  std::string id;
+};
+
 // Something that only tells who may be evicted, or when room comes free: a budget, a limit, an intruder.
 struct OutlookChanged {};
 
 using ClusterEvent = std::variant<NodeChanged, PodPending, PodRecounted, PodSettled, PodRegrouped,
-                                  WorkloadChanged, OutlookChanged>;
+                                  WorkloadChanged, ParentJobChanged, OutlookChanged>;
 using ClusterEvents = std::vector<ClusterEvent>;
 
 // For std::visit.

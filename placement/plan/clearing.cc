@@ -105,6 +105,7 @@ class Search {
       if (step.slots <= 0) return;
       room += step.slots;
       step.order = least = std::max(least, {std::min<int64_t>(step.harm.budgeted, 1), step.harm.priority,
+                                            std::min<int64_t>(step.harm.failed_jobs, 1),
                                             step.harm.cost / static_cast<double>(step.slots)});
       steps.push_back(std::move(step));
     }

@@ -9,11 +9,13 @@ namespace rayberth {
 struct Harm {
   int64_t budgeted = 0;          // How many of them a disruption budget covers.
   int32_t priority = INT32_MIN;  // The highest.
+  int64_t failed_jobs = 0;       // That would not run again.
   double cost = 0;
 
   void add(const Harm& more) {
     budgeted += more.budgeted;
     priority = std::max(priority, more.priority);
+    failed_jobs += more.failed_jobs;
     cost += more.cost;
   }
   auto operator<=>(const Harm&) const = default;

@@ -17,13 +17,13 @@ bool may_backfill(const QueueEntry& gang, const Reservation& reservation, const 
   if (gang.limit.is_declared() && gang.limit.room_free(now) <= reservation.starts_by) return true;
   return !reservation.evicts() && reservation.preemptor.preempts &&
          std::ranges::all_of(gang.members, [&](const std::string& uid) {
-           return is_preemptible(*cluster.pod(uid), reservation.preemptor, cluster);
+           return is_preemptible(*cluster.pod(uid), reservation.preemptor, cluster, now);
          });
 }
 
 End end_for(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {
   if (pod.deleting) return end_of(pod, cluster, now);
-  if (can_go_at_once(pod, preemptor, cluster)) return {End::By::kEviction};
+  if (can_go_at_once(pod, preemptor, cluster, now)) return {End::By::kEviction};
   return is_own(*pod.traits, preemptor, cluster) ? End{End::By::kNever} : end_of(pod, cluster, now);
 }
 

@@ -36,9 +36,18 @@ struct Reservation : ReservationTerms {
   Stage stage = Stage::kReserving;
   std::map<std::string, EvictionCause> victims;  // By UID.
   std::set<std::string> to_evict;                // Those whose eviction has yet to be accepted.
-  std::set<std::string> untried;                 // The victims and members whose dry run has yet to pass.
+  std::set<std::string> untried;    // The victims, members and workloads whose dry run has yet to pass.
+  std::set<std::string> requeued;   // The IDs of the workloads whose victims go by a requeue.
+  bool is_kube_schedulers = false;  // The round is a single pod's preemption, which we have only allowed.
   Time expires = Time::max();
 
+  // By these its gang is found again when its pods are replaced. They are empty for a pod of no workload.
+  std::string job_id;
+  std::string workload_id;
+  std::string set_name;
+  Time vacant_since = Time::max();  // Since when it has stood for a gang that is not all there.
+
+  bool is_vacant() const { return vacant_since != Time::max(); }
   bool evicts() const { return stage != Stage::kReserving; }
   // Null if it has none there.
   const ReservedRoom* room_on(std::string_view node_name) const;

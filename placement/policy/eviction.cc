@@ -1,6 +1,7 @@
 #include "placement/policy/eviction.h"
 
 #include "placement/policy/losses.h"
+#include "placement/policy/protection.h"
 
 namespace rayberth {
 namespace {
@@ -13,6 +14,11 @@ bool leads_workers(const PodTraits& traits, const Cluster& cluster) {
   return owner != nullptr && traits.is_leader() && std::ranges::any_of(owner->sets, [&](const auto& group) {
            return !group.second.leads && !cluster.group(set_key(traits.workload_id, group.first)).empty();
          });
+}
+
+// A helper is lost only in the requeue of its job, whose other pods say whether that may be.
+bool goes_with_its_job(const PodState& pod, const Cluster& cluster, Time now) {
+  return pod.traits->may_help() && job_helped_by(*pod.traits, cluster).is_requeued(now);
 }
 
 // The API server evicts no pod that has two.
@@ -55,19 +61,31 @@ bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& clu
 }
 
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
-  return pod.lifetime.is_fixture || pod.traits->comes_back || is_own(*pod.traits, preemptor, cluster) ||
+  return pod.lifetime.is_fixture || pod.traits->comes_back ||
+         !cluster.settings().eviction.allows_victims_in(pod.traits->namespace_name) ||
+         is_own(*pod.traits, preemptor, cluster) ||
          (preemptor.by_kueue && cluster.job_of(*pod.traits).is_managed_by_kueue());
 }
 
-bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
-  return preemptor.outranks(pod) && !is_shielded(pod, preemptor, cluster) &&
+bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {
+  return preemptor.outranks(pod) && !cluster.settings().eviction.only_reports &&
+         !is_shielded(pod, preemptor, cluster) && !is_protected(pod, cluster, now) &&
          cluster.budgets_of(*pod.traits).empty();
 }
 
-bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster) {
-  if (pod.in_gang || !is_preemptible(pod, preemptor, cluster)) return false;
+bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {
+  if (pod.in_gang || !is_preemptible(pod, preemptor, cluster, now) ||
+      job_helped_by(*pod.traits, cluster).is_requeued(now))
+    return false;
   const Workload* owner = cluster.workload(pod.traits->workload_id);
   return owner == nullptr || (!owner->rules.gang && !pod.traits->is_leader());
+}
+
+EvictionCause cause_for(const PodState& victim, const Preemptor& preemptor, const Cluster& cluster,
+                        Time now) {
+  if (preemptor.outranks(victim) && !is_protected(victim, cluster, now)) return EvictionCause::kPriority;
+  return preemptor.reclaims && is_reclaimable(victim, cluster, now) ? EvictionCause::kFinished
+                                                                    : EvictionCause::kOverrun;
 }
 
 bool budgets_allow(const PodEntries& pods, const Cluster& cluster) {
@@ -106,19 +124,20 @@ std::optional<Harm> VictimEvaluator::appraise(const PodEntry& victim) {
 
 PodEntries VictimEvaluator::objections_to(const PodEntries& victims) {
   PodEntries losses = lost_with(victims, *cluster_, now_);
-  std::map<std::string_view, Time> job_starts;  // When the first of each workload's workers started.
+  std::map<std::string_view, Run> runs;  // By workload.
   for (const PodEntry* loss : losses) {
     const PodState& pod = loss->second;
-    if (pod.traits->workload_id.empty() || pod.traits->is_leader()) continue;
-    Time& start = job_starts.try_emplace(pod.traits->workload_id, Time::max()).first->second;
-    start = std::min(start, start_of(pod));
+    if (!pod.traits->is_worker()) continue;
+    Run& run = runs[pod.traits->workload_id];
+    run.start = std::min(run.start, start_of(pod));
+    run.overruns |= preemptor_->overruns && has_overrun(pod, *cluster_, now_);
   }
   std::map<const Budget*, int64_t> taken = spent_;
   PodEntries objections;
   for (const PodEntry* loss : losses) {
-    const auto start = job_starts.find(loss->second.traits->workload_id);
+    const auto run = runs.find(loss->second.traits->workload_id);
     const bool in_budget = preemptor_->doomed.contains(loss->first) || take_from(budgets_of(*loss), taken);
-    if (!in_budget || !may_go(*loss, start == job_starts.end() ? start_of(loss->second) : start->second))
+    if (!in_budget || !may_go(*loss, run == runs.end() ? Run{start_of(loss->second)} : run->second))
       objections.push_back(loss);
   }
   return objections;
@@ -127,42 +146,49 @@ PodEntries VictimEvaluator::objections_to(const PodEntries& victims) {
 // Work is counted in GPU seconds, with 16 cores for one GPU.
 Harm VictimEvaluator::harm_of(const PodEntries& victims) {
   Harm harm;
+  PodEntries fragile;
   for (const PodEntry* loss : lost_with(victims, *cluster_, now_)) {
     if (preemptor_->doomed.contains(loss->first)) continue;
     const PodState& pod = loss->second;
+    if (cluster_->job_of(*pod.traits).fails_if_evicted(now_)) fragile.push_back(loss);
     const double size = static_cast<double>(cluster_->gpus_in(pod.request())) +
                         (static_cast<double>(pod.request().cpu + 1) / 16'000);
     const int64_t budgets = std::ssize(budgets_of(*loss));
-    if (cluster_->job_of(*pod.traits).life(now_) == Life::kEnded) {
-      harm.add({budgets, INT32_MIN, size / 1000});
+    if (cluster_->job_of(*pod.traits).life(now_) == Life::kEnded || goes_with_its_job(pod, *cluster_, now_)) {
+      harm.add({budgets, INT32_MIN, 0, size / 1000});
       continue;
     }
     // A start that lies ahead is by a kubelet whose clock is fast.
     const Time start = start_of(pod) > now_ && pod.bound_at > 0 ? Time(seconds(pod.bound_at)) : start_of(pod);
     const auto age = std::max<Time::duration>(now_ - start, {}) + std::chrono::minutes(1);
-    harm.add({budgets, pod.priority, size * std::chrono::duration<double>(age).count()});
+    harm.add({budgets, pod.priority, 0, size * std::chrono::duration<double>(age).count()});
   }
+  harm.failed_jobs = std::ssize(ended_by(fragile, *cluster_));
   return harm;
 }
 
 bool VictimEvaluator::may_be_chosen(const PodState& pod) const {
-  return preemptor_->outranks(pod) || (preemptor_->overruns && has_overrun(pod, *cluster_, now_) &&
-                                       !leads_workers(*pod.traits, *cluster_));
+  return preemptor_->outranks(pod) || (preemptor_->reclaims && is_reclaimable(pod, *cluster_, now_)) ||
+         (preemptor_->overruns && has_overrun(pod, *cluster_, now_) &&
+          !leads_workers(*pod.traits, *cluster_));
 }
 
-bool VictimEvaluator::may_go(const PodEntry& loss, Time job_start) {
+bool VictimEvaluator::may_go(const PodEntry& loss, const Run& run) {
   const PodState& pod = loss.second;
   if (is_shielded(pod, *preemptor_, *cluster_)) {
     has_made_exceptions_ |= is_own(*pod.traits, *preemptor_, *cluster_);
     return false;
   }
   if (preemptor_->spared.contains(loss.first) || !is_in_time(now_ + seconds(pod.traits->grace))) return false;
-  if (preemptor_->outranks(pod)) return true;
+  if (cause_for(pod, *preemptor_, *cluster_, now_) != EvictionCause::kOverrun ||
+      goes_with_its_job(pod, *cluster_, now_))
+    return true;
   if (!preemptor_->overruns || pod.priority > preemptor_->priority) return false;
   // A job has as long as the longest limit among its pods, of which a replacement gets no more.
   const Limit limit = limit_of(pod, *cluster_);
-  if (!limit.is_declared()) return pod.traits->is_leader();
-  return !limit.is_unsure && now_ >= limit.end(job_start) + cluster_->settings().eviction.overrun_grace;
+  if (!limit.is_declared())
+    return run.overruns && (pod.traits->is_leader() || cluster_->job_of(*pod.traits).is_requeued(now_));
+  return !limit.is_unsure && now_ >= limit.end(run.start) + cluster_->settings().eviction.overrun_grace;
 }
 
 bool VictimEvaluator::is_in_time(Time gone_by) {

@@ -11,6 +11,7 @@ struct Preemptor {
   int32_t priority = 0;
   bool preempts = false;  // Pods of lower priority.
   bool overruns = false;  // Pods of no higher priority that overrun.
+  bool reclaims = false;  // The workers of jobs that finished long enough ago.
 
   // Of the job that evicts.
   std::string namespace_name;
@@ -26,7 +27,8 @@ struct Preemptor {
   bool outranks(const PodState& pod) const { return preempts && pod.priority < priority; }
 };
 
-enum class EvictionCause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving };
+enum class EvictionCause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving, kFinished };
+using EvictionCounts = std::array<uint64_t, 5>;  // By cause.
 
 // The priority with which these pending pods evict: that of their lowest worker. Nothing if they never do.
 std::optional<int32_t> evicts_as(const Strings& uids, const Cluster& cluster);
@@ -40,9 +42,12 @@ bool is_own(const PodTraits& pod, const Preemptor& preemptor, const Cluster& clu
 bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
 
 // Whether it could be evicted for priority, and no budget could stand in the way.
-bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
+bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now);
 // The same with nobody else: a gang's member, or a leader, may have company that cannot be evicted.
-bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster);
+bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now);
+
+// Under which rule a victim of the preemptor's goes.
+EvictionCause cause_for(const PodState& victim, const Preemptor& preemptor, const Cluster& cluster, Time now);
 
 // Whether all these pods may go at once.
 bool budgets_allow(const PodEntries& pods, const Cluster& cluster);
@@ -62,8 +67,14 @@ class VictimEvaluator {
   bool has_made_exceptions() const { return has_made_exceptions_; }
 
  private:
+  // Of the workers that one workload loses.
+  struct Run {
+    Time start = Time::max();  // Of the first.
+    bool overruns = false;     // Some of them do.
+  };
+
   bool may_be_chosen(const PodState& pod) const;
-  bool may_go(const PodEntry& loss, Time job_start);
+  bool may_go(const PodEntry& loss, const Run& run);
   bool is_in_time(Time gone_by);
   const std::vector<const Budget*>& budgets_of(const PodEntry& pod);
 

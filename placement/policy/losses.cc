@@ -12,6 +12,7 @@ class Distinct {
     std::ranges::copy_if(pods, std::back_inserter(pods_),
                          [&](const PodEntry* pod) { return seen_.insert(pod).second; });
   }
+  const PodEntries& pods() const { return pods_; }
   PodEntries take() { return std::move(pods_); }
 
  private:
@@ -19,7 +20,13 @@ class Distinct {
   std::unordered_set<const PodEntry*> seen_;
 };
 
-// its controller deletes the rest of a replica that loses a host.
+PodEntries only_running(PodEntries pods) {
+  std::erase_if(pods,
+                [](const PodEntry* pod) { return pod->second.node == nullptr || pod->second.deleting; });
+  return pods;
+}
+
+// Its controller deletes the rest of a replica that loses a host.
 PodEntries with_their_replicas(const PodEntries& lost, PodEntries group) {
   std::set<std::string_view> replicas;
   for (const PodEntry* pod : lost) replicas.insert(pod->second.traits->replica);
@@ -60,17 +67,60 @@ void add_with_their_gang(PodEntries lost, const Cluster& cluster, Time now, Dist
 }  // namespace
 
 PodEntries running_in(const std::string& group_key, const Cluster& cluster) {
-  PodEntries pods = cluster.group(group_key);
-  std::erase_if(pods,
-                [](const PodEntry* pod) { return pod->second.node == nullptr || pod->second.deleting; });
-  return pods;
+  return only_running(cluster.group(group_key));
 }
 
-int64_t minimum_of(std::string_view set_name, const Workload& owner) {
+Job job_helped_by(const PodTraits& pod, const Cluster& cluster) {
+  const Workload* helped = pod.may_help() ? cluster.workload(cluster.workloads().id_for(pod)) : nullptr;
+  return helped == nullptr ? cluster.job_of(pod) : cluster.workloads().job_of(*helped);
+}
+
+int64_t minimum_of(std::string_view set_name, const Workload& owner, bool for_its_job) {
   const PodSet* set = owner.set(set_name);
   if (set == nullptr || set->leads) return INT64_MAX;
   return set->size.hosts * minimum_replicas(set->shape ? set->shape->group : GroupRules(), set->size,
-                                            owner.autoscaling, owner.rules.gang);
+                                            owner.autoscaling, owner.rules.gang || for_its_job);
+}
+
+std::set<std::string> ended_by(const PodEntries& victims, const Cluster& cluster) {
+  std::set<std::string> ids;
+  std::map<std::string_view, PodEntries> groups;
+  for (const PodEntry* victim : victims) {
+    const PodTraits& traits = *victim->second.traits;
+    const std::string& id = cluster.workloads().id_for(traits);
+    if (victim->second.deleting || cluster.workload(id) == nullptr) continue;
+    if (traits.may_help() || traits.is_leader()) {
+      ids.insert(id);
+    } else {
+      groups[traits.group_key].push_back(victim);
+    }
+  }
+  for (const auto& [key, lost] : groups) {
+    const PodTraits& traits = *lost.front()->second.traits;
+    const Workload& owner = *cluster.workload(traits.workload_id);
+    const PodEntries group = running_in(traits.group_key, cluster);
+    if (owner.set(traits.set_name()) != nullptr &&
+        std::ssize(group) - std::ssize(with_their_replicas(lost, group)) <
+            minimum_of(traits.set_name(), owner, true))
+      ids.insert(traits.workload_id);
+  }
+  return ids;
+}
+
+std::set<std::string> requeued_by(const PodEntries& victims, const Cluster& cluster, Time now) {
+  PodEntries own;
+  std::ranges::copy_if(victims, std::back_inserter(own), [&](const PodEntry* victim) {
+    return job_helped_by(*victim->second.traits, cluster).is_requeued(now);
+  });
+  return ended_by(own, cluster);
+}
+
+PodEntries running_for(const std::string& workload_id, const Cluster& cluster) {
+  const Workload& owner = *cluster.workload(workload_id);
+  PodEntries pods = only_running(cluster.helpers_of(owner));
+  for (const auto& [name, set] : owner.sets)
+    std::ranges::copy(running_in(set_key(workload_id, name), cluster), std::back_inserter(pods));
+  return pods;
 }
 
 PodEntries evicted_with(const PodEntries& victims, const Cluster& cluster, Time now) {
@@ -83,6 +133,7 @@ PodEntries evicted_with(const PodEntries& victims, const Cluster& cluster, Time 
   Distinct all;
   all.add(lone);
   for (auto& [key, lost] : groups) add_with_their_gang(std::move(lost), cluster, now, all);
+  for (const std::string& id : requeued_by(all.pods(), cluster, now)) all.add(running_for(id, cluster));
   return all.take();
 }
 

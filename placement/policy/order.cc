@@ -15,13 +15,10 @@ double QueueEntry::urgency(Time now) const {
   return std::min<double>(std::chrono::duration<double>(now - key.since) / runtime, kMostUrgency);
 }
 
-QueueEntry entry_for(Strings members, Precedence precedence, const Cluster& cluster, Time now) {
-  QueueKey key{.precedence = precedence, .priority = INT32_MIN, .since = now};
-  for (const std::string& uid : members) {
-    const PodNeeds& pod = cluster.pending(uid);
-    key.priority = std::max(key.priority, pod.scheduling.priority);
-    if (pod.progress.created != Time()) key.since = std::min(key.since, pod.progress.created);
-  }
+QueueEntry entry_for(Strings members, Precedence precedence, Time since, const Cluster& cluster, Time now) {
+  QueueKey key{.precedence = precedence, .priority = INT32_MIN, .since = since};
+  for (const std::string& uid : members)
+    key.priority = std::max(key.priority, cluster.pending(uid).scheduling.priority);
   key.has_ended = cluster.job_of(*cluster.pod(members.front())->traits).life(now) == Life::kEnded;
   const QueueSettings& settings = cluster.settings().queue;
   const Limit limit = limit_of(members, cluster);

@@ -18,7 +18,7 @@ struct QueueKey {
   Precedence precedence = Precedence::kNone;
   int32_t priority = 0;  // Of its highest member.
   double urgency = 0;    // When the queue was last put in order.
-  Time since;            // When its oldest member was created.
+  Time since;            // When it began to wait.
   uint64_t arrival = 0;
   uint64_t id = 0;
 
@@ -45,7 +45,7 @@ struct QueueEntry {
 };
 
 // For these pending pods, with no `arrival`, `id` or `urgency` yet.
-QueueEntry entry_for(Strings members, Precedence precedence, const Cluster& cluster, Time now);
+QueueEntry entry_for(Strings members, Precedence precedence, Time since, const Cluster& cluster, Time now);
 bool is_large(const GangRequest& gang, const Cluster& cluster);
 
 // Whether the gang is so far ahead of one that reserves that it may take its room.

@@ -33,7 +33,11 @@ Limit limit_of(const PodState& pod, const Cluster& cluster) {
   } else if (owner != nullptr && owner->lifetime.max_runtime > 0) {
     limit.declared = seconds(owner->lifetime.max_runtime);
     limit.is_unsure |= job != nullptr;
-  } else if (own.deadline > 0) {
+  }
+  // A limit that has proved too short would only have the job requeued again and again.
+  if (limit.declared > seconds(job == nullptr ? 0 : job->overran)) return limit;
+  limit.declared = {};
+  if (own.deadline > 0) {
     // The kubelet enforces this one, and the job's controller the next.
     limit.declared = seconds(own.deadline);
     limit.lingers = {};

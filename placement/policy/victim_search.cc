@@ -47,7 +47,7 @@ class Reprieve {
   std::vector<PodEntries> by_job(const PodEntries& victims) {
     std::map<std::string_view, PodEntries> jobs;
     for (const PodEntry* victim : victims) {
-      const std::string& owner = victim->second.traits->workload_id;
+      const std::string& owner = cluster().workloads().id_for(*victim->second.traits);
       if (!victim->second.deleting) jobs[owner.empty() ? victim->first : owner].push_back(victim);
     }
     std::multimap<Harm, PodEntries, std::greater<>> ranked;
@@ -136,10 +136,11 @@ class Reprieve {
 };
 
 // A pod that was not chosen itself is lost because one too many of its workload was.
-const PodEntry* cause_of(const PodEntry* loss, const PodEntries& chosen) {
+const PodEntry* cause_of(const PodEntry* loss, const PodEntries& chosen, const Workloads& workloads) {
   if (has(chosen, loss)) return loss;
   return *std::ranges::find_if(chosen, [&](const PodEntry* one) {
-    return !one->second.deleting && one->second.traits->workload_id == loss->second.traits->workload_id;
+    return !one->second.deleting &&
+           workloads.id_for(*one->second.traits) == workloads.id_for(*loss->second.traits);
   });
 }
 
@@ -172,7 +173,8 @@ VictimSearch search(GangRequest gang, Draft& draft, Preemptor preemptor, const A
       outcome.clearing = Reprieve(gang, draft, affinity, evaluator, now).run(*clearing);
       break;
     }
-    for (const PodEntry* loss : objections) preemptor.spared.insert(cause_of(loss, chosen)->first);
+    for (const PodEntry* loss : objections)
+      preemptor.spared.insert(cause_of(loss, chosen, cluster.workloads())->first);
   }
   return outcome;
 }

@@ -54,6 +54,7 @@ class Diagnosis {
   bool is_large = false;  // The gang needs as much as a node has.
   Time hopeless_until;    // Until then, it is taken not to fit even when all that will end has ended.
   Victimless victimless;
+  uint64_t unreclaimed = 0;  // The serial number of a review that found no finished job to be of help.
 
   // So that the gangs that have it are planned again.
   void expire() { missing_ = 0; }

@@ -35,16 +35,18 @@ using Phase = std::variant<Gathering, Waiting, Held, Binding>;
 
 // What reviews have found of a gang, so that they need not look again.
 struct Searches {
-  Victimless victimless;    // For reasons of its own, which its Diagnosis does not share.
-  Time hopeless_until;      // The same.
+  Victimless victimless;  // For reasons of its own, which its Diagnosis does not share.
+  Time hopeless_until;    // These two likewise.
+  uint64_t unreclaimed = 0;
   bool considered = false;  // For a reservation.
+  Strings withheld;         // The UIDs of those that it would have evicted, had we not only reported that.
 };
 
 // What its Events have said. It outlasts the gang's being formed anew.
 struct Announced {
   Reason reason;
   Time at;
-  std::map<std::string_view, std::string> by_action;  // The reason of the last Event of each.
+  std::map<std::string_view, std::string> by_source;  // The reason of the last Event of each action.
 };
 
 // Pods that start together or not at all.
@@ -53,6 +55,7 @@ struct Gang : QueueEntry {
   Phase phase;
   GangShape shape;  // A single pod has none until it is planned.
   std::string namespace_name;
+  std::string job_id;                // Of its parent job, or else of its workload, if it has one.
   std::optional<int32_t> evicts_as;  // The priority that it evicts with, unless it never does.
   bool finds_victims = false;        // Or else kube-scheduler finds them for it.
   bool outdated = false;             // A member has changed or left since it was formed.

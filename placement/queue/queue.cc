@@ -81,7 +81,11 @@ void Queue::clear() {
 }
 
 Gang& Queue::create(GangSpec spec, Time now) {
-  QueueEntry entry = entry_for(spec.members(), spec.precedence, *cluster_, now);
+  Strings members = spec.members();
+  Time since = now;
+  for (const std::string& uid : members)
+    since = std::min(since, waits_.since_of(cluster_->pending(uid), now));
+  QueueEntry entry = entry_for(std::move(members), spec.precedence, since, *cluster_, now);
   entry.key.arrival = UINT64_MAX;
   for (const std::string& uid : entry.members)
     entry.key.arrival = std::min(entry.key.arrival, join(uid).arrival);
@@ -97,9 +101,12 @@ Gang& Queue::create(GangSpec spec, Time now) {
   if (job_of(gang).life(now) == Life::kLive && settings.may_evict())
     gang.evicts_as = evicts_as(gang.members, *cluster_);
   const PodNeeds& first = cluster_->pending(gang.members.front());
-  // kube-scheduler does not preempt for devices from slices.
-  gang.finds_victims = !gang.is_single() || (settings.queue.preempt && gang.evicts_as && !first.is_leader &&
-                                             cluster_->devices().supplies(first.request));
+  // kube-scheduler does not preempt for devices from slices, and tells `status` nothing of its victims.
+  gang.finds_victims =
+      !gang.is_single() || (settings.queue.preempt && gang.evicts_as && !first.is_leader &&
+                            (settings.eviction.only_reports || cluster_->devices().supplies(first.request)));
+  const Workload* workload = cluster_->workload(first.workload_id);
+  gang.job_id = workload == nullptr || workload->parent_id.empty() ? first.workload_id : workload->parent_id;
   gang.namespace_name = first.namespace_name;
   gang.formed_at = gang.reason_since = now;
   return gang;

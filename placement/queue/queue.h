@@ -1,6 +1,7 @@
 #pragma once
 
 #include "placement/queue/queued_pod.h"
+#include "placement/queue/waits.h"
 
 namespace rayberth {
 
@@ -16,7 +17,7 @@ class Queue {
   using Gangs = std::set<const Gang*, Earlier>;
 
   // `cluster` must outlive it.
-  explicit Queue(const Cluster& cluster) : cluster_(&cluster) {}
+  explicit Queue(const Cluster& cluster) : cluster_(&cluster), waits_(cluster) {}
 
   // Whether the pod's scheduler will come to us for a node.
   bool serves(const PodNeeds& pod) const {
@@ -47,6 +48,9 @@ class Queue {
   PodBackoff& backoff(const std::string& uid) { return pods_.at(uid).backoff; }
   NodeVerdicts& verdicts(const std::string& uid) { return pods_.at(uid).verdicts; }
   EvictionBackoff& evictions(const std::string& uid) { return pods_.at(uid).evictions; }
+
+  const Waits& waits() const { return waits_; }
+  Waits& waits() { return waits_; }
 
   // The workload's gangs, if it has any that wait, may not be acted on until they are formed again.
   void note_changed(const std::string& workload_id);
@@ -107,6 +111,7 @@ class Queue {
   std::set<std::string> unformed_;
   std::set<std::pair<Time, uint64_t>> alarms_;
   Diagnoses diagnoses_;
+  Waits waits_;
   uint64_t serial_ = 0;
   uint64_t formations_ = 0;
   uint64_t revision_ = 0;

@@ -59,9 +59,10 @@ Amounts Reservations::coming_free(const Reservation& reservation, const NodeStat
   for (const PodEntry* entry : node.pods) {
     const auto& [uid, pod] = *entry;
     const auto evicts = [&](const Reservation* one) { return one->victims.contains(entry->first); };
-    const bool is_counted = reservation.awaited.contains(uid) ||
-                            (reservation.evicts() ? std::ranges::any_of(clearing, evicts)
-                                                  : can_go_at_once(pod, reservation.preemptor, *cluster_));
+    const bool is_counted =
+        reservation.awaited.contains(uid) ||
+        (reservation.evicts() ? std::ranges::any_of(clearing, evicts)
+                              : can_go_at_once(pod, reservation.preemptor, *cluster_, now));
     if (pod.deleting ? is_leaving(pod, now) : is_counted) free.add(pod.request());
   }
   if (!reservation.evicts() || node.assumed.pods == 0) return free;
@@ -98,6 +99,8 @@ ReservationSet Reservations::against(const Gang& gang, Time now) const {
     // is not kept from it for one that cannot start yet.
     if (has_evicted && one.evicts()) {
       some.push_back(true);
+    } else if (one.is_vacant() && one.job_id == gang.job_id) {
+      some.push_back(false);
     } else {
       some.push_back(!(is_cleared && std::ranges::any_of(one.rooms, is_own)) && !is_ahead(gang, one, now) &&
                      !may_backfill(gang, one, *cluster_, now));
@@ -154,8 +157,14 @@ int64_t Reservations::count_intrusions(const PodState& pod) const {
   });
 }
 
+// The pods that are about to be replaced are last in the order, and their job is not.
+void Reservations::update_key(Reservation& reservation) const {
+  const Gang* gang = queue_->gang_of(reservation.member);
+  if (gang != nullptr && !gang->key.has_ended && !reservation.is_vacant()) reservation.key = gang->key;
+}
+
 void Reservations::put(Reservation reservation, Time now) {
-  if (const Gang* gang = queue_->gang_of(reservation.member)) reservation.key = gang->key;
+  update_key(reservation);
   for (ReservedRoom& room : reservation.rooms) room.kept = kept_by(reservation, room, now);
   ++revision_;
   const auto [place, added] = places_.try_emplace(reservation.member, all_.size());
@@ -169,9 +178,7 @@ std::vector<Reservation> Reservations::take_all() {
 }
 
 void Reservations::update_keys() {
-  for (Reservation& reservation : all_) {
-    if (const Gang* gang = queue_->gang_of(reservation.member)) reservation.key = gang->key;
-  }
+  for (Reservation& reservation : all_) update_key(reservation);
 }
 
 void Reservations::note_freed(const std::set<std::string>& node_names, Time now) {

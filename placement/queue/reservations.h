@@ -44,6 +44,7 @@ class Reservations {
   void note_freed(const std::set<std::string>& node_names, Time now);
 
  private:
+  void update_key(Reservation& reservation) const;
   Amounts still_wanted(const Reservation& reservation, const ReservedRoom& room) const;
 
   const Cluster* cluster_;

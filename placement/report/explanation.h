@@ -42,6 +42,7 @@ struct PodReport {
   size_t queue_length = 0;
   std::optional<Explanation> explanation;  // Unless too little is known.
   Strings notes;
+  std::optional<JobNotice> deadline;  // If it misses that.
 };
 
 // The pods of some workloads.

@@ -10,6 +10,7 @@ namespace rayberth {
 struct Knowledge {
   bool tells_room = true;  // All that decides what fits.
   bool has_all_workloads = true;
+  bool is_live = false;  // Not from files, which can be written by hand.
   // What our last Event on that pod said; empty if nothing.
   std::function<std::string(const std::string& uid)> last_event = [](const std::string&) { return ""; };
 };
@@ -73,6 +74,17 @@ struct QueuedJob {
   bool skipped = false;
   std::optional<NearestMiss> nearest_miss;
   std::vector<IdleGpus> idle;
+  std::optional<Time> deadline;  // When its controller fails it, if it has not started.
+  bool misses_deadline = false;
+  std::vector<Blocker> would_evict;
+};
+
+// A job that needs attention for a reason other than its turn.
+struct JobNotice {
+  JobName name;
+  std::string_view reason;
+  std::string message;  // It follows the job's name.
+  int64_t gpus = 0;     // That it holds.
 };
 
 // A label key without its prefix: `rack` for `example.com/rack`.

@@ -63,6 +63,7 @@ struct Report {
   std::vector<QueuedJob> queue;   // In order, and then those that others' gates hold back.
   std::optional<GpuReport> gpus;  // Unless room cannot be told.
   int64_t pods_of_other_schedulers = 0;
+  std::vector<JobNotice> notices;
 };
 
 }  // namespace rayberth

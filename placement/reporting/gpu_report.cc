@@ -60,10 +60,10 @@ GpuReport report_gpus(const Snapshot& view, Time now) {
       int64_t gpus = 0;
       for (const Amounts::Other& kind : node.gpus) gpus += pod->second.request().of(kind.name);
       if (gpus == 0) continue;
-      entry.running[id_of(*pod)] += gpus;
-      End& end = ends[id_of(*pod)];
+      entry.running[id_of(*pod, cluster)] += gpus;
+      End& end = ends[id_of(*pod, cluster)];
       end = std::max(end, end_of(pod->second, cluster, now));
-      GpuReport::Job& job = report.running[id_of(*pod)];
+      GpuReport::Job& job = report.running[id_of(*pod, cluster)];
       job = {name_of(*pod, cluster), job.gpus + gpus, ending_of(end)};
     }
   }

@@ -1,22 +1,24 @@
 #pragma once
 
 #include "placement/plan/timeline.h"
+#include "placement/policy/losses.h"
 #include "placement/report/queue.h"
 
 // How reports name a job and its end.
 namespace rayberth {
 
 // The same for all the pods of one workload, and from one report to the next.
-inline const std::string& id_of(const PodEntry& pod) {
-  return pod.second.traits->workload_id.empty() ? pod.first : pod.second.traits->workload_id;
+inline const std::string& id_of(const PodEntry& pod, const Cluster& cluster) {
+  const std::string& id = cluster.workloads().id_for(*pod.second.traits);
+  return id.empty() ? pod.first : id;
 }
 
 inline JobName name_of(const PodEntry& pod, const Cluster& cluster) {
   const PodTraits& traits = *pod.second.traits;
   // A stand-in has its kind in its name.
-  if (traits.workload_id.empty())
+  if (cluster.workloads().id_for(traits).empty())
     return {traits.namespace_name, "", (is_stand_in(pod.first) ? "" : "pod/") + pod.second.name};
-  const Job job = cluster.job_of(traits);
+  const Job job = job_helped_by(traits, cluster);
   return {traits.namespace_name,
           job.workload() != nullptr ? job.workload()->name : job.name().substr(job.name().find('/') + 1),
           job.name()};

@@ -51,7 +51,8 @@ Prospect Outlook::follow(const Reservation& reservation) const {
   Stays decisive = prospect.in_the_way;
   VictimEvaluator evaluator(reservation.preemptor, cluster, now_);
   std::erase_if(decisive, [&](const Stay& stay) {
-    return stay.end.by == End::By::kOverrun && evaluator.appraise(*stay.pod);
+    return stay.end.by == End::By::kOverrun && !cluster.settings().eviction.only_reports &&
+           evaluator.appraise(*stay.pod);
   });
   prospect.starts_by = timeline_.latest_start(decisive);
   return prospect;
@@ -86,11 +87,18 @@ std::string_view Outlook::state_of(const Gang& gang) const {
   return own->evicts() ? "evicting" : "reserving";
 }
 
+std::vector<Blocker> Outlook::victims(const Strings& uids) const {
+  Stays stays;
+  for (const std::string& uid : uids) stays.push_back(timeline_.stay_of(view_->cluster.entry(uid)));
+  return blockers(stays);
+}
+
 std::vector<Blocker> Outlook::blockers(const Stays& stays) const {
   std::map<std::pair<bool, std::string>, Stays> by_job;
   for (const Stay& stay : stays) {
     const Gang* gang = view_->queue.gang_of(stay.pod->first);
-    by_job[{gang != nullptr, gang != nullptr ? gang->spec.key : id_of(*stay.pod)}].push_back(stay);
+    by_job[{gang != nullptr, gang != nullptr ? gang->spec.key : id_of(*stay.pod, view_->cluster)}].push_back(
+        stay);
   }
   std::multimap<End, Blocker, std::greater<>> ranked;
   for (const auto& [key, own] : by_job) {

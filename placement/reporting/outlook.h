@@ -23,6 +23,8 @@ class Outlook {
   void add_reserver(const Reservation& reservation, Prospect& prospect) const;
   // One for each job.
   std::vector<Blocker> blockers(const Stays& stays) const;
+  // The same for these bound pods.
+  std::vector<Blocker> victims(const Strings& uids) const;
   // Such as `reserving`; docs/status.md lists them.
   std::string_view state_of(const Gang& gang) const;
 

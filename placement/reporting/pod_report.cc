@@ -2,6 +2,7 @@
 
 #include "placement/reporting/explanation.h"
 #include "placement/reporting/jobs.h"
+#include "placement/reporting/notices.h"
 #include "placement/reporting/queue_report.h"
 
 namespace rayberth {
@@ -37,6 +38,7 @@ PodReport report_pod(const Snapshot& view, const Knowledge& known, const std::st
   const PodNeeds& pod = view.cluster.pending(uid);
   PodReport report{name_of(view.cluster.entry(uid), view.cluster), pod.name};
   if (view.queue.serves(pod)) report.job = report_job(view, known, uid, now);
+  if (report.job) report.deadline = notice_on_deadline(*report.job);
   report.queue_length = gangs_in_order(view).size();
   if (known.tells_room && (!report.job || report.job->reason != "unknown"))
     report.explanation = explain_pod(view, pod, now);

@@ -1,5 +1,6 @@
 #include "placement/reporting/queue_report.h"
 
+#include "placement/actions/words.h"
 #include "placement/reporting/jobs.h"
 #include "placement/reporting/needs.h"
 #include "placement/reporting/outlook.h"
@@ -25,13 +26,13 @@ bool lacks_room(const Gang& gang) {
          (is_about_nodes(refusal) || is_from_the_planner(refusal));
 }
 
-// The planner speaks of gangs.
-Why why_single(Refusal refusal) {
-  if (refusal == Refusal::kBehindReservation || refusal == Refusal::kKeptForGang)
-    return {name_of(Refusal::kKeptForGang), "the only room for it is reserved for a job that is waiting"};
-  if (refusal == Refusal::kLargerThanAnyDomain)
-    return {name_of(refusal), "no node could take it, even if empty"};
-  return {name_of(Refusal::kNoRoom), "no node has room for it"};
+// By the limits of those in its way, as far as they have any.
+bool misses_deadline(const QueuedJob& job) {
+  if (!job.deadline) return false;
+  if (job.starts_by) return *job.starts_by > *job.deadline;
+  return std::ranges::any_of(job.blocked_by, [&](const Blocker& one) {
+    return one.ending.by == "never" || one.ending.time > job.deadline;
+  });
 }
 
 NearestMiss describe_miss(const Miss& miss) {
@@ -69,18 +70,25 @@ class QueueWriter {
                              is_judged ? why(gang) : last_word_on(pods));
     job.position = position;
     job.limit = gang.limit.declared;
+    job.waited = std::chrono::floor<std::chrono::seconds>(now_ - gang.key.since);
+    if (const Time deadline = view_->queue.job_of(gang).last_chance();
+        deadline > now_ && deadline != Time::max())
+      job.deadline = deadline;
     if (!is_judged) return job;
     job.nodes = nodes_of(gang);
     if (job.state == "starting") job.starts_by = now_;
     job.skipped = job.reason == name_of(Refusal::kNotPlannedYet);
-    if (lacks_room(gang)) add_obstacles(gang, job);
+    if (!lacks_room(gang)) return job;
+    add_obstacles(gang, job);
+    job.misses_deadline = misses_deadline(job);
+    job.would_evict = outlook_.victims(gang.searches.withheld);
     return job;
   }
 
   // For pods of one workload, or for one other pod.
   QueuedJob write_gated(const Pods& pods) {
     const PodNeeds& first = *pods.front();
-    return describe(id_of(view_->cluster.entry(first.uid)) + " gated", pods, "gated",
+    return describe(id_of(view_->cluster.entry(first.uid), view_->cluster) + " gated", pods, "gated",
                     {"gated", "held back by the scheduling gate " + join(first.other_gates, ", ")});
   }
 
@@ -133,7 +141,10 @@ class QueueWriter {
       return {name_of(Refusal::kNone), "it has room, and starts now"};
     if (gang.is_single() && !view_->queue.takes_turns(pod.uid) && waits_for_others(pod))
       return {name_of(Refusal::kRuledOut), "kube-scheduler rules out every node: " + pod.progress.refusal};
-    if (gang.is_single() && lacks_room(gang)) return why_single(gang.reason.refusal);
+    if (gang.is_single() && lacks_room(gang)) {
+      const auto [refusal, text] = why_single_waits(gang.reason.refusal);
+      return {name_of(refusal), text};
+    }
     return {name_of(gang.reason.refusal), gang.reason.text()};
   }
 

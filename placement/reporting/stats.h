@@ -19,7 +19,9 @@ struct Stats {
   size_t evicting_jobs = 0;
   int64_t reserved_idle_gpus = 0;
   Binder::Counts binding;
-  std::array<uint64_t, 4> evictions{};  // By cause.
+  EvictionCounts evictions{};
+  EvictionCounts withheld_evictions{};
+  uint64_t requeues = 0;
   uint64_t backfills = 0;
   uint64_t intrusions = 0;  // Pods of other schedulers that took reserved room.
 };

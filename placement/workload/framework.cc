@@ -9,6 +9,10 @@ std::span<const Framework> frameworks() {
   return kFrameworks;
 }
 
+const Framework& framework_of(const ObjectRef& parent_job) {
+  return *std::ranges::find(frameworks(), parent_job.kind, &Framework::parent_kind);
+}
+
 PodNeeds decode_needs(const Json& object, const Pod& pod) {
   auto [needs, rules] = decode_lone_pod(object, pod);
   for (const Framework& framework : frameworks()) framework.adopt(pod, rules ? &*rules : nullptr, needs);

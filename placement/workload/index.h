@@ -27,7 +27,7 @@ bool assign(auto& map, const std::string& key, Value value) {
   return is_news;
 }
 
-void unindex(auto& index, const std::string& key, const std::string& name) {
+void unindex(auto& index, const std::string& key, const auto& name) {
   const auto found = index.find(key);
   if (found != index.end() && found->second.erase(name) > 0 && found->second.empty()) index.erase(found);
 }

@@ -108,6 +108,9 @@ struct PodTraits {
   // This takes a pod of a workload.
   std::string_view set_name() const { return std::string_view(group_key).substr(workload_id.size() + 1); }
   bool is_leader() const { return !workload_id.empty() && set_name() == kLeaderSet; }
+  bool is_worker() const { return !workload_id.empty() && !is_leader(); }
+  // Whether it could be of a Workload::helper.
+  bool may_help() const { return workload_id.empty() && owner.starts_with("job/"); }
   bool operator<(const PodTraits& other) const;
 };
 

@@ -36,34 +36,6 @@ std::string job_of(const ObjectMeta& cluster) {
   return "raycluster/" + cluster.name;
 }
 
-// A limit that is absent or mistyped is 0.
-uint32_t decode_max_runtime(const Json& metadata) {
-  const Json& value = metadata["annotations"][kMaxRuntimeKey];
-  if (!value.is_string()) return 0;
-  return static_cast<uint32_t>(parse_runtime(value.str()).value_or(std::chrono::seconds()).count());
-}
-
-TemplateLimits decode_template_limits(const Json& cluster_spec) {
-  TemplateLimits limits;
-  const auto add = [&](std::string_view name, const Json& group) {
-    const Json& pod = group["template"];
-    if (const uint32_t limit =
-            decode(pod, [](const Json& own) { return decode_max_runtime(own["metadata"]); }).value_or(0))
-      limits.emplace(name, limit);
-  };
-  add(kLeaderSet, cluster_spec["headGroupSpec"]);
-  for (const Json& group : cluster_spec["workerGroupSpecs"].items()) add(group["groupName"].str(), group);
-  return limits;
-}
-
-bool has_ended(const Json& job) {
-  static const Strings stages = {"Complete",   "Failed",    "ValidationFailed",
-                                 "Suspending", "Suspended", "Retrying"};
-  static const Strings outcomes = {"SUCCEEDED", "FAILED", "STOPPED"};
-  return job["spec"]["suspend"].boolean() || has(stages, job["status"]["jobDeploymentStatus"].str()) ||
-         has(outcomes, job["status"]["jobStatus"].str());
-}
-
 }  // namespace
 
 void adopt_ray_pod(const Pod& pod, const Directives* rules, PodNeeds& needs) {
@@ -86,16 +58,22 @@ Workload decode_ray_cluster(const Json& object, const PlacementSettings& setting
   const Json& spec = object["spec"];
   const ObjectMeta meta = decode_meta(object);
   Workload cluster;
-  cluster.kind = kRay.workload_kind;
-  cluster.namespace_name = meta.namespace_name;
-  cluster.name = meta.name;
+  static_cast<ObjectRef&>(cluster) = cluster.submitted = {kRayVersion, std::string(kRay.workload_kind),
+                                                          meta.namespace_name, meta.name, meta.uid};
+  if (const Owner& owner = meta.controller; owner.kind == "RayJob" || owner.kind == "RayService")
+    cluster.submitted = {kRayVersion, owner.kind, meta.namespace_name, owner.name, owner.uid};
+  cluster.created = decode_time(object["metadata"]["creationTimestamp"]);
+  cluster.waits = value_of(meta.annotations, kGroupWaitsStatus);
   cluster.job = job_of(meta);
   // A RayJob's submitter is a Job of the same name.
   if (cluster.job.starts_with("rayjob/")) cluster.helper = cluster.job.substr(std::string_view("ray").size());
   if (meta.controller.kind == "RayJob")
     cluster.parent_id = scoped_uid(meta.namespace_name, meta.controller.uid);
-  cluster.has_ended = meta.deleting || spec["suspend"].boolean();
+  // KubeRay copies a RayJob's.
+  if (cluster.parent_id.empty()) cluster.reserved = value_of(meta.annotations, kReservedStatus);
   cluster.by_kueue = is_managed_by_kueue(meta);
+  if (spec["suspend"].boolean()) cluster.state = cluster.by_kueue ? JobState::kHeld : JobState::kSuspended;
+  if (meta.deleting) cluster.state = JobState::kFinished;
   cluster.outlives_leader = !spec["gcsFaultToleranceOptions"].is_null() ||
                             lower(value_of(meta.annotations, "ray.io/ft-enabled")) == "true";
   cluster.gets_new_leader = value_of(meta.annotations, "ray.io/disable-provisioned-head-restart") != "true";
@@ -118,36 +96,6 @@ Workload decode_ray_cluster(const Json& object, const PlacementSettings& setting
   }
   cluster.sets[std::string(kLeaderSet)] = set_of(spec["headGroupSpec"], cluster, kOneLeader);
   return cluster;
-}
-
-ParentJob decode_ray_job(const Json& object) {
-  const Json& spec = object["spec"];
-  const Json& status = object["status"];
-  const ObjectMeta meta = decode_meta(object);
-  ParentJob job;
-  job.kind = kRay.parent_kind;
-  job.max_runtime = decode_max_runtime(object["metadata"]);
-  job.template_limits = decode_template_limits(spec["rayClusterSpec"]);
-  job.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
-  if (const Time stated = decode_time(status["startTime"]); stated != Time()) {
-    // That is by the operator's clock, which may be slow.
-    const Time started = std::max(stated, decode_time(object["metadata"]["creationTimestamp"]));
-    if (job.deadline > 0) job.fails_at = started + std::chrono::seconds(job.deadline);
-    const uint32_t to_run = decode_seconds(spec["preRunningDeadlineSeconds"]);
-    if (to_run > 0 && status["jobDeploymentStatus"].str() != "Running")
-      job.must_run_by = started + std::chrono::seconds(to_run);
-  }
-  if (spec["shutdownAfterJobFinishes"].boolean())
-    job.shuts_down_in = decode_seconds(spec["ttlSecondsAfterFinished"]);
-  job.has_ended = meta.deleting || has_ended(object);
-  job.by_kueue = is_managed_by_kueue(meta);
-  // In the other modes it fails for good, whatever its backoffLimit.
-  const std::string& mode = spec["submissionMode"].str();
-  job.retries_without_leader =
-      (mode.empty() || mode == "K8sJobMode") && status["failed"].integer() < spec["backoffLimit"].integer();
-  if (const std::string& name = spec["clusterSelector"]["ray.io/cluster"].str(); !name.empty())
-    job.borrowed = scoped_uid(meta.namespace_name, name);
-  return job;
 }
 
 }  // namespace rayberth

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "labels/annotations.h"
 #include "labels/settings.h"
 
 namespace rayberth {
@@ -35,6 +36,15 @@ struct QueueSettings {
 struct EvictionSettings {
   // A job overruns only this long after its limit, since many end just after it.
   std::chrono::seconds overrun_grace = std::chrono::minutes(5);
+  bool requeue = true;                 // For the jobs that do not say.
+  bool only_reports = false;           // Victims are chosen and named, and left running.
+  std::optional<Strings> namespaces;   // Globs for those in which victims may be; nothing for all.
+  std::chrono::seconds protect_for{};  // After a job's start, from a higher priority.
+  std::optional<std::chrono::seconds> reclaim_after;  // When anyone may take the workers of a finished job.
+
+  bool allows_victims_in(const std::string& namespace_name) const {
+    return !namespaces || matches_any(*namespaces, namespace_name);
+  }
 };
 
 struct PlacementSettings {

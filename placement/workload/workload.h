@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api/ray_cluster.h"
+#include "placement/workload/job_wait.h"
 #include "placement/workload/pod.h"
 #include "placement/workload/settings.h"
 
@@ -25,19 +26,30 @@ inline const PodSet kOneLeader{.size = {1, 1, 1, 1}, .leads = true};
 // The `max-runtime` that the pods' templates have now, in seconds, by the set's name.
 using TemplateLimits = std::map<std::string, uint32_t, std::less<>>;
 
+// Of a workload or a parent job. In all but the first, its pods are of no more use to it.
+enum class JobState : uint8_t {
+  kLive,
+  kRequeuing,   // We have suspended it, and its controller has yet to act.
+  kRestarting,  // Its controller is giving up this attempt, and another will follow.
+  kHeld,        // Kueue keeps it suspended.
+  kSuspended,   // By its user.
+  kFinished,    // Or being deleted.
+};
+
 // An object that owns pods.
-struct Workload {
-  std::string kind;
-  std::string namespace_name;
-  std::string name;
-  std::string job;        // What its user submitted, such as `rayjob/tune`.
+struct Workload : ObjectRef {
+  ObjectRef submitted;    // What its user made: itself, or its owner.
+  std::string job;        // The same as users name it, such as `rayjob/tune`.
   std::string helper;     // Another object whose pods are a part of that job, such as `job/tune`.
   std::string parent_id;  // Of its ParentJob, if it has one.
   GroupRules rules;       // Over all its sets. With `gang`, it starts whole.
   std::string bad_rule;   // What is wrong with those annotations.
   Lifetime lifetime;
   TemplateLimits template_limits;
-  bool has_ended = false;  // It is suspended, or is being deleted.
+  Time created;
+  std::string waits;  // These two are our own kGroupWaitsStatus and kReservedStatus.
+  std::string reserved;
+  JobState state = JobState::kLive;
   bool by_kueue = false;
   bool outlives_leader = false;  // Its workers carry on under a new leader.
   bool gets_new_leader = true;
@@ -55,8 +67,7 @@ struct Workload {
 
 // An object that makes a workload for each attempt, or borrows one, and has the last word on its limit and
 // its end. Numbers are seconds, and 0 where none is given.
-struct ParentJob {
-  std::string kind;
+struct ParentJob : ObjectRef {
   // An edit of these two does not reach the workload.
   uint32_t max_runtime = 0;
   TemplateLimits template_limits;
@@ -65,12 +76,41 @@ struct ParentJob {
   Time fails_at = Time::max();            // ...at this time.
   Time must_run_by = Time::max();         // Until it runs.
   std::optional<uint32_t> shuts_down_in;  // How long its pods stay once it has ended; nothing for ever.
-  bool has_ended = false;                 // Or has given up its present workload, as when it is suspended.
+  Time created;
+  Time finished_at = Time::max();
+  JobState state = JobState::kLive;
   bool by_kueue = false;
   bool retries_without_leader = false;  // It is run again if its leader is stopped.
   std::string borrowed;                 // The name of a workload that it runs on, scoped like a UID.
 
+  bool requeues = false;  // We may suspend and resume it, in place of evicting its pods.
+  // From our own annotations.
+  bool is_marked = false;  // We have suspended it, and not yet resumed it.
+  uint32_t overran = 0;    // It was requeued for outliving this limit.
+  JobWait wait;
+  std::string reserved;
+
+  bool has_ended() const { return state != JobState::kLive; }
   bool operator==(const ParentJob&) const = default;
+};
+
+// What goes with the suspension of a parent job that is requeued.
+struct Requeue {
+  std::string workload_name;  // Of the attempt that is to end.
+  JobWait wait;
+  uint32_t overran = 0;
+};
+
+// The end of a requeue.
+struct Resumption {
+  enum class Outcome : uint8_t {
+    kNothing,  // It is not, or no longer, ours to resume.
+    kResumed,
+    kWithdrawn,  // Its controller has not acted, so it runs on.
+  };
+
+  Outcome outcome = Outcome::kNothing;
+  Json patch;  // Null if there is nothing to write.
 };
 
 // The fewest replicas with which a set that has these rules of its own is still a gang.

@@ -5,19 +5,19 @@
 namespace rayberth {
 
 Life Job::life(Time now) const {
-  if (workload_ != nullptr && workload_->has_ended) return Life::kEnded;
+  if (workload_ != nullptr && workload_->state != JobState::kLive) return Life::kEnded;
   if (is_borrowed_) return Life::kLive;
   if (parent_ == nullptr) return lacks_an_owner_ ? Life::kUnsure : Life::kLive;
-  return parent_->has_ended || now >= last_chance() ? Life::kEnded : Life::kLive;
+  return parent_->has_ended() || now >= last_chance() ? Life::kEnded : Life::kLive;
 }
 
 Time Job::last_chance() const {
-  return parent_ == nullptr || parent_->has_ended ? Time::max()
-                                                  : std::min(parent_->fails_at, parent_->must_run_by);
+  return parent_ == nullptr || parent_->has_ended() ? Time::max()
+                                                    : std::min(parent_->fails_at, parent_->must_run_by);
 }
 
 bool Job::is_managed_by_kueue() const {
-  return pod_->by_kueue || (workload_ != nullptr && workload_->by_kueue) ||
+  return (pod_ != nullptr && pod_->by_kueue) || (workload_ != nullptr && workload_->by_kueue) ||
          (parent_ != nullptr && parent_->by_kueue);
 }
 
@@ -26,17 +26,35 @@ bool Job::survives_its_leader() const {
          (workload_->parent_id.empty() || (parent_ != nullptr && parent_->retries_without_leader));
 }
 
+bool Job::is_requeued(Time now) const {
+  return parent_ != nullptr && parent_->requeues && !is_managed_by_kueue() &&
+         (parent_->state == JobState::kRequeuing || (!parent_->has_ended() && life(now) == Life::kLive));
+}
+
+bool Job::fails_if_evicted(Time now) const {
+  return is_borrowed_ || (parent_ != nullptr && life(now) == Life::kLive && !is_requeued(now) &&
+                          !parent_->retries_without_leader);
+}
+
+Time Job::waiting_since() const {
+  return parent_ == nullptr ? Time::max() : parent_->wait.since_for(workload_->created);
+}
+
 void Workloads::unindex_workload(const std::string& id) {
   const Workload* old = find(id);
   if (old == nullptr) return;
   unindex(children_, old->parent_id, id);
   unindex(named_, scoped_uid(old->namespace_name, old->name), id);
+  unindex(helped_, scoped_uid(old->namespace_name, old->helper), id);
 }
 
 bool Workloads::put(const std::string& id, Workload workload) {
   unindex_workload(id);
   if (!workload.parent_id.empty()) children_[workload.parent_id].insert(id);
   named_[scoped_uid(workload.namespace_name, workload.name)].insert(id);
+  if (!workload.helper.empty()) helped_[scoped_uid(workload.namespace_name, workload.helper)].insert(id);
+  // Our own note is no news.
+  if (Workload* old = find_in(workloads_, id)) old->waits = workload.waits;
   return assign(workloads_, id, std::move(workload));
 }
 
@@ -47,7 +65,8 @@ void Workloads::erase_workload(const std::string& id) {
 
 bool Workloads::put(const std::string& id, ParentJob job) {
   if (const ParentJob* old = find_in(parents_, id)) unindex(borrowers_, old->borrowed, id);
-  if (!job.borrowed.empty() && !job.has_ended) borrowers_[job.borrowed].insert(id);
+  if (!job.borrowed.empty() && !job.has_ended()) borrowers_[job.borrowed].insert(id);
+
   return assign(parents_, id, std::move(job));
 }
 
@@ -67,19 +86,31 @@ std::set<std::string> Workloads::under(const std::string& parent_id) const {
 }
 
 Job Workloads::job_of(const PodTraits& pod) const {
-  Job job;
+  const Workload* workload = find(pod.workload_id);
+  Job job = workload == nullptr ? Job() : job_of(*workload);
   job.pod_ = &pod;
-  job.workload_ = find(pod.workload_id);
-  if (job.workload_ == nullptr) {
-    job.lacks_an_owner_ = has_all_workloads_ && !pod.workload_id.empty();
-    return job;
-  }
-  const std::string& parent_id = job.workload_->parent_id;
+  if (workload == nullptr) job.lacks_an_owner_ = has_all_workloads_ && !pod.workload_id.empty();
+  return job;
+}
+
+Job Workloads::job_of(const Workload& workload) const {
+  Job job;
+  job.workload_ = &workload;
+  const std::string& parent_id = workload.parent_id;
   job.parent_ = parent_id.empty() ? nullptr : find_in(parents_, parent_id);
   job.lacks_an_owner_ = has_all_parents_ && !parent_id.empty() && job.parent_ == nullptr;
   job.is_borrowed_ =
-      !borrowers_.empty() && borrowers_.contains(scoped_uid(pod.namespace_name, job.workload_->name));
+      !borrowers_.empty() && borrowers_.contains(scoped_uid(workload.namespace_name, workload.name));
   return job;
+}
+
+const std::string& Workloads::id_for(const PodTraits& pod) const {
+  if (!pod.may_help() || helped_.empty()) return pod.workload_id;
+  const std::set<std::string>& ids = entry_of(helped_, scoped_uid(pod.namespace_name, pod.owner));
+  // An earlier attempt may still be on its way out.
+  return ids.empty()
+             ? pod.workload_id
+             : *std::ranges::max_element(ids, {}, [&](const std::string& id) { return find(id)->created; });
 }
 
 }  // namespace rayberth

@@ -28,11 +28,17 @@ class Job {
   bool is_managed_by_kueue() const;
   // Whether it runs on, or runs again, when its leader is evicted.
   bool survives_its_leader() const;
+  // Whether an eviction that would end it has it suspended and resumed instead.
+  bool is_requeued(Time now) const;
+  // Whether the loss of its workload fails a live job for good.
+  bool fails_if_evicted(Time now) const;
+  // When the wait of its first pods began, if that was in an earlier attempt. Time::max() if not.
+  Time waiting_since() const;
 
  private:
   friend class Workloads;
 
-  const PodTraits* pod_ = nullptr;
+  const PodTraits* pod_ = nullptr;  // Set where `workload_` may not be.
   const Workload* workload_ = nullptr;
   const ParentJob* parent_ = nullptr;
   bool is_borrowed_ = false;  // By a parent job that has not ended.
@@ -57,6 +63,10 @@ class Workloads {
   // The workloads that the parent job owns or borrows.
   std::set<std::string> under(const std::string& parent_id) const;
   Job job_of(const PodTraits& pod) const;
+  // The ID of the pod's workload, or of the one that it helps. Empty for neither.
+  const std::string& id_for(const PodTraits& pod) const;
+  // The same as job_of() for a pod of that workload, which must be known.
+  Job job_of(const Workload& workload) const;
 
  private:
   using Index = std::unordered_map<std::string, std::set<std::string>>;
@@ -66,8 +76,10 @@ class Workloads {
   std::unordered_map<std::string, Workload> workloads_;
   std::unordered_map<std::string, ParentJob> parents_;
   Index children_;  // By Workload::parent_id.
-  Index named_;     // These two are by scoped name.
+  Index named_;     // These three are by scoped name.
+  Index helped_;
   Index borrowers_;
+
   bool has_all_workloads_ = false;
   bool has_all_parents_ = false;
 };

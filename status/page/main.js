@@ -44,6 +44,19 @@ function showOptions(id, all, values) {
   if (byId(id).value !== choice[id]) byId(id).value = choice[id];
 }
 
+function jobNoticesView() {
+  const title = (job) => [nameOf(job), job.namespace].filter(Boolean).join(" in ");
+  const lines = [
+    ...report.notices.map((notice) => `${title(notice)} ${notice.message}.`),
+    ...report.queue
+      .filter((job) => job.wouldEvict.length > 0)
+      .map((job) => `${title(job)} would evict ${job.wouldEvict.map(title).join(", ")}, but eviction.mode is report.`),
+  ];
+  if (lines.length < 2) return lines.length === 1 && h("p", { class: "notice" }, lines[0]);
+  const all = lines.map((line) => h("p", {}, line));
+  return h("details", { key: "jobs", class: "notice" }, h("summary", {}, `${lines.length} jobs need a look`), all);
+}
+
 function noticesView() {
   const stale = report.configuration ? ` What you see is as of ${FULL_TIME.format(new Date(report.time))}.` : "";
   const grave = (text) => h("p", { class: "notice grave" }, text + stale);
@@ -51,6 +64,8 @@ function noticesView() {
     isCutOff && grave("This page cannot reach its server; is rayberth status --serve still running?"),
     !isCutOff && report.problem !== "" && grave(`The cluster is unreachable. ${sentence(report.problem)} Trying again.`),
     report.missing.length > 0 && h("p", { class: "notice" }, report.missing.map(sentence).join(" ")),
+    report.extenderProblem !== "" && h("p", { class: "notice grave" }, sentence(report.extenderProblem)),
+    jobNoticesView(),
   ];
 }
 

@@ -481,13 +481,40 @@ move in a group's domain: {worker: {template: *in-one-rack}, cluster: *moves}
 move that would fail its RayJob:
   cluster:
     kind: RayJob
-    metadata: {annotations: {rayberth.io/move-after: 10m, rayberth.io/required-topology: rack}}
+    metadata:
+      annotations: {rayberth.io/move-after: 10m, rayberth.io/required-topology: rack, rayberth.io/requeue: 'false'}
     spec:
-      rayClusterSpec:
+      rayClusterSpec: &only-a-head
         headGroupSpec:
           rayStartParams: {}
           template: {spec: {containers: [{name: ray, image: 'rayproject/ray:2.54.0', resources: {limits: {cpu: 2}}}]}}
   finds: [move-fails-job would stop the head]
+move of a RayJob that is requeued:
+  cluster:
+    kind: RayJob
+    metadata: {annotations: {rayberth.io/move-after: 10m, rayberth.io/required-topology: rack}}
+    spec: {rayClusterSpec: *only-a-head, shutdownAfterJobFinishes: true}
+RayJob that keeps its cluster:
+  cluster: &queued-job
+    {kind: RayJob, metadata: &queued {annotations: {rayberth.io/gang: 'true'}}, spec: {rayClusterSpec: *only-a-head}}
+  finds: ['cannot-requeue shutdownAfterJobFinishes: true']
+RayJob that keeps its cluster where nothing is requeued: {cluster: *queued-job, config: {eviction: {requeue: false}}}
+RayJob with no word of a queue: {cluster: {kind: RayJob, spec: {rayClusterSpec: *only-a-head}}}
+RayJob with deletion rules:
+  cluster:
+    kind: RayJob
+    metadata: *queued
+    spec: {rayClusterSpec: *only-a-head, deletionStrategy: {deletionRules: [{policy: DeleteCluster}]}}
+  finds: [cannot-requeue deletionRules]
+interactive RayJob:
+  cluster:
+    kind: RayJob
+    metadata: *queued
+    spec: {rayClusterSpec: *only-a-head, shutdownAfterJobFinishes: true, submissionMode: InteractiveMode}
+  finds: [cannot-requeue InteractiveMode]
+requeue on a RayCluster:
+  cluster: {metadata: {annotations: {rayberth.io/requeue: 'true'}}}
+  finds: [no-effect Only a RayJob is requeued]
 drain before an exec hook:
   worker: &drains {template: {metadata: {annotations: {rayberth.io/drain-seconds: '60'}}}}
   container: {lifecycle: {preStop: {exec: {command: [ray, stop]}}}}

@@ -33,6 +33,17 @@ TEST(Config, AChoiceIsReadInAnyLetterCase) {
   EXPECT_EQ(config.labels.start_params, LabelSettings::StartParams::kNever);
 }
 
+TEST(Config, NoNamespacesAreNotAllOfThemAndNoDelayIsNotOff) {
+  const auto read = [](const char* text) {
+    return config_of(fmt::format("eviction: {{{}}}", text)).placement.eviction;
+  };
+  EXPECT_TRUE(read("namespaces: null").allows_victims_in("a"));
+  EXPECT_FALSE(read("namespaces: []").allows_victims_in("a"));
+  EXPECT_EQ(read("reclaimFinishedAfter: 0s").reclaim_after, std::chrono::seconds());
+  for (const char* off : {"", "reclaimFinishedAfter: Off", "reclaimFinishedAfter: false"})
+    EXPECT_EQ(read(off).reclaim_after, std::nullopt) << off;
+}
+
 TEST(Config, AMistakeGetsFileLineAndKey) {
   const TempDir dir;
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -46,6 +57,10 @@ TEST(Config, AMistakeGetsFileLineAndKey) {
       {"a: 1\n---\nb: 2", "c.yaml:3: expected one document"},
       {"provider:\u00A0gke", R"(c.yaml:1: invalid YAML: "provider:\u00A0gke" has a no-break space)"},
       {"drain:\n  defaultSeconds: -1", "c.yaml:2: drain.defaultSeconds: expected a number from 0 to 86400"},
+      {"eviction:\n  mode: dry-run", "c.yaml:2: eviction.mode: \"dry-run\" is not one of enforce, report"},
+      {"eviction:\n  namespaces: [Team_A]",
+       "c.yaml:2: eviction.namespaces[0]: \"Team_A\" is not a namespace's name"},
+      {"eviction:\n  protectFor: 30", "c.yaml:2: eviction.protectFor: \"30\" is not a time"},
       {"just text", "c.yaml:1: expected a map"},
   };
   for (const auto& [text, message] : cases)

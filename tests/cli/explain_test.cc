@@ -110,5 +110,14 @@ TEST(Explain, NodesWithAPlaceholderAreInNoDomain) {
   }
 }
 
+TEST(Explain, AJobWhoseSubmitterIsPendingWaits) {
+  const Exited outcome =
+      run_rayberth({"explain", "rayjob/etl", "-f", source_path("tests/data/faults/submitter-pending.yaml"),
+                    "--at", "2026-05-04T12:00:00Z"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("rayjob/etl holds 8 GPUs and is not submitted"),
+                                 HasSubstr("etl-x7k2p waits"), Not(HasSubstr("No extender"))));
+}
+
 }  // namespace
 }  // namespace rayberth

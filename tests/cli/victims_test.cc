@@ -252,7 +252,8 @@ TEST_F(Victims, NobodyGoesWhereAnotherSchedulerWouldTakeTheRoomDespiteTheTaint) 
 }
 
 TEST(Check, AMoveThatWouldFailItsRayJobIsAFinding) {
-  const Json job = load(source_path("tests/data/faults/move-kills-sidecar-job.yaml"));
+  const Json job = merged(load(source_path("tests/data/faults/move-kills-sidecar-job.yaml")),
+                          yaml("metadata: {annotations: {rayberth.io/requeue: 'false'}}"));
   for (const auto& [spec, status] : {std::pair{"{}", 1},
                                      {"{backoffLimit: 2}", 1},
                                      {"{submissionMode: HTTPMode, backoffLimit: 2}", 1},

@@ -58,7 +58,9 @@ TEST(WholeClusters, CheckKnowsTheAnnotationsOnEachKind) {
     for (const auto& [annotations, group, text] : cases) {
       const Json cluster =
           cluster_with(Json::Array(1, group), "metadata: {annotations: {" + annotations + "}}");
-      EXPECT_THAT(run_on({"check"}, Json::Array(1, as_kind(cluster, kind))),
+      Json object = as_kind(cluster, kind);
+      if (object["kind"].str() == "RayJob") object.edit("spec").edit("shutdownAfterJobFinishes") = true;
+      EXPECT_THAT(run_on({"check"}, Json::Array(1, object)),
                   testing::FieldsAre(text.empty() ? 0 : 1, HasSubstr(text), ""))
           << kind << ": " << annotations;
     }

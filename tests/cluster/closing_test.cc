@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "kube/client/client.h"
 #include "tests/cluster/eviction_fixture.h"
 
 namespace rayberth {
@@ -171,6 +172,41 @@ TEST_F(ClosingTest, TheRightOnNodesReachesOnlyOurTaintAndAnUninstallLeavesNeithe
         << patch;
   uninstall();
   expect_only_their_taint();
+}
+
+TEST_F(ClosingTest, TheRightOnJobsReachesOnlyARequeueAndAnUninstallEndsThat) {
+  install(chart_);
+  const std::string kubeconfig = as("rayberth-scheduler");
+  add_racks(1, 1);
+  add_running_gang("low", "r0-0", add_owner("RayJob", "low", "spec: {shutdownAfterJobFinishes: true}"));
+  start(kConfig, kubeconfig);
+  add_gang("a", 1);
+  const auto is_suspended = [] {
+    return plane().get(kRayJobs + std::string("/low"))["spec"]["suspend"].boolean();
+  };
+  ASSERT_TRUE(eventually(is_suspended));
+  EXPECT_TRUE(eventually([] {
+    return to_json(plane().get("/apis/ray.io/v1/namespaces/default/rayclusters/a"))
+        .contains(kGroupWaitsStatus);
+  }));
+  extender_->kill();
+  asio::io_context io;
+  ApiClient client(io, must(find_cluster(kubeconfig, "")));
+  for (const auto& [kind, patch] : std::vector<std::pair<std::string, std::string>>{
+           {"rayjob", "spec: {entrypoint: other}"},
+           {"rayjob", "spec: {shutdownAfterJobFinishes: null}"},
+           {"rayjob", "metadata: {labels: {a: b}}"},
+           {"rayjob", "metadata: {annotations: {rayberth.io/requeue: 'true'}}"},
+           {"raycluster", "spec: {suspend: true}"},
+           {"raycluster", "metadata: {ownerReferences: null}"}}) {
+    const std::string path = fmt::format("/apis/ray.io/v1/namespaces/default/{}s/low", kind);
+    const ApiRequest request = merge_patch(path, yaml(patch));
+    EXPECT_THAT(describe(run_task(io, client.send(request))),
+                AllOf(HasSubstr("denied request"), Not(HasSubstr("resulted in error"))))
+        << patch;
+  }
+  uninstall();
+  EXPECT_FALSE(is_suspended());
 }
 
 TEST_F(ClosingTest, WithoutTheRightNobodyIsEvictedAndAnEventSaysWhy) {

@@ -2,11 +2,11 @@
 
 #include "kube/api/timestamp.h"
 #include "tests/cluster/rack_fixture.h"
+#include "tests/support/stand_ins.h"
 
 namespace rayberth {
 
 inline constexpr const char* kHigh = "spec: {priorityClassName: high}";
-inline constexpr const char* kRayJobs = "/apis/ray.io/v1/namespaces/default/rayjobs";
 
 // A RackFixture with PriorityClasses and RayJobs. No kubelet runs, so a victim stays until it is removed.
 class EvictionFixture : public RackFixture {
@@ -19,7 +19,7 @@ class EvictionFixture : public RackFixture {
           yaml(fmt::format("{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, {}}}", rest)));
     }
     if (plane().send("GET", kRayJobs).status == 200) return;
-    plane().kubectl({"apply", "-f", source_path("tests/data/rayjob-rayservice-crds.yaml")});
+    plane().kubectl({"apply", "-f", source_path("manifests/examples/rayjob-rayservice-crds.yaml")});
     ASSERT_TRUE(eventually([] { return plane().send("GET", kRayJobs).status == 200; }));
   }
   void TearDown() override {

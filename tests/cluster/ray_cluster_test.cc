@@ -17,7 +17,7 @@ class RayClusterTest : public ClusterFixture {
     if (!shared_data("").empty()) plane().try_create(load(shared_data("kuberay/ray.io_rayclusters.yaml")));
     install_ray_cluster_crd(plane());
     if (plane().send("GET", "/apis/ray.io/v1/rayjobs").status != 200)
-      plane().kubectl({"apply", "-f", source_path("tests/data/rayjob-rayservice-crds.yaml")});
+      plane().kubectl({"apply", "-f", source_path("manifests/examples/rayjob-rayservice-crds.yaml")});
     ASSERT_TRUE(
         eventually([] { return plane().kubectl({"get", "rayclusters,rayjobs,rayservices"}).status == 0; }));
     webhook_.start();

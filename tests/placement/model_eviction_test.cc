@@ -128,7 +128,7 @@ class EvictionTrial {
   void end(App& app) {
     if (app.needs.parent_id.empty()) return;
     app.has_ended = true;
-    cluster_.put_parent_job(app.needs.parent_id, {.has_ended = true});
+    cluster_.put_parent_job(app.needs.parent_id, {.state = JobState::kFinished});
   }
 
   void remove(const std::string& name) {

@@ -31,6 +31,12 @@ std::string text_of(const Effect& effect) {
           [](const Vet& it) { return format("vet {} {}", it.pod.uid, it.node_name); },
           [](const FindVolumes& it) { return format("volumes {}", it.pod.uid); },
           [](const Annotate& it) { return format("annotate {} {} {}", it.pod.uid, it.key, it.value); },
+          [](const AnnotateJob& it) { return format("note {} {} {}", it.object.name, it.key, it.value); },
+          [](const Suspend& it) { return format("suspend {} {}", it.workload_id, it.dry_run); },
+          [](const Resume& it) { return format("resume {}", it.job.uid); },
+          [](const JobEvent& it) {
+            return format("job event {} {} {}", it.object.name, it.reason, it.message);
+          },
           [](const CloseNode& it) { return format("close {}", it.node_name); },
           [](const OpenNode& it) { return format("open {}", it.node_name); },
           [](const Warn& it) { return format("event {} {} {}", it.pod.uid, it.reason, it.message); }},
@@ -161,7 +167,11 @@ void ModelCluster::carry_out(const Effect& effect) {
             set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));
           },
           [&](const OpenNode& open) { set_closed(open.node_name, std::nullopt); },
-          [&](const Warn& warning) { ++tally[warning.reason]; }},
+          [&](const Warn& warning) { ++tally[warning.reason]; },
+          // No job here has a parent.
+          [](const Suspend&) { ADD_FAILURE() << "a job is suspended"; },
+          [](const Resume&) { ADD_FAILURE() << "a job is resumed"; }, [](const AnnotateJob&) {},
+          [](const JobEvent&) {}},
       effect);
 }
 

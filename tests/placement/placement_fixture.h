@@ -87,6 +87,8 @@ class PlacementFixture : public testing::Test {
 
   Time now_ = Time() + std::chrono::hours(1);
   Strings warnings_;
+  Strings job_events_;
+  std::function<void(const Effect&)> on_job_write_ = [](const Effect&) {};
   Strings ungated_;
   StringMap nominations_;
   StringMap annotations_;  // By the pod's name and the key.
@@ -130,6 +132,13 @@ class PlacementFixture : public testing::Test {
                 [&](const FindVolumes& find) { apply(VolumesFound{find.pod.uid, volumes_}); },
                 [&](const Annotate& change) {
                   annotations_[fmt::format("{} {}", change.pod.name, change.key)] = change.value;
+                },
+                [&](const AnnotateJob& change) { on_job_write_(change); },
+                [&](const Suspend& request) { on_job_write_(request); },
+                [&](const Resume& request) { on_job_write_(request); },
+                [&](const JobEvent& event) {
+                  job_events_.push_back(
+                      fmt::format("{} {}: {}", event.object.name, event.reason, event.message));
                 },
                 [&](const CloseNode& close) {
                   if (close_refusal_.empty())

@@ -88,7 +88,8 @@ TEST_F(Queueing, APodThatWasKeptOffIsWokenWhenTheReservationGoes) {
   ASSERT_EQ(answer(gpu_pod("small", 1)), "kept_for_gang");
   EXPECT_THAT(pass(600), Not(Contains("small")));
   remove("x0");
-  EXPECT_THAT(pass(1), Contains("small"));
+  EXPECT_THAT(pass(14), Not(Contains("small"))) << "a replacement may come";
+  EXPECT_THAT(pass(2), Contains("small"));
 }
 
 TEST_F(Queueing, EachKindOfHardwareHasOneReservation) {

@@ -58,13 +58,33 @@ webhooks:
           oldObject == null ||
           oldObject.?spec.?headGroupSpec.?template.?metadata.?annotations[?'status.rayberth.io/cluster-rules'].hasValue() ||
           !{{ include "rayberth.startsWhole" (list . "oldObject") | nindent 10 | trim }}
-  # These two only refuse mistyped annotations, and never send a patch.
+  # These two refuse mistyped annotations, and patch only what Kueue manages.
   {{- range list "rayjobs" "rayservices" }}
   - name: {{ . }}.rayberth.io
     {{- include "rayberth.hook" (list $ "Ignore" . 5) | nindent 4 }}
     {{- include "rayberth.namespaces" (list $) | nindent 4 }}
     rules:
       - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [{{ . }}]}
+  {{- end }}
+  # The same hooks again, failing closed: without our rules Kueue could pick a flavor that they exclude.
+  {{- range $resource, $spec := dict "rayclusters" "spec" "rayjobs" "spec.?rayClusterSpec" "rayservices" "spec.?rayClusterConfig" }}
+  - name: kueue-{{ $resource }}.rayberth.io
+    {{- include "rayberth.hook" (list $ "Fail" $resource 5) | nindent 4 }}
+    {{- include "rayberth.namespaces" (list $) | nindent 4 }}
+    rules:
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE], resources: [{{ $resource }}]}
+    objectSelector:
+      matchExpressions:
+        - {key: kueue.x-k8s.io/queue-name, operator: Exists}
+        - {key: ray.io/originated-from-crd, operator: DoesNotExist}
+    matchConditions:
+      - name: has-a-rule-on-nodes
+        expression: >-
+          ([object.?{{ $spec }}.?headGroupSpec.orValue({})] +
+          object.?{{ $spec }}.?workerGroupSpecs.orValue([])).exists(group,
+          group.?template.?metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false' &&
+          ['market-type', 'zone', 'region', 'gpu-model'].exists(rule,
+          group.?template.?metadata.?annotations[?('rayberth.io/' + rule)].hasValue()))
   {{- end }}
   {{- if $strict }}
   - name: strict-pods.rayberth.io

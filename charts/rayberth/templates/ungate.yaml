@@ -5,7 +5,8 @@ annotations:
   helm.sh/hook-weight: {{ quote . }}
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end -}}
-# After an uninstall nothing else would lift rayberth's gates or open its nodes. These exist only meanwhile.
+# After an uninstall nothing else would lift rayberth's gates, open its nodes or resume its jobs. These exist
+# only meanwhile.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -19,11 +20,11 @@ metadata:
   {{- include "rayberth.afterUninstall" 0 | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, patch]}
-  # The right to patch them comes from rayberth-close-nodes, which it then deletes.
+  # Its other rights come from the two roles that it then deletes.
   - {apiGroups: [""], resources: [nodes], verbs: [list]}
   - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io]
     resources: [clusterroles, clusterrolebindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [rayberth-close-nodes]
+    resourceNames: [rayberth-close-nodes, rayberth-requeue]
     verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

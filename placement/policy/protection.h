@@ -1,0 +1,18 @@
+#pragma once
+
+#include "placement/policy/runtime.h"
+
+// The rules by which time alone makes a victim of a pod, other than its limit.
+namespace rayberth {
+
+// Whether its job is too young to be evicted for priority. A pending pod's would be.
+bool is_protected(const PodState& pod, const Cluster& cluster, Time now);
+
+// Whether it is a worker of a job that finished so long ago that anyone may have its room.
+bool is_reclaimable(const PodState& pod, const Cluster& cluster, Time now);
+bool is_any_reclaimable(const Cluster& cluster, Time now);
+
+// When one of those answers may next change for a bound pod. Time::max() for never.
+Time next_release(const Cluster& cluster, Time now);
+
+}  // namespace rayberth
