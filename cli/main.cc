@@ -234,6 +234,14 @@ void add_simulate(CLI::App& app, Action& action) {
                  "Also show what a tenant gains by declaring a hundredth of the truth")
       ->needs(jobs)
       ->excludes(ignore);
+  command
+      ->add_flag("--flood", options->flood, "Add a tenant that submits a week of the whole cluster at once")
+      ->needs(jobs);
+  command
+      ->add_option("--cheat", options->cheat,
+                   "Also show what this tenant gains by new names, short jobs first, or splitting")
+      ->type_name("TENANT")
+      ->needs(jobs);
   options->policies.assign(kPolicyNames.begin(), kPolicyNames.end());
   command->add_option("--policy", options->policies, "Policies to compare")
       ->delimiter(',')

@@ -1,6 +1,7 @@
 #include "extender/extender.h"
 
 #include "extender/scheduler_metrics.h"
+#include "extender/tenant_metrics.h"
 #include "runtime/log.h"
 
 namespace rayberth {
@@ -38,6 +39,7 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
       feeds_(client, scheduler_, [this](Fact fact) { apply(std::move(fact)); }),
       courier_(client, lease, metrics, scheduler_.config().placement,
                [this](Fact fact) { apply(std::move(fact)); }),
+      history_(client, lease, metrics, scheduler_, [this](Fact fact) { apply(std::move(fact)); }),
       alarm_(client.io()),
       all_landed_(client.io()) {
   server.route("POST", "/filter", [this](std::string_view body) { return filter(body); });
@@ -60,8 +62,17 @@ Extender::Extender(ApiClient& client, HttpServer& server, Metrics& metrics, Leas
         &metrics.counter("rayberth_preemptions_total", "Preempt calls, by result.", {{"result", result}});
   }
   observe_scheduler(metrics, scheduler_);
+  observe_tenants(metrics, scheduler_);
+  feeds_.start_after(history_.watch());
+  spawn(client.io(), history_.run());
   spawn(client.io(), drive());
   spawn(client.io(), lease.run([this] { update_leading(); }));
+}
+
+std::vector<Informer*> Extender::watches() {
+  std::vector<Informer*> all = feeds_.informers();
+  all.push_back(&history_.watch());
+  return all;
 }
 
 void Extender::apply(Fact fact) {
@@ -80,6 +91,7 @@ void Extender::update_leading() {
 }
 
 Task<> Extender::stop() {
+  co_await history_.save();
   stopped_ = true;
   update_leading();
   co_await courier_.jobs().hand_over();

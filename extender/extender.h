@@ -3,7 +3,7 @@
 #include <set>
 
 #include "extender/courier.h"
-#include "extender/lease.h"
+#include "extender/history_keeper.h"
 #include "extender/protocol/verbs.h"
 #include "kube/client/rights.h"
 #include "server/http_server.h"
@@ -20,7 +20,7 @@ class Extender {
   static std::vector<Right> rights();
 
   // For the caller to run and to monitor.
-  std::vector<Informer*> watches() { return feeds_.informers(); }
+  std::vector<Informer*> watches();
   // Once no more calls are served: gives up the lead, and leaves no node closed and no job suspended for
   // good.
   Task<> stop();
@@ -54,6 +54,7 @@ class Extender {
   Verbs verbs_{scheduler_};
   Feeds feeds_;
   Courier courier_;
+  HistoryKeeper history_;
   Signal alarm_;
   Time alarm_time_;
   std::map<uint64_t, OpenBind> open_binds_;  // By ticket.

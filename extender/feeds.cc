@@ -28,6 +28,7 @@ Feeds::Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink
   };
   const Informer* classes = nullptr;
   for (const Resource& resource : kResources) {
+    if (!is_needed(resource, scheduler.config())) continue;
     const std::string_view name = resource.kind;
     const Kind kind = kind_named(name).value();
     Informer& informer = informers_.emplace_back(

@@ -15,6 +15,8 @@ class Feeds {
   // `client` and `scheduler` must outlive it. `sink` tells the scheduler.
   Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink);
 
+  // Has the nodes wait for that watch's first list, so that nobody leads before it. It must outlive this.
+  void start_after(const Informer& other) { informers_.front().start_after(other); }
   std::vector<Informer*> informers();
   // Why what they have told cannot be relied on; empty when it can.
   std::string problem() const;

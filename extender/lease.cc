@@ -18,6 +18,7 @@ constexpr std::chrono::seconds kClockTolerance(5);
 Lease::Lease(asio::io_context& io, ClusterAccess access, const std::string& namespace_name,
              const std::string& name)
     : client_(io, std::move(access)),
+      namespace_name_(namespace_name),
       name_(namespace_name + '/' + name),
       path_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases/{}", url_escape(namespace_name),
                         url_escape(name))),

@@ -22,6 +22,7 @@ class Lease {
   // Never ends. Calls `on_read` after each reading, at least once a second.
   Task<> run(std::function<void()> on_read);
 
+  const std::string& namespace_name() const { return namespace_name_; }
   const Leadership& leadership() const { return leadership_; }
   void note_call() { leadership_.note_call(Clock::now()); }
 
@@ -37,6 +38,7 @@ class Lease {
   bool allows(Permit permit) const;
 
   ApiClient client_;
+  std::string namespace_name_;
   std::string name_;
   std::string path_;
   Leadership leadership_;

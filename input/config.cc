@@ -135,14 +135,40 @@ void read_groups(const Json& section, GroupLimits& limits) {
 }
 
 void read_queue(const Json& section, QueueSettings& settings) {
-  section.allow_only(
-      {"visiblePods", "reserve", "reserveAfterSeconds", "preempt", "defaultRuntime", "minRuntime"});
+  section.allow_only({"visiblePods", "reserve", "reserveAfterSeconds", "preempt", "defaultRuntime",
+                      "minRuntime", "learnRuntimes"});
+  settings.learn_runtimes = section["learnRuntimes"].boolean(settings.learn_runtimes);
   settings.reserve = section["reserve"].boolean(settings.reserve);
   settings.preempt = section["preempt"].boolean(settings.preempt);
   read_seconds(section["reserveAfterSeconds"], settings.reserve_after, 0, 31'536'000);
   read_runtime(section["defaultRuntime"], settings.default_runtime);
   read_runtime(section["minRuntime"], settings.min_runtime);
   settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
+}
+
+TenantSettings tenant_settings(const Json& entry) {
+  entry.allow_only({"weight", "maxGpus"});
+  TenantSettings tenant;
+  if (const Json& weight = entry["weight"]; !weight.is_null()) {
+    tenant.weight = parse_number(weight.scalar()).value_or(0);
+    if (tenant.weight < 0.001 || tenant.weight > 1e6)
+      weight.reject("expected a number from 0.001 to 1000000");
+  }
+  if (!entry["maxGpus"].is_null()) tenant.max_gpus = bounded(entry["maxGpus"], 0, 0, 1'000'000'000);
+  return tenant;
+}
+
+void read_fair_share(const Json& section, FairShareSettings& settings) {
+  section.allow_only({"enabled", "halfLife", "tenantLabel", "tenants"});
+  settings.enabled = section["enabled"].boolean(settings.enabled);
+  read_runtime(section["halfLife"], settings.half_life);
+  if (!section["tenantLabel"].str().empty())
+    settings.tenant_label = checked(section["tenantLabel"], is_label_key, "a label key");
+  for (const auto& [name, entry] : section["tenants"].members()) {
+    if (name.empty() || !is_label_value(name))
+      entry.reject(quote(name) + " is neither a namespace's name nor a label's value");
+    settings.tenants[name] = tenant_settings(entry);
+  }
 }
 
 // A time that may be zero.
@@ -202,8 +228,8 @@ void read_drain(const Json& section, DrainSettings& settings) {
 }  // namespace
 
 Config decode_config(const Json& root) {
-  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue", "eviction",
-                   "drain", "check"});
+  root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue",
+                   "fairShare", "eviction", "drain", "check"});
   Config config;
   config.labels.provider = provider(root["provider"]);
   read_labels(root["labels"], config.labels);
@@ -212,6 +238,7 @@ Config decode_config(const Json& root) {
   read_placement(root["placement"], config.placement);
   read_groups(root["groups"], config.placement.groups);
   read_queue(root["queue"], config.placement.queue);
+  read_fair_share(root["fairShare"], config.placement.fair_share);
   read_eviction(root["eviction"], config.placement.eviction);
   read_drain(root["drain"], config.drain);
   config.autoscaler_labels_by_default = root["labels"]["autoscalerLabelsByDefault"].boolean();

@@ -123,6 +123,9 @@ metadata:
     app.kubernetes.io/component: scheduler
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [rayberth-scheduler], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [rayberth-history], verbs: [list, watch, patch]}
+  # To replace that ConfigMap if it is deleted. Kubernetes cannot limit creation by name.
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -354,6 +357,16 @@ data:
         bindVerb: bind
         nodeCacheCapable: true
         httpTimeout: 90s
+---
+# The extender fills it. An upgrade leaves what it holds, since the chart sets no data.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: rayberth-history
+  namespace: rayberth
+  labels:
+    app.kubernetes.io/name: rayberth
+    app.kubernetes.io/component: history
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

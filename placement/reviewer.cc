@@ -1,5 +1,6 @@
 #include "placement/reviewer.h"
 
+#include "placement/actions/max_gpus.h"
 #include "placement/actions/preempt.h"
 #include "placement/actions/reserve.h"
 #include "placement/policy/protection.h"
@@ -108,7 +109,10 @@ int64_t Reviewer::review(Time now) {
 }
 
 void Reviewer::consider(const Gang& gang, const Walk& walk, Time now) {
+  if (gang.diagnosis() == nullptr) return;
   for (const std::unique_ptr<Action>& action : walk) {
+    if (!action->concerns(gang)) continue;
+    if (is_held_back(*view_, gang, now)) return;
     const auto [plan, lifts_gates, event, withheld] = action->attempt(gang);
     for (const std::string& uid : gang.members) {
       if (lifts_gates && queue_->serves(cluster_->pending(uid))) nominator_->lift_gate(uid);

@@ -23,6 +23,7 @@ class Reviewer {
 
   void take(const ClusterEvent& event);
   void take(const Cluster::Changes& changes) { in_doubt_ |= !changes.empty(); }
+  void note_new_order() { in_doubt_ = true; }
   // Whether anything has happened since the last review that may change its outcome.
   bool has_news() const { return in_doubt_ || revision_ != evictor_->revision() + turns_->revision(); }
   // When it will be due, and when it has rested enough.

@@ -19,6 +19,14 @@ constexpr auto kLongestRest = milliseconds(1000);
 constexpr auto kSortPeriod = milliseconds(100);
 constexpr auto kWindowPeriod = milliseconds(200);
 
+bool frees_a_reserved_node(const Cluster::Changes& changes, const Reservations& reservations) {
+  return std::ranges::any_of(reservations.all(), [&](const Reservation& one) {
+    return !one.evicts() && std::ranges::any_of(changes.freed_nodes, [&](const std::string& name) {
+      return one.room_on(name) != nullptr;
+    });
+  });
+}
+
 }  // namespace
 
 Effects Scheduler::run(Time now) {
@@ -34,7 +42,8 @@ Effects Scheduler::run(Time now) {
   if (leading_) evictor_.run(now);
   requeues_.run(now);
   for (auto& [workload, value] : queue_.waits().take_notes(now))
-    effects_.emplace_back(AnnotateJob{*workload, kGroupWaitsStatus, std::move(value)});
+    effects_.emplace_back(
+        AnnotateJob{static_cast<const ObjectRef&>(*workload), kGroupWaitsStatus, std::move(value)});
   if (queue_.first_active() == nullptr && !owes_review_ && queue_.is_formed()) evictor_.publish();
   // 5. Show node autoscalers the first of those that still wait.
   if (window_revision_ != queue_.revision() && now >= next_window_) {
@@ -64,12 +73,12 @@ void Scheduler::plan_queue(Time now) {
   turns_.retry(now);
   reviewer_.take(cluster_.changes());
   const bool is_due = now >= reviewer_.due();
-  if ((queue_.first_active() != nullptr || is_due) && now >= queue_.sorted_at() + kSortPeriod) {
-    queue_.sort(now);
-    reservations_.update_keys();
-  }
+  count_usage(now);
+  if ((queue_.first_active() != nullptr || is_due) && now >= queue_.sorted_at() + kSortPeriod) sort(now);
   // Room that has come free is reserved before anyone is planned into it.
-  int64_t work = is_due && now >= reviewer_.rests_until() ? review(now) : 0;
+  const bool may_review =
+      now >= reviewer_.rests_until() || frees_a_reserved_node(cluster_.changes(), reservations_);
+  int64_t work = is_due && may_review ? review(now) : 0;
   for (weigh_changes(now); work < kBudget;) {
     const Gang* gang = queue_.first_active();
     bool reviews = owes_review_ && gang == nullptr;
@@ -80,6 +89,7 @@ void Scheduler::plan_queue(Time now) {
       reviews = turn.is_put_off;
       owes_review_ |= gang->is_granted() ? reserved : !turn.is_put_off && reviewer_.is_next(*gang, now);
       gang->searches.considered |= owes_review_ && !turn.is_put_off;
+      if (gang->is_granted()) sort_after_grant(*gang, now);
     } else if (!reviews) {
       break;
     }
@@ -91,6 +101,48 @@ void Scheduler::plan_queue(Time now) {
   if (queue_.first_active() != nullptr) rest = kTimeForANode * work;
   if (pods >= kManyPods) rest += kRestForAPod * pods;
   rests_until_ = now + std::min<Time::duration>(rest, kLongestRest);
+}
+
+void Scheduler::sort(Time now) {
+  // Else one tenant would get all the room that comes free at once.
+  constexpr int64_t kStepsOfUsage = 32;
+  count_usage(now);
+  if (!queue_.waiting().empty()) run_times_.survey(now);
+  // Time alone reminds the reviewer of itself.
+  if (queue_.sort(now) && (queue_.weighs_tenants() || !run_times_.is_empty())) reviewer_.note_new_order();
+  reservations_.update_keys();
+  gpus_to_resort_ = 0;
+  for (const auto& [tenant, gpus] : cluster_.tenants().gpus()) gpus_to_resort_ += gpus;
+  gpus_to_resort_ /= kStepsOfUsage;
+}
+
+void Scheduler::sort_after_grant(const Gang& gang, Time now) {
+  gpus_to_resort_ -= gang.gpus;
+  if (queue_.weighs_tenants() && gpus_to_resort_ <= 0) sort(now);
+}
+
+void Scheduler::count_usage(Time now) {
+  for (const std::string& tenant : cluster_.take_changed_tenants()) {
+    if (!leading_) return;
+    ++history_revision_;
+    fair_share_.note_changed(tenant, now);
+    turns_.wake(tenant);
+  }
+}
+
+void Scheduler::learn_from(const std::string& uid, Time now) {
+  const PodState* pod = cluster_.pod(uid);
+  const auto evicts_it = [&](const Reservation& one) { return one.victims.contains(uid); };
+  if (leading_ && pod != nullptr && pod->node != nullptr &&
+      std::ranges::none_of(reservations_.all(), evicts_it))
+    run_times_.note_end(*pod, now);
+}
+
+History Scheduler::history(Time now) const {
+  History history{now};
+  fair_share_.save(history);
+  run_times_.save(history);
+  return history;
 }
 
 // A search that costs more than the whole budget must not keep gangs from being planned.
@@ -139,10 +191,17 @@ void Scheduler::apply(Fact fact, Time now) {
                    tell(cluster_.note_interruption(seen.node_name, seen.time, now));
                  },
                  [&](BudgetSeen& seen) { tell(cluster_.put_budget(seen.uid, std::move(seen.budget))); },
+                 [&](const NamespaceSeen& seen) { tell(cluster_.put_namespace(seen.name, seen.tenant)); },
+                 [&](const HistorySeen& seen) {
+                   if (leading_) return;
+                   fair_share_.load(seen.history);
+                   run_times_.load(seen.history);
+                 },
                  [&](const DevicesSeen& seen) { cluster_.put_devices(seen.key, seen.object); },
                  [&](const Gone& gone) {
                    if (gone.kind == Kind::kPod && is_pending(gone.key))
                      sightings_.note_deleted(gone.key, now);
+                   if (gone.kind == Kind::kPod) learn_from(gone.key, now);
                    tell(cluster_.erase(gone.kind, gone.key));
                  },
                  [&](const Synced& all) { cluster_.note_synced(all.kind); },
@@ -161,6 +220,7 @@ void Scheduler::apply(Fact fact, Time now) {
              },
              fact);
   tell(cluster_.recount(now));
+  count_usage(now);
 }
 
 void Scheduler::dispatch(const ClusterEvents& events, Time now) {
@@ -187,6 +247,11 @@ void Scheduler::dispatch(const ClusterEvents& events, Time now) {
         if (cluster_.workload(workload.id) == nullptr) announcer_.forget(workload.id);
         std::ranges::for_each(cluster_.pending_pods(workload.id), enqueue);
       },
+      [&](const NamespaceChanged& changed) {
+        for (const std::string& uid : keys_of(queue_.pods())) {
+          if (cluster_.pending(uid).namespace_name == changed.name) enqueue(uid);
+        }
+      },
       [&](const ParentJobChanged& job) { requeues_.take(job, now); }, [](const OutlookChanged&) {}};
   for (const ClusterEvent& event : events) {
     if (const auto* pod = std::get_if<PodRecounted>(&event); pod != nullptr && !pod->had_gpus)
@@ -201,6 +266,11 @@ void Scheduler::settle(const PodSettled& pod, Time now) {
   if (pod.is_newly_bound && cluster_.assumed(pod.uid) == nullptr)
     intrusions_ += reservations_.count_intrusions(*cluster_.pod(pod.uid));
   if (pod.is_newly_bound && queue_.find(pod.uid) != nullptr) announcer_.note_bound(pod.workload_id, pod.uid);
+  if (const Gang* gang = queue_.gang_of(pod.uid)) {
+    if (pod.is_newly_bound) fair_share_.note_started(gang->tenant, now - gang->key.since);
+    // It may have kept a part of its tenant's maxGpus.
+    if (!gang->is_granted()) turns_.wake(gang->tenant);
+  }
   if (pod.has_gone) evictor_.forget(pod.uid);
   queue_.waits().take(pod, now);
   queue_.note_changed(pod.workload_id);
@@ -215,8 +285,11 @@ void Scheduler::set_leading(bool leading, Time now) {
     reviewer_.hurry();
     nominator_.clear();
     taints_.begin(now);
+    cluster_.take_changed_tenants();
+    fair_share_.begin(now);
     return recover(now);
   }
+  fair_share_.end(now);
   const std::string cause = "this extender's kube-scheduler no longer leads";
   for (Effect& effect : effects_) {
     if (const auto* bind = std::get_if<Bind>(&effect); bind != nullptr && !bind->dry_run)
@@ -254,6 +327,7 @@ void Scheduler::recover(Time now) {
       nominator_.wake(pod->uid);
   }
   queue_.form(now);
+  if (!queue_.waiting().empty()) sort(now);
   for (const Gang* gang = nullptr;
        (gang = queue_.first_active()) != nullptr && gang->key.precedence == Precedence::kCompletes;)
     turns_.take(*gang, true, now);

@@ -52,12 +52,20 @@ class Scheduler {
     return cluster_.pod(uid) != nullptr && cluster_.pod(uid)->pending;
   }
   Stats stats(Time now) const;
+  // For a leader. The revision rises with every change but that of the time.
+  History history(Time now) const;
+  uint64_t history_revision() const { return history_revision_; }
+  bool leads() const { return leading_; }
   const Snapshot& view() const { return view_; }
 
  private:
   // In scheduler.cc.
   void plan_queue(Time now);
+  void sort(Time now);
+  void sort_after_grant(const Gang& gang, Time now);
   int64_t review(Time now);
+  void count_usage(Time now);
+  void learn_from(const std::string& uid, Time now);
   void weigh_changes(Time now);
   void forget_unwatched(Time now);
   void put_pod(PodNeeds pod, Time now);
@@ -81,9 +89,11 @@ class Scheduler {
   Effects effects_;
   Cluster cluster_{config_};
   Scorer scorer_{cluster_};
-  Queue queue_{cluster_};
+  FairShare fair_share_{cluster_};
+  RunTimes run_times_{cluster_};
+  Queue queue_{cluster_, fair_share_, run_times_};
   Reservations reservations_{cluster_, queue_};
-  const Snapshot view_{cluster_, queue_, reservations_, scorer_};
+  const Snapshot view_{cluster_, queue_, reservations_, scorer_, fair_share_, run_times_};
   Sightings sightings_;
   Taints taints_;
   Nominator nominator_{cluster_, taints_, effects_};
@@ -100,6 +110,8 @@ class Scheduler {
   bool owes_review_ =
       false;  // A reservation is to pass to another gang, and until then nobody is granted room.
   uint64_t intrusions_ = 0;
+  uint64_t history_revision_ = 0;
+  int64_t gpus_to_resort_ = 0;  // When so many more have been granted, tenants are weighed again.
   Time rests_until_;
   Time next_window_;
   uint64_t window_revision_ = 0;  // The queue's, when gates were last lifted.

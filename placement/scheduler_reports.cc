@@ -2,6 +2,7 @@
 #include "placement/reporting/notices.h"
 #include "placement/reporting/pod_report.h"
 #include "placement/reporting/queue_report.h"
+#include "placement/reporting/tenant_report.h"
 #include "placement/scheduler.h"
 
 namespace rayberth {
@@ -36,7 +37,7 @@ void Scheduler::forecast(Time now) {
   };
   set_leading(false, now);
   set_leading(true, now);
-  queue_.sort(now);
+  sort(now);
   scorer_.refresh(now);
   Ration ration;
   turns_.ration(&ration);
@@ -99,7 +100,10 @@ Report Scheduler::report(const Knowledge& known, Time now) {
   for (const QueuedJob& job : report.queue) {
     if (auto notice = notice_on_deadline(job)) report.notices.push_back(std::move(*notice));
   }
-  if (known.tells_room) report.gpus = report_gpus(view_, now);
+  if (known.tells_room) {
+    report.gpus = report_gpus(view_, now);
+    report.tenants = report_tenants(view_, now);
+  }
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (pod.pending && !pod.deleting && !queue_.serves(*pod.pending) && cluster_.gpus_in(pod.request()) > 0)
       ++report.pods_of_other_schedulers;

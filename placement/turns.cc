@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "placement/actions/give_way.h"
+#include "placement/actions/max_gpus.h"
 #include "placement/queue/wakers.h"
 
 namespace rayberth {
@@ -19,6 +20,13 @@ void Turns::wake(const Cluster::Changes& changes, Time now) {
     if (added) view_->reservations.keep_off(draft->first, draft->second, now);
     diagnosis->weigh(changes, batches_, draft->second);
     if (!diagnosis->stands()) queue_->activate(*gang);
+  }
+}
+
+void Turns::wake(const std::string& tenant) {
+  if (!view_->cluster.settings().fair_share.of(tenant).max_gpus) return;
+  for (const Gang* gang : queue_->waiting()) {
+    if (gang->tenant == tenant) queue_->activate(*gang);
   }
 }
 
@@ -57,9 +65,14 @@ bool Turns::is_ready(const Gang& gang, Time now) {
     waiting->diagnosis.reset();
     return waits({Refusal::kJobEnded}, now + kGivingWayTime);
   }
+  if (is_held_back(*view_, gang, now)) {
+    waiting->diagnosis.reset();
+    revision_ += gang.reason.refusal == Refusal::kMaxGpus ? 0 : 1;
+    return waits({Refusal::kMaxGpus}, now + kRetryPeriod);
+  }
   if (const std::string& uid = gang.members.front(); gang.is_single() && !queue_->takes_turns(uid)) {
     waiting->diagnosis.reset();
-    if (gang.reason.refusal == Refusal::kJobEnded) nominator_->wake(uid);
+    if (has(std::array{Refusal::kJobEnded, Refusal::kMaxGpus}, gang.reason.refusal)) nominator_->wake(uid);
     nominator_->lift_gate(uid);
     return waits({Refusal::kNotPlannedYet});
   }

@@ -26,6 +26,8 @@ class Turns {
 
   // Activates the unschedulable gangs that the changes may have helped.
   void wake(const Cluster::Changes& changes, Time now);
+  // The same for the tenant's maxGpus, if it has one.
+  void wake(const std::string& tenant);
   // Activates all that are unschedulable, when that is due.
   void retry(Time now);
   Time next_retry() const { return next_retry_; }

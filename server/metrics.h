@@ -17,7 +17,7 @@ class Registry;
 namespace rayberth {
 
 // The process's metrics. Asking again for a name and labels gives the same series, which lives as long as
-// this does. Label values come from fixed sets, never from users, so that cardinality is bounded.
+// this does. Label values must come from bounded sets.
 class Metrics {
  public:
   using Labels = std::map<std::string, std::string>;

@@ -1,5 +1,6 @@
 #include "simulate/chart.h"
 
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <fmt/core.h>
 
 namespace rayberth {
@@ -17,7 +18,8 @@ std::string draw_chart(const std::vector<std::string>& policies, const std::vect
   std::string body;
   int y = 10;
   for (const Figure& figure : figures) {
-    body += fmt::format("<text x='16' y='{}' font-weight='bold'>{}</text>\n", y + 20, figure.title);
+    body += fmt::format("<text x='16' y='{}' font-weight='bold'>{}</text>\n", y + 20,
+                        boost::property_tree::xml_parser::encode_char_entities(figure.title));
     y += 30;
     double largest = 0;
     for (const auto& value : figure.values) largest = std::max(largest, value.value_or(0));

@@ -17,7 +17,7 @@ struct Figure {
   std::string text_of(size_t policy) const;
 };
 
-// A bar chart of each figure, as an SVG document. The first policy stands out. No text may need escaping.
+// A bar chart of each figure, as an SVG document. The first policy stands out.
 std::string draw_chart(const std::vector<std::string>& policies, const std::vector<Figure>& figures);
 
 }  // namespace rayberth

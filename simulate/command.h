@@ -14,6 +14,8 @@ struct SimulateOptions {
   int64_t rack_size = 0;
   bool ignore_limits = false;
   bool understate = false;
+  bool flood = false;
+  std::string cheat;  // A tenant's name.
   Strings policies;
   uint64_t seed = 1;
   size_t seeds = 5;

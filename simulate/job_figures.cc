@@ -5,8 +5,8 @@
 #include "input/config.h"
 #include "input/manifests.h"
 #include "runtime/files.h"
-#include "simulate/figures.h"
-#include "simulate/jobs.h"
+#include "simulate/cheats.h"
+#include "simulate/tenant_figures.h"
 
 namespace rayberth {
 namespace {
@@ -106,32 +106,43 @@ Result<int> simulate_jobs(const SimulateOptions& options) {
   if (!jobs) return failure(jobs);
   for (TraceJob& job : *jobs) job.limit = options.ignore_limits ? 0 : job.limit;
 
+  if (options.flood) add_flood(site, *jobs);
+  if (!options.cheat.empty() && std::ranges::count(*jobs, options.cheat, &TraceJob::tenant) == 0)
+    return fail("--cheat: no job is of the tenant {}", quote(options.cheat));
+
   std::vector<std::future<Fates>> models;
   for (const JobModel model : {JobModel::kNoQueue, JobModel::kStrictFifo, JobModel::kEasyExact})
     models.push_back(std::async(std::launch::async, run_model, model, std::cref(*jobs), site));
-  const auto on_progress = [&](size_t arrived) {
-    if (arrived % 512 == 1 || arrived == jobs->size()) show_progress(arrived, jobs->size(), "jobs");
+  const auto run = [&](const TraceJobs& some) {
+    return replay(some, site, *config, [&](size_t arrived) {
+      if (arrived % 512 == 1 || arrived == some.size()) show_progress(arrived, some.size(), "jobs");
+    });
   };
-  const auto ours = replay(*jobs, site, *config, on_progress);
+  const auto ours = run(*jobs);
   if (!ours) return failure(ours);
   std::vector<Fates> policies = {*ours};
   for (auto& model : models) policies.push_back(model.get());
 
-  Json report =
-      Json::Object{{"nodes", site.nodes}, {"gpus", site.nodes * kGpusPerNode}, {"jobs", jobs->size()}};
-  std::string footnote;
-  if (options.understate) {
-    const Result<Fates> lied = replay(understated(*jobs), site, *config, on_progress);
-    if (!lied) return failure(lied);
-    const Json& tenant = report.edit("tenant") =
-        Json::Object{{"honest", tenants_lot(*ours)}, {"understating", tenants_lot(*lied)}};
-    footnote = "\nA tenant with every tenth job:\n" + format_lot("with its own limits", tenant["honest"]) +
-               format_lot("with a hundredth of the truth", tenant["understating"]);
+  const Strings names = {"rayberth", "no-queue", "strict-fifo", "easy-exact"};
+  Publication out{
+      Json::Object{{"nodes", site.nodes}, {"gpus", site.nodes * kGpusPerNode}, {"jobs", jobs->size()}},
+      fmt::format("{} jobs on {} nodes of {} GPUs", jobs->size(), site.nodes, kGpusPerNode)};
+  add_tenants(*jobs, policies, names, out);
+  add_guesses(*ours, out);
+  if (!options.cheat.empty()) {
+    if (const Result<> added = add_cheats(*jobs, *ours, options.cheat, run, out); !added)
+      return failure(added);
   }
-  return publish(figures_of(*jobs, policies), {"rayberth", "no-queue", "strict-fifo", "easy-exact"},
-                 std::move(report),
-                 fmt::format("{} jobs on {} nodes of {} GPUs", jobs->size(), site.nodes, kGpusPerNode),
-                 footnote, options);
+  if (options.understate) {
+    const Result<Fates> lied = run(understated(*jobs));
+    if (!lied) return failure(lied);
+    const Json& tenant = out.report.edit("tenant") =
+        Json::Object{{"honest", tenants_lot(*ours)}, {"understating", tenants_lot(*lied)}};
+    out.footnote += "\nA tenant with every tenth job:\n" +
+                    format_lot("with its own limits", tenant["honest"]) +
+                    format_lot("with a hundredth of the truth", tenant["understating"]);
+  }
+  return publish(figures_of(*jobs, policies), names, std::move(out), options);
 }
 
 }  // namespace rayberth

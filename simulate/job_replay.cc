@@ -1,6 +1,8 @@
 // The Scheduler in virtual time, with a kube-scheduler, an API server and kubelets that take none.
 
+#include "placement/reporting/queue_report.h"
 #include "placement/scheduler.h"
+#include "placement/workload/name_key.h"
 #include "simulate/jobs.h"
 #include "simulate/scenario.h"
 
@@ -8,6 +10,8 @@ namespace rayberth {
 namespace {
 
 constexpr const char* kRackKey = "rack";
+// So many of the jobs that wait are asked about, as their users would with `explain`.
+constexpr size_t kOneInSoMany = 8;
 constexpr const char* kNoRoom = "Insufficient nvidia.com/gpu";
 
 Time::duration span_of(double seconds) {
@@ -45,15 +49,20 @@ class Replay {
     for (size_t next = 0; next < jobs_->size() || !runs_.empty();) {
       const Time arrival = next < jobs_->size() ? time_of((*jobs_)[next].arrival) : Time::max();
       const Time end = ends_.empty() ? Time::max() : ends_.begin()->first;
-      now_ = std::max(now_, std::min({arrival, end, scheduler_.next_deadline()}));
+      const Time question = to_ask_.empty() ? Time::max() : to_ask_.front().first;
+      now_ = std::max(now_, std::min({arrival, end, question, scheduler_.next_deadline()}));
       if (arrival != Time::max() || end != Time::max()) busy_at_ = now_;
       if (now_ > busy_at_ + kPatience) return fail("{} jobs never start", runs_.size());
       while (!ends_.empty() && ends_.begin()->first <= now_) finish(ends_.begin()->second);
       if (arrival <= now_) {
         submit(next, (*jobs_)[next].limit);
+        if (next % kOneInSoMany == 0 && !(*jobs_)[next].name.empty())
+          to_ask_.emplace_back(now_ + std::chrono::minutes(2), serial_of_run_);
         on_progress(++next);
       }
       for (const Effect& effect : scheduler_.run(now_)) carry_out(effect);
+      for (; !to_ask_.empty() && to_ask_.front().first <= now_; to_ask_.pop_front())
+        ask_about(to_ask_.front().second);
     }
     return std::move(fates_);
   }
@@ -75,10 +84,12 @@ class Replay {
 
   void submit(size_t index, int64_t limit) {
     const TraceJob& job = (*jobs_)[index];
-    const uint64_t id = ++serial_;
+    const uint64_t id = serial_of_run_ = ++serial_;
     Run& run = runs_[id] = {index, now_};
     PodNeeds pod = make_pod(0, 0, job.gpus_each());
     pod.scheduler_name = scheduler_.config().placement.scheduler_name;
+    pod.namespace_name = job.tenant;
+    pod.name_key = key_of_name(job.name);
     pod.progress.created = now_;
     pod.lifetime.max_runtime = static_cast<uint32_t>(limit);
     if (job.pods() > 1) {
@@ -97,12 +108,24 @@ class Replay {
     if (job.pods() == 1) schedule(pod.uid, "");
   }
 
+  void ask_about(uint64_t id) {
+    constexpr size_t kLongestQueue = 500;
+    const auto found = runs_.find(id);
+    if (found == runs_.end() || found->second.started ||
+        scheduler_.view().queue.waiting().size() > kLongestQueue)
+      return;
+    const Run& run = found->second;
+    const std::optional<QueuedJob> job = report_job(scheduler_.view(), {}, run.uids.back(), now_);
+    if (job && job->starts_around) fates_[run.job].guessed = seconds_in(*job->starts_around - run.submitted);
+  }
+
   // Its head runs on a node of another pool.
   void add_ray_cluster(const PodNeeds& worker, int64_t replicas, Run& run) {
     Workload needs = make_workload();
     needs.sets[worker.group_name] = {{replicas, replicas, replicas, 1}, false, worker};
     apply(WorkloadSeen{worker.workload_id, std::move(needs)});
     PodNeeds head = make_pod(0, 0, 0);
+    head.namespace_name = worker.namespace_name;
     head.workload_id = worker.workload_id;
     head.uid = run.uids.emplace_back(worker.workload_id + "-head");
     head.is_leader = true;
@@ -193,6 +216,8 @@ class Replay {
   Time now_ = time_of(0);
   Time busy_at_;
   uint64_t serial_ = 0;
+  uint64_t serial_of_run_ = 0;  // The last.
+  std::deque<std::pair<Time, uint64_t>> to_ask_;
   std::unordered_map<uint64_t, Run> runs_;
   std::unordered_map<std::string, Replica> pods_;
   std::set<std::pair<Time, uint64_t>> ends_;

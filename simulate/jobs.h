@@ -19,6 +19,8 @@ struct TraceJob {
   double duration = 0;
   int64_t gpus = 0;
   int64_t limit = 0;  // 0 where none is declared.
+  std::string tenant = "default";
+  std::string name;  // Nothing is learnt of a job that has none.
 
   // A job that is larger than a node is a gang of whole nodes.
   int64_t pods() const { return (gpus + kGpusPerNode - 1) / kGpusPerNode; }
@@ -29,7 +31,8 @@ struct TraceJob {
 // In order of arrival.
 using TraceJobs = std::vector<TraceJob>;
 
-// Adds the rows of a CSV file with the columns arrival_s, duration_s, gpus and optionally limit_s.
+// Adds the rows of a CSV file with the columns arrival_s, duration_s, gpus and optionally limit_s, tenant and
+// name.
 Result<> read_jobs(std::string_view text, const Site& site, TraceJobs& into);
 
 // An invented two months, in which the site is busy for about four fifths of the time.
@@ -38,6 +41,8 @@ TraceJobs sample_jobs(const Site& site, uint64_t seed);
 struct Fate {
   double waited = 0;  // For a job that was evicted, until each of its starts.
   double lost = 0;    // The time that it ran for nothing.
+  std::optional<double>
+      guessed;  // The wait that `startsAround` gave when it came. Only some are asked about.
 };
 // One for each job.
 using Fates = std::vector<Fate>;

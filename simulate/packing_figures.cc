@@ -119,8 +119,9 @@ Result<int> simulate_packing(const SimulateOptions& options) {
   const size_t nodes = scenario->nodes.size();
   return publish(
       *figures, options.policies,
-      Json::Object{{"nodes", nodes}, {"gpus", gpus}, {"firstSeed", options.seed}, {"seeds", options.seeds}},
-      fmt::format("{} nodes, {} GPUs, {} seeds", nodes, gpus, options.seeds), "", options);
+      {Json::Object{{"nodes", nodes}, {"gpus", gpus}, {"firstSeed", options.seed}, {"seeds", options.seeds}},
+       fmt::format("{} nodes, {} GPUs, {} seeds", nodes, gpus, options.seeds)},
+      options);
 }
 
 }  // namespace rayberth

@@ -95,6 +95,35 @@ Task<Result<>> ClusterReader::list(const Resource& resource) {
   co_return co_await watch.list();
 }
 
+// It is beside the configuration, where that was found.
+Task<> ClusterReader::read_history() {
+  if (history_namespace_.empty()) {
+    const Result<Json> all = co_await client_->get(
+        fmt::format("/api/v1/configmaps?fieldSelector=metadata.name%3D{}", kHistoryName));
+    history_namespace_ =
+        all ? decode(*all, [](const Json& list) { return namespace_of_installed(list["items"].items()); })
+                  .value_or("")
+            : "";
+  }
+  const std::string path = fmt::format(
+      "/api/v1/namespaces/{}/configmaps/{}",
+      url_escape(history_namespace_.empty() ? kUsualNamespace : history_namespace_), kHistoryName);
+  const Result<Json> config_map = co_await client_->get(path);
+  if (config_map) {
+    inventory_->put_history(*config_map);
+  } else {
+    inventory_->note_history_unread(fmt::format(
+        "The ConfigMap {} could not be read, so the order may differ from the extender's", kHistoryName));
+  }
+}
+
+Task<> ClusterReader::follow_history() {
+  for (;;) {
+    co_await sleep_for(std::chrono::seconds(30));
+    co_await read_history();
+  }
+}
+
 Task<Result<>> ClusterReader::list_lease() {
   const Result<bool> allowed = co_await may_list(kSchedulerLease.path());
   if (!allowed || !*allowed) co_return allowed ? Result<>() : failure(allowed);
@@ -116,9 +145,12 @@ Task<Result<>> ClusterReader::read() {
   origin.is_live = true;
   inventory_ = std::make_unique<Inventory>(chosen->config, std::move(origin));
   for (const Resource& resource : kResources) {
+    if (!is_needed(resource, chosen->config)) continue;
     const Result<> listed = co_await list(resource);
     if (!listed) co_return listed;
   }
+  history_namespace_ = chosen->namespace_name;
+  co_await read_history();
   const Result<> followed = co_await list_lease();
   if (!followed) co_return followed;
   if (inventory_->tells_room()) co_return Result<>();
@@ -127,6 +159,7 @@ Task<Result<>> ClusterReader::read() {
 
 void ClusterReader::follow() {
   for (Informer& watch : watches_) spawn(client_->io(), watch.run());
+  spawn(client_->io(), follow_history());
 }
 
 // A quiet watch and a dead connection look alike for half a minute, so the server is asked.

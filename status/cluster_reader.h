@@ -29,10 +29,13 @@ class ClusterReader {
   Task<bool> lacks_group(std::string path);
   Task<Result<>> list(const Resource& resource);
   Task<Result<>> list_lease();
+  Task<> read_history();
+  Task<> follow_history();
 
   ApiClient* client_;
   std::string config_path_;
   std::string namespace_name_;
+  std::string history_namespace_;
   std::unique_ptr<Inventory> inventory_;
   std::list<Informer> watches_;
 };

@@ -1,7 +1,7 @@
 #include "status/dumps.h"
 
 #include "document/read.h"
-#include "placement/workload/framework.h"
+#include "extender/protocol/objects.h"
 #include "runtime/files.h"
 #include "status/installed_config.h"
 
@@ -61,7 +61,9 @@ struct Survey {
 
 void note_missing_kinds(const Survey& survey, Inventory& inventory) {
   for (const Resource& resource : kResources) {
-    if (survey.wanted.contains(resource.kind) && !survey.kinds.contains(resource.kind))
+    const bool is_wanted = survey.wanted.contains(resource.kind) ||
+                           (resource.is(Resource::kForTenants) && is_needed(resource, inventory.config()));
+    if (is_wanted && !survey.kinds.contains(resource.kind))
       inventory.note_missing(resource, fmt::format("The dumps have no {}", resource.plural));
   }
 }

@@ -96,6 +96,7 @@ std::string format_turn(const Json& report) {
   std::string out =
       fmt::format("\nPlace in the queue: {} of {}, after {}\n", report["position"].scalar(),
                   report["queueLength"].scalar(), format_duration(report["waitedSeconds"].integer()));
+  if (report["behindForUsage"].boolean()) out += format_usage(report) + ".\n";
   if (!report["reservedNodes"].items().empty()) {
     out +=
         fmt::format("{}: {}\n", report["state"].str() == "evicting" ? "Evicts pods, to start on" : "Reserves",
@@ -157,13 +158,14 @@ Json encode_pod(const PodReport& pod, const Inventory& inventory, Time now) {
     report.edit("remedies") = Strings{"Ask whoever set the gate, such as Kueue, why it has not been lifted"};
   }
   if (!job.is_null()) {
-    for (const char* key : {"position", "state", "waitedSeconds", "startsBy", "deadline", "blockedBy",
-                            "wouldEvict", "idleGpus"})
+    for (const char* key : {"position", "state", "waitedSeconds", "tenant", "behindForUsage", "startsBy",
+                            "startsAround", "deadline", "blockedBy", "wouldEvict", "idleGpus"})
       report.edit(key) = job[key];
     report.edit("reservedNodes") = job["state"].str() == "starting" ? Json(Json::Array()) : job["nodes"];
     report.edit("queueLength") = pod.queue_length;
   }
   Strings notes = inventory.missing();
+  if (!inventory.history_problem().empty()) notes.push_back(inventory.history_problem());
   notes.insert(notes.end(), pod.notes.begin(), pod.notes.end());
   report.edit("notes") = notes;
   if (pod.deadline) report.edit("notices") = Json::Array(1, encode_notice(*pod.deadline));

@@ -12,11 +12,15 @@ inline constexpr const char* kUsualNamespace = "rayberth";
 
 struct ChosenConfig {
   Config config;
-  std::string origin;  // In words.
+  std::string origin;          // In words.
+  std::string namespace_name;  // Of the installation, if that is known.
 };
 
 // Throws BadValue.
 bool is_our_config_map(const Json& config_map);
+
+// Of the one among these ConfigMaps that the installation has made; empty if there is none. Throws BadValue.
+std::string namespace_of_installed(const Json::Array& config_maps);
 
 // The file that --config names.
 Result<ChosenConfig> given_config(const std::string& path);

@@ -18,6 +18,8 @@ void Inventory::put(std::string_view kind, const Json& object) {
   if (const auto known = kind_named(kind)) {
     has_slices_ |= *known == Kind::kDeviceSlice;
     apply(seen(kind, object, scheduler_.config()));
+  } else if (kind == "ConfigMap" && object["metadata"]["name"].str() == kHistoryName) {
+    put_history(object);
   } else if (kind == kSchedulerLease.kind && object["metadata"]["name"].str() == "rayberth-scheduler") {
     const Json& spec = object["spec"];
     const Time ends =
@@ -31,6 +33,12 @@ void Inventory::put(std::string_view kind, const Json& object) {
     if (remark.time >= last.time) last = std::move(remark);
     ++revision_;
   }
+}
+
+void Inventory::put_history(const Json& config_map) {
+  StoredHistory stored = decode_history(config_map);
+  history_problem_ = describe(stored.state);
+  apply(HistorySeen{std::move(stored.history)});
 }
 
 void Inventory::note_missing(const Resource& resource, const std::string& cause) {

@@ -38,6 +38,12 @@ class Inventory {
   void erase(Kind kind, const std::string& key) { apply(Gone{kind, key}); }
   void note_listed(Kind kind) { apply(Synced{kind}); }
   Strings keys(Kind kind, std::string_view api_kind) const { return scheduler_.keys(kind, api_kind); }
+  // The ConfigMap rayberth-history, or null where there is none.
+  void put_history(const Json& config_map);
+  const Config& config() const { return scheduler_.config(); }
+  // What is wrong with it; empty if nothing is, or none was looked for.
+  const std::string& history_problem() const { return history_problem_; }
+  void note_history_unread(std::string why) { history_problem_ = std::move(why); }
   // `cause` says why some or all of a kind are not among the objects. Call it in the order of kResources.
   void note_missing(const Resource& resource, const std::string& cause);
 
@@ -79,6 +85,7 @@ class Inventory {
   bool has_slices_ = false;
   uint64_t revision_ = 0;
   std::optional<Time> lease_ends_;
+  std::string history_problem_;
   std::unordered_map<std::string, Remark> remarks_;  // By UID.
 };
 

@@ -38,6 +38,17 @@ Json encode_blockers(const std::vector<Blocker>& all) {
   return blockers;
 }
 
+Json encode_tenant(const TenantReport& tenant) {
+  const auto& [weight, most] = tenant.settings;
+  return Json::Object{{"name", tenant.name},
+                      {"weight", weight},
+                      {"maxGpus", most ? Json(*most) : Json()},
+                      {"gpus", tenant.gpus},
+                      {"waitingGpus", tenant.waiting_gpus},
+                      {"usage", tenant.usage},
+                      {"share", tenant.share}};
+}
+
 void add_gpus(const GpuReport& gpus, Json& report) {
   const auto add = [&](const char* list, Json entry) {
     report.edit(list).edit_items().push_back(std::move(entry));
@@ -85,28 +96,33 @@ Json encode_job(const QueuedJob& job) {
   if (const auto& it = job.nearest_miss)
     miss = Json::Object{{"message", it->message}, {"level", it->level}, {"path", it->path},
                         {"fits", it->fits},       {"needs", it->needs}, {"nodes", it->nodes}};
-  Json::Object entry =
-      with_name(job.name, {{"group", job.group},
-                           {"pod", job.pod},
-                           {"id", job.id},
-                           {"state", job.state},
-                           {"reason", job.reason},
-                           {"message", job.message},
-                           {"priority", job.priority},
-                           {"waitedSeconds", job.waited.count()},
-                           {"limitSeconds", job.limit.count() > 0 ? Json(job.limit.count()) : Json()},
-                           {"pods", job.pods},
-                           {"gpus", job.gpus},
-                           {"needs", job.needs},
-                           {"models", job.models},
-                           {"nodes", job.nodes},
-                           {"startsBy", encode_time(job.starts_by)},
-                           {"deadline", encode_time(job.deadline)},
-                           {"blockedBy", encode_blockers(job.blocked_by)},
-                           {"wouldEvict", encode_blockers(job.would_evict)},
-                           {"skipped", job.skipped},
-                           {"nearestMiss", std::move(miss)},
-                           {"idleGpus", std::move(idle)}});
+  Json::Object entry = with_name(
+      job.name,
+      {{"group", job.group},
+       {"pod", job.pod},
+       {"id", job.id},
+       {"tenant", job.tenant},
+       {"state", job.state},
+       {"reason", job.reason},
+       {"message", job.message},
+       {"priority", job.priority},
+       {"waitedSeconds", job.waited.count()},
+       {"limitSeconds", job.limit.count() > 0 ? Json(job.limit.count()) : Json()},
+       {"expectedSeconds", job.expected_runtime.count() > 0 ? Json(job.expected_runtime.count()) : Json()},
+       {"behindForUsage", job.is_behind_for_usage},
+       {"pods", job.pods},
+       {"gpus", job.gpus},
+       {"needs", job.needs},
+       {"models", job.models},
+       {"nodes", job.nodes},
+       {"startsBy", encode_time(job.starts_by)},
+       {"startsAround", encode_time(job.starts_around)},
+       {"deadline", encode_time(job.deadline)},
+       {"blockedBy", encode_blockers(job.blocked_by)},
+       {"wouldEvict", encode_blockers(job.would_evict)},
+       {"skipped", job.skipped},
+       {"nearestMiss", std::move(miss)},
+       {"idleGpus", std::move(idle)}});
   entry.insert(entry.begin(), {"position", job.position ? Json(*job.position) : Json()});
   return entry;
 }
@@ -117,12 +133,13 @@ Json empty_report(const Origin& origin, Time now) {
                              {"configuration", origin.configuration},
                              {"problem", ""},
                              {"extenderProblem", ""},
+                             {"historyProblem", ""},
                              {"missing", Json::Array()},
                              {"namespace", ""},
                              {"total", {}},
                              {"jobsElsewhere", 0},
                              {"podsOfOtherSchedulers", 0}};
-  for (const char* list : {"queue", "notices", "levels", "models", "domains", "nodes", "running"})
+  for (const char* list : {"queue", "notices", "tenants", "levels", "models", "domains", "nodes", "running"})
     report.edit(list) = Json::Array();
   return report;
 }
@@ -136,6 +153,9 @@ Json report_status(Inventory& inventory, Time now) {
   std::ranges::transform(typed.notices, std::back_inserter(report.edit("notices").edit_items()),
                          encode_notice);
   report.edit("extenderProblem") = inventory.extender_problem(now);
+  report.edit("historyProblem") = inventory.history_problem();
+  std::ranges::transform(typed.tenants, std::back_inserter(report.edit("tenants").edit_items()),
+                         encode_tenant);
   if (typed.gpus) add_gpus(*typed.gpus, report);
   return report;
 }

@@ -128,12 +128,14 @@ std::string why_cell(const Json& job) {
   if (state == "starting") return "starts now";
   if (state == "reserving") return "reserves " + count_of(nodes, "node");
   if (state == "evicting") return "evicts on " + count_of(nodes, "node");
+  if (job["behindForUsage"].boolean()) return "its tenant's usage";
   static const StringMap brief = {{"no_room", "no room"},
                                   {"no_domain_has_room", "no room"},
                                   {"kept_for_gang", "room is reserved"},
                                   {"behind_reservation", "room is reserved"},
                                   {"larger_than_any_domain", "can never fit"},
                                   {"members_missing", "pods are missing"},
+                                  {"max_gpus", "its tenant is at maxGpus"},
                                   {"domain_full", "its domain is full"}};
   const std::string& words = value_of(brief, job["reason"].str());
   std::string reason = job["reason"].str();
@@ -152,7 +154,9 @@ std::string format_queue(const Json& report) {
     const std::string position = job["position"].is_null() ? "-" : job["position"].scalar();
     const bool starts = job["state"].str() == "starting";
     const char* unknown = job["skipped"].boolean() ? "see explain" : "unknown";
-    const std::string start = job["startsBy"].is_null() ? unknown : "in " + time_until(job["startsBy"], now);
+    std::string start = job["startsBy"].is_null() ? unknown : "in " + time_until(job["startsBy"], now);
+    if (!job["startsAround"].is_null())
+      start = fmt::format("in {} (a guess)", time_until(job["startsAround"], now));
     rows.push_back({position, job["namespace"].str(), job_cell(job), job["needs"].str(),
                     format_duration(job["waitedSeconds"].integer()), why_cell(job), starts ? "now" : start,
                     blockers.empty() ? "-" : some_of(blockers, 1)});
@@ -163,6 +167,29 @@ std::string format_queue(const Json& report) {
     for (Strings& row : rows) row.erase(row.begin() + 1);
   }
   return rows.size() == 1 ? "" : '\n' + format_table(rows) + (remarks.empty() ? "" : '\n' + remarks);
+}
+
+// The busiest, where there is more than one or it has a limit.
+std::string format_tenants(const Json& report) {
+  constexpr size_t kMostTenants = 20;
+  Json::Array tenants = report["tenants"].items();
+  if (tenants.empty() || (tenants.size() == 1 && tenants[0]["maxGpus"].is_null())) return "";
+  const auto percent = [](const Json& part) {
+    return fmt::format("{:.0f}%", 100 * parse_number(part.scalar()).value_or(0));
+  };
+  std::ranges::stable_sort(tenants, std::greater(), [](const Json& one) {
+    return one["gpus"].integer() + one["waitingGpus"].integer();
+  });
+  std::vector<Strings> rows = {{"TENANT", "SHARE", "USAGE", "GPUS", "WAITING GPUS"}};
+  for (const Json& one : tenants | std::views::take(kMostTenants)) {
+    const std::string most = one["maxGpus"].is_null() ? "" : " of at most " + one["maxGpus"].scalar();
+    rows.push_back({one["name"].str(), percent(one["share"]), percent(one["usage"]),
+                    one["gpus"].scalar() + most, one["waitingGpus"].scalar()});
+  }
+  return '\n' + format_table(rows) +
+         (tenants.size() > kMostTenants
+              ? fmt::format("-o json and -o html have {} more.\n", tenants.size() - kMostTenants)
+              : "");
 }
 
 // Those that wait for Kueue can be thousands, and are the least urgent.
@@ -206,6 +233,7 @@ std::string format_notes(const Json& report) {
   if (const int64_t count = report["podsOfOtherSchedulers"].integer(); count > 0)
     out += fmt::format("Other schedulers have {} outside this queue.\n", count_of(count, "pending GPU pod"));
   for (const Json& line : report["missing"].items()) out += line.str() + ".\n";
+  if (const std::string& problem = report["historyProblem"].str(); !problem.empty()) out += problem + ".\n";
   return out + fmt::format("Read from {}, as of {}. Configuration: {}.\n", report["source"].str(),
                            report["time"].str(), report["configuration"].str());
 }
@@ -269,6 +297,8 @@ std::string format_latest_start(const Json& job, Time now) {
     return fmt::format("{}, in {}", job["startsBy"].str(), time_until(job["startsBy"], now));
   const Json& last = job["blockedBy"].at(0);
   if (last["ends"].str() == "eviction") return "when its victims have gone";
+  if (!job["startsAround"].is_null())
+    return fmt::format("unknown; a guess from past runs is in {}", time_until(job["startsAround"], now));
   return fmt::format("unknown, since {} {}", last["job"].str(), format_end(last, now));
 }
 
@@ -284,6 +314,11 @@ std::string format_blockers(const Json& blockers, Time now) {
   }
   return format_table(rows, "  ") +
          (all.size() > kMostBlockers ? fmt::format("  and {} more\n", all.size() - kMostBlockers) : "");
+}
+
+std::string format_usage(const Json& job) {
+  return fmt::format("Others are ahead because its tenant, {}, uses more than its share",
+                     job["tenant"].str());
 }
 
 std::string format_would_evict(const Json& job) {
@@ -310,8 +345,8 @@ std::string format_status(const Json& raw) {
   const std::string& unattended = shown["extenderProblem"].str();
   return (problem.empty() ? "" : fmt::format("This is out of date: {}\n\n", problem)) +
          (unattended.empty() ? "" : unattended + ".\n\n") + format_headline(shown) + '\n' +
-         format_queue(shown) + format_notices(shown) + format_answers(shown) + format_models(shown) +
-         format_domains(shown) + '\n' + format_notes(shown);
+         format_queue(shown) + format_notices(shown) + format_answers(shown) + format_tenants(shown) +
+         format_models(shown) + format_domains(shown) + '\n' + format_notes(shown);
 }
 
 }  // namespace rayberth

@@ -20,6 +20,8 @@ std::string some_of(Strings names, size_t most);
 // `job` has `startsBy` and `blockedBy`.
 std::string format_latest_start(const Json& job, Time now);
 std::string format_blockers(const Json& blockers, Time now);
+// For a job that is behindForUsage.
+std::string format_usage(const Json& job);
 // It follows the job's name.
 std::string format_would_evict(const Json& job);
 std::string format_idle_gpus(const Json& idle);

@@ -5,11 +5,12 @@ namespace rayberth {
 std::string key_of(Kind kind, const Json& object) {
   if (is_of_devices(kind)) return device_object_key(kind, object);
   if (kind == Kind::kWorkload || kind == Kind::kParentJob) return scoped_uid_of(object);
-  return object["metadata"][kind == Kind::kNode ? "name" : "uid"].str();
+  return object["metadata"][kind == Kind::kNode || kind == Kind::kNamespace ? "name" : "uid"].str();
 }
 
 std::optional<Kind> kind_named(std::string_view name) {
   if (name == "Node") return Kind::kNode;
+  if (name == "Namespace") return Kind::kNamespace;
   if (name == "Pod") return Kind::kPod;
   if (name == "PodDisruptionBudget") return Kind::kBudget;
   if (name == "ResourceSlice") return Kind::kDeviceSlice;
@@ -32,6 +33,8 @@ Fact seen(std::string_view kind, const Json& object, const Config& config) {
     devices.object = decode_device_object(known, object);
     return devices;
   }
+  if (known == Kind::kNamespace)
+    return NamespaceSeen{key, value_of(decode_meta(object).labels, config.placement.fair_share.tenant_label)};
   if (known == Kind::kBudget) return BudgetSeen{key, decode_budget(object)};
   for (const Framework& framework : frameworks()) {
     if (kind == framework.workload_kind)
@@ -41,6 +44,10 @@ Fact seen(std::string_view kind, const Json& object, const Config& config) {
   }
   const Pod pod = decode_pod(object);
   return pod.finished ? Fact(Gone{known, key}) : PodSeen{decode_needs(object, pod)};
+}
+
+bool is_needed(const Resource& resource, const Config& config) {
+  return !resource.is(Resource::kForTenants) || !config.placement.fair_share.tenant_label.empty();
 }
 
 Fact interruption_in(const Json& event) {

@@ -13,6 +13,7 @@ struct Resource {
     kOptional = 2,     // A cluster need not serve it.
     kDispensable = 4,  // An installation whose rights are older than its program goes on without it.
     kBulky = 8,        // It is listed in small pages.
+    kForTenants = 16,  // It is read only under fairShare.tenantLabel.
   };
 
   std::string_view kind;
@@ -37,6 +38,7 @@ inline constexpr unsigned kCustom = Resource::kNamespaced | Resource::kOptional 
 // Those that the engine is told of. DeviceClasses say how pods are to be read, and so come before them.
 inline constexpr auto kResources = std::to_array<Resource>({
     {"Node", "nodes", "/api/v1", 0, "GPUs, reservations and start times are not known"},
+    {"Namespace", "namespaces", "/api/v1", Resource::kForTenants, "each is taken to be a tenant by itself"},
     {"ResourceSlice", "resourceslices", kDevicesGroup, kOfDevices,
      "GPUs that come through Dynamic Resource Allocation are not counted"},
     {"DeviceClass", "deviceclasses", kDevicesGroup, kOfDevices, "requests for devices may be misread"},

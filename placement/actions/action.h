@@ -81,7 +81,9 @@ class Action {
  public:
   virtual ~Action() = default;
   virtual std::string_view name() const = 0;
-  // For a waiting gang that has no reservation. They come in the queue's order.
+  // A quick look, since it is asked of the whole queue.
+  virtual bool concerns(const Gang& gang) const = 0;
+  // For a waiting gang that it concerns, and that has no reservation. They come in the queue's order.
   virtual Outcome attempt(const Gang& gang) = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "placement/actions/allocate_pod.h"
 
 #include "placement/actions/give_way.h"
+#include "placement/actions/max_gpus.h"
 #include "placement/actions/proposal.h"
 #include "placement/actions/scatter.h"
 #include "placement/plan/leader.h"
@@ -23,6 +24,7 @@ Nodes nearest_to_gang(const Snapshot& view, const PodNeeds& leader, const Leader
 Decision decide_unreserved(const Snapshot& view, const Gang& gang, const Nodes& offered, Time now) {
   const PodNeeds& pod = view.cluster.pending(gang.members.front());
   if (gives_way(view, gang, now)) return refused(Refusal::kJobEnded);
+  if (!gang.is_granted() && is_held_back(view, gang, now)) return refused(Refusal::kMaxGpus);
   const ReservationSet reservations = view.reservations.against(gang, now);
   if (reservations.empty()) return decide_single(view, pod, offered);
   Draft draft(view.cluster);

@@ -28,7 +28,7 @@ bool gives_way(const Snapshot& view, const Gang& gang, Time now) {
   for (const Gang* other : view.queue.waiting()) {
     const Refusal refusal = other->reason.refusal;
     if (refusal == Refusal::kLargerThanAnyDomain || refusal == Refusal::kNoTopologyKey ||
-        view.queue.job_of(*other).life(now) == Life::kEnded)
+        refusal == Refusal::kMaxGpus || view.queue.job_of(*other).life(now) == Life::kEnded)
       continue;
     for (const PodShape* rival : shapes_in(view, *other)) {
       if (last != nullptr && *last == *rival) continue;

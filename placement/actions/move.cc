@@ -83,7 +83,7 @@ std::optional<Plan> plan_move(const Snapshot& view, const Gang& gang, const Comp
 
 // Time::max() for never.
 Time when_to_move(const Snapshot& view, const Gang& gang) {
-  if (gang.reason.refusal != Refusal::kDomainFull || !view.cluster.settings().may_evict() ||
+  if (!view.cluster.settings().may_evict() ||
       !view.cluster.settings().eviction.allows_victims_in(gang.namespace_name))
     return Time::max();
   const PodNeeds& pod = view.cluster.pending(gang.members.back());
@@ -106,10 +106,14 @@ class Move : public Action {
 
   std::string_view name() const override { return "move"; }
 
+  bool concerns(const Gang& gang) const override {
+    return gang.reason.refusal == Refusal::kDomainFull && gang.lacks_only_room();
+  }
+
   Outcome attempt(const Gang& gang) override {
     const Snapshot& view = review_->view;
     const Time now = review_->now;
-    const Time due = gang.lacks_only_room() ? when_to_move(view, gang) : Time::max();
+    const Time due = when_to_move(view, gang);
     review_->remind(due);
     if (now < due) return {};
     review_->charge(review_->size(), false);

@@ -11,6 +11,8 @@ struct Snapshot {
   const Queue& queue;
   const Reservations& reservations;
   const Scorer& scorer;
+  const FairShare& fair_share;
+  const RunTimes& run_times;
 };
 
 struct Placement {

@@ -47,16 +47,17 @@ class Preempt : public Action {
 
   std::string_view name() const override { return "preempt"; }
 
+  bool concerns(const Gang& gang) const override { return outranks_some(review_->view, gang); }
+
   // A search that gives no plan is repeated only after something has happened, and a pause.
   Outcome attempt(const Gang& gang) override {
     Review& review = *review_;
     Diagnosis* diagnosis = gang.diagnosis();
-    if (diagnosis == nullptr) return {};
     // The nodes that have room may be barred by affinity, which need not hold of those that it could clear.
     const bool is_ruled_out = gang.reason.refusal == Refusal::kRuledOut && !gang.outdated;
     Victimless& own = gang.searches.victimless;
-    if (!(is_ruled_out || gang.lacks_only_room()) || !outranks_some(review.view, gang) ||
-        diagnosis->victimless.review == review.serial || own.review == review.serial)
+    if (!(is_ruled_out || gang.lacks_only_room()) || diagnosis->victimless.review == review.serial ||
+        own.review == review.serial)
       return {};
     if (const auto shown = shown_.find(diagnosis); shown != shown_.end())
       return {.lifts_gates = ++shown->second <= kMostShown};
@@ -95,7 +96,7 @@ class Preempt : public Action {
         found.found_victims && !found.withheld ? Time() : review.now + (kPauseForAPod * review.size());
     if (!found.plan)
       (is_general ? gang.diagnosis()->victimless : gang.searches.victimless) = {review.serial, until};
-    if (gang.finds_victims) return found;
+    if (gang.finds_victims) return static_cast<Outcome&&>(found);
     // kube-scheduler preempts for a single pod, once it is shown the pod.
     if (found.lifts_gates) shown_[gang.diagnosis()] = 1;
     return {.lifts_gates = found.lifts_gates};

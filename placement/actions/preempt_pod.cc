@@ -1,5 +1,6 @@
 #include "placement/actions/preempt_pod.h"
 
+#include "placement/actions/max_gpus.h"
 #include "placement/actions/obstacles.h"
 #include "placement/actions/preempt.h"
 #include "placement/actions/proposal.h"
@@ -65,7 +66,7 @@ PodPreemption choose_candidate(const Snapshot& view, const PodNeeds& pod,
   const Cluster& cluster = view.cluster;
   const Gang& gang = *view.queue.gang_of(pod.uid);
   if (!cluster.settings().may_evict() || !pod.bad_rule.empty() || pod.group.gang ||
-      view.queue.job_of(gang).life(now) != Life::kLive)
+      is_held_back(view, gang, now) || view.queue.job_of(gang).life(now) != Life::kLive)
     return {};
   Preemptor preemptor = blank_preemptor(view, gang);
   preemptor.priority = pod.scheduling.priority;

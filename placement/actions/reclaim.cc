@@ -14,10 +14,12 @@ class Reclaim : public Action {
 
   std::string_view name() const override { return "reclaim"; }
 
+  bool concerns(const Gang& gang) const override { return is_of_use_ && gang.lacks_only_room(); }
+
   Outcome attempt(const Gang& gang) override {
     Review& review = *review_;
-    if (!is_of_use_ || !gang.lacks_only_room() || gang.diagnosis()->unreclaimed == review.serial ||
-        gang.searches.unreclaimed == review.serial || has_other_obstacle(review.view, gang))
+    if (gang.diagnosis()->unreclaimed == review.serial || gang.searches.unreclaimed == review.serial ||
+        has_other_obstacle(review.view, gang))
       return {};
     Preemptor preemptor = preemptor_of(review, gang, false);
     preemptor.preempts = false;
@@ -27,7 +29,7 @@ class Reclaim : public Action {
     if (!found.plan)
       (!found.found_victims && found.is_general ? gang.diagnosis()->unreclaimed : gang.searches.unreclaimed) =
           review.serial;
-    return found;
+    return static_cast<Outcome&&>(found);
   }
 
  private:

@@ -27,18 +27,21 @@ class Reserve : public Action {
 
   std::string_view name() const override { return "reserve"; }
 
+  bool concerns(const Gang& gang) const override {
+    return gang.is_large == for_large_ && !served_.contains(gang.shape.hardware) && gang.lacks_only_room();
+  }
+
   Outcome attempt(const Gang& gang) override {
     Review& review = *review_;
     const Snapshot& view = review.view;
-    if (!gang.lacks_only_room() || gang.is_large != for_large_ || served_.contains(gang.shape.hardware))
-      return {};
+
     if (!may_reserve(view, gang, review.now)) {
       review.remind(gang.key.since + view.cluster.settings().queue.reserve_after);
       return {};
     }
     gang.searches.considered = true;
     if (review.now < hopeless_until(gang)) return hopeless(gang);
-    if (has_other_obstacle(view, gang)) return {};
+    if (has_other_obstacle(view, gang) || yields_to_an_older(gang)) return {};
     if (review.earlier(gang.members.front()) != nullptr || review.may_search()) return reserve(gang);
     // Until it has been searched for, no later gang takes its turn.
     served_.insert(gang.shape.hardware);
@@ -48,6 +51,19 @@ class Reserve : public Action {
  private:
   static Time hopeless_until(const Gang& gang) {
     return std::max(gang.diagnosis()->hopeless_until, gang.searches.hopeless_until);
+  }
+
+  // Else a stream of jobs that are only guessed to be short would keep an older one from ever reserving.
+  bool yields_to_an_older(const Gang& gang) {
+    if (!gang.guess || is_urgent_enough_to_pass(gang, review_->now)) return false;
+    const auto [oldest, added] = oldest_.try_emplace(gang.shape.hardware, gang.key.since);
+    if (!added) return oldest->second < gang.key.since;
+    for (const Gang* other : review_->view.queue.waiting()) {
+      if (other->key.priority == gang.key.priority && other->shape.hardware == gang.shape.hardware &&
+          gang.key < other->key && concerns(*other) && review_->now >= hopeless_until(*other))
+        oldest->second = std::min(oldest->second, other->key.since);
+    }
+    return oldest->second < gang.key.since;
   }
 
   Outcome reserve(const Gang& gang) {
@@ -77,7 +93,7 @@ class Reserve : public Action {
 
     Outcome outcome;
     if (plan && search.has_seen_an_overrun() && preemptor.overruns) {
-      outcome = plan_preemption(view, gang, preemptor, review.now);
+      outcome = static_cast<Outcome&&>(plan_preemption(view, gang, preemptor, review.now));
       if (outcome.plan) return outcome;
       // The rest of an overrunner's job can have a longer limit, and be on nodes that were not looked at.
       review.remind(review.now + kRetryPeriod);
@@ -142,7 +158,8 @@ class Reserve : public Action {
 
   Review* review_;
   bool for_large_;
-  std::set<size_t> served_;  // Kinds of hardware.
+  std::set<size_t> served_;        // Kinds of hardware.
+  std::map<size_t, Time> oldest_;  // Of each, since when a small gang has waited.
   std::unordered_set<const NodeState*> taken_for_gpus_;
   std::unordered_set<const NodeState*> taken_for_cores_;
 };

@@ -8,10 +8,9 @@ namespace rayberth {
 namespace {
 
 using By = End::By;
-using std::chrono::minutes;
 
 // A job that has run long will probably run longer: it is expected to stay for its age and this much more.
-constexpr minutes kLeastStay(10);
+constexpr std::chrono::minutes kLeastStay(10);
 constexpr std::chrono::days kTimeToTrade(4);
 // To stay, the pods that a gang waits for already cost next to nothing, and the rest on its nodes little
 // more.
@@ -76,26 +75,46 @@ Nodes WaitSearch::usable_nodes() const {
   return nodes;
 }
 
+Time::duration WaitSearch::likely_stay(const PodState& pod, End end, Time::duration least_age) const {
+  const Time now = review_->now;
+  const Time ends = end.time().value_or(Time::max());
+  if (pod.deleting || end.by == By::kEviction) return std::max<Time::duration>(ends - now, {});
+  if (end.by == By::kNoLimit && least_age == Time::duration()) {
+    if (const auto guessed = review_->view.run_times.stay_of(pod, now)) return *guessed;
+  }
+  const Time::duration likely = std::max<Time::duration>(now - start_of(pod), least_age) + kLeastStay;
+  return end.by != By::kNoLimit && ends > now ? std::min(likely, ends - now) : likely;
+}
+
+Time WaitSearch::expected_start(const Clearing& clearing) const {
+  const Snapshot& view = review_->view;
+  const Time began =
+      view.queue.gang_of(proposal_.uids.front())->key.since + view.cluster.settings().queue.reserve_after;
+  Time::duration longest{};
+  for (const PodEntry* pod : view.run_times.is_empty() ? PodEntries() : clearing.leaving) {
+    if (start_of(pod->second) <= began && !pod->second.deleting)
+      longest = std::max(longest, likely_stay(pod->second, timeline_.stay_of(*pod).end, {}));
+  }
+  return review_->now + longest;
+}
+
 std::optional<Harm> WaitSearch::appraise(const PodEntry& entry, bool stays) {
   const auto& [uid, pod] = entry;
   const Cluster& cluster = review_->view.cluster;
-  const Time now = review_->now;
   const End end = timeline_.stay_of(entry).end;
   if (end.by == By::kNever) {
     is_general_ &= !is_own(*pod.traits, *preemptor_, cluster);
     return std::nullopt;
   }
   if (end.by == By::kEviction) return Harm();
-  const Time ends = end.time().value_or(Time::max());
-  Time::duration likely =
-      pod.deleting ? ends - now : std::max<Time::duration>(now - start_of(pod), least_age_) + kLeastStay;
   if (end.by != By::kNoLimit && !pod.deleting) {
-    review_->remind(ends);
+    review_->remind(end.time().value_or(Time::max()));
     review_->remind(overruns_from(pod, cluster));
     has_seen_an_overrun_ |= end.by == By::kOverrun;
-    if (ends > now) likely = std::min(likely, ends - now);
   }
-  double cost = cost_of_waiting(std::max<Time::duration>(likely, {}));
+  // Else the newest pod of a stream of short ones would always seem the one to wait for.
+  const Time::duration least = end.by == By::kNoLimit ? kLeastStay : Time::duration();
+  double cost = cost_of_waiting(std::max(likely_stay(pod, end, least_age_), least));
   if (stays && present_.contains(pod.node->node.name))
     cost *= earlier_ != nullptr && earlier_->awaited.contains(uid) ? kOfTheAwaited : kOfTheirNeighbours;
   return Harm{.cost = cost};
@@ -158,7 +177,9 @@ std::optional<Plan> WaitSearch::plan(const Nodes& nodes) {
     if (auto staying = clear(nodes, true); staying && !is_better(*best, *staying)) best = std::move(staying);
   }
   Plan plan{placements_of(request(), proposal_.uids, best->plan)};
-  plan.terms = {.preemptor = *preemptor_, .starts_by = last_end(*best).time().value_or(Time::max())};
+  plan.terms = {.preemptor = *preemptor_,
+                .starts_by = last_end(*best).time().value_or(Time::max()),
+                .expected_start = expected_start(*best)};
   for (const PodEntry* pod : best->leaving) plan.terms.awaited.insert(pod->first);
   return plan;
 }

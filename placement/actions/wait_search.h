@@ -27,6 +27,8 @@ class WaitSearch {
 
  private:
   std::optional<Clearing> clear(const Nodes& nodes, bool stays);
+  Time::duration likely_stay(const PodState& pod, End end, Time::duration least_age) const;
+  Time expected_start(const Clearing& clearing) const;
   std::optional<Harm> appraise(const PodEntry& entry, bool stays);
   End last_end(const Clearing& clearing) const;
   int64_t missing_for(const Clearing& clearing) const;

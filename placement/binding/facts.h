@@ -5,6 +5,7 @@
 #include "placement/cluster/devices.h"
 #include "placement/plan/single.h"
 #include "placement/policy/candidates.h"
+#include "placement/tenancy/history.h"
 #include "placement/workload/framework.h"
 
 // All that the Scheduler is told.
@@ -34,13 +35,22 @@ struct BudgetSeen {
   std::string uid;
   Budget budget;
 };
+struct NamespaceSeen {
+  std::string name;
+  std::string tenant;  // Empty if it names none.
+};
+// A leader has no use for it, since it knows more.
+struct HistorySeen {
+  History history;
+};
 struct DevicesSeen {
   std::string key;
   DeviceObject object;
 };
 struct Gone {
   Kind kind;
-  std::string key;  // A node's name, a device_object_key(), an owner's scoped_uid(), or else a UID.
+  std::string
+      key;  // A node's or namespace's name, a device_object_key(), an owner's scoped_uid(), or else a UID.
 };
 // Every object of the kind has been seen.
 struct Synced {
@@ -115,9 +125,10 @@ struct PatchLost {
   std::string uid;
 };
 
-using Fact = std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen,
-                          DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult,
-                          SuspendResult, ResumeResult, VetResult, VolumesFound, CloseResult, PatchLost>;
+using Fact =
+    std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen, NamespaceSeen,
+                 HistorySeen, DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult,
+                 SuspendResult, ResumeResult, VetResult, VolumesFound, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

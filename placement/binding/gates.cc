@@ -18,7 +18,8 @@ bool wants_nodes(const Gang& gang, Time now) {
 
 // It is shown where there is room, only so that its pods say why they wait.
 bool is_stuck(const Gang& gang, Time now) {
-  return gang.reason.refusal != Refusal::kHoldLimit && gang.reason.refusal != Refusal::kNotPlannedYet &&
+  return !has(std::array{Refusal::kHoldLimit, Refusal::kNotPlannedYet, Refusal::kMaxGpus},
+              gang.reason.refusal) &&
          has_settled(gang, now);
 }
 

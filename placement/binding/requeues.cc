@@ -16,7 +16,7 @@ constexpr std::chrono::seconds kRetryTime(5);
 Suspend suspension_of(const std::string& workload_id, EvictionCause cause, const Cluster& cluster) {
   const Workload& workload = *cluster.workload(workload_id);
   const Job job = cluster.workloads().job_of(workload);
-  Suspend suspend{*job.parent(), workload_id, {workload.name}};
+  Suspend suspend{static_cast<const ObjectRef&>(*job.parent()), workload_id, {workload.name}};
   if (cause != EvictionCause::kOverrun) {
     suspend.requeue.wait.since = std::min(job.waiting_since(), workload.created);
     return suspend;
@@ -55,7 +55,7 @@ void Requeues::pause_wait(const std::string& id, const ParentJob& job, Time now)
   } else if (job.wait.since == Time::max() || job.wait.paused != Time::max()) {
     return;
   }
-  effects_->emplace_back(AnnotateJob{job, kWaitStatus, format_job_wait(wait)});
+  effects_->emplace_back(AnnotateJob{static_cast<const ObjectRef&>(job), kWaitStatus, format_job_wait(wait)});
 }
 
 void Requeues::run(Time now) {

@@ -1,5 +1,7 @@
 #include "placement/binding/vacancy_notes.h"
 
+#include <cmath>
+
 #include "document/read.h"
 #include "kube/api/timestamp.h"
 #include "placement/workload/index.h"

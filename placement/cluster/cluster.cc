@@ -26,10 +26,15 @@ ClusterEvents Cluster::put_budget(const std::string& uid, Budget budget) {
   return assign(budgets_, uid, std::move(budget)) ? ClusterEvents{OutlookChanged{}} : ClusterEvents();
 }
 
+ClusterEvents Cluster::put_namespace(const std::string& name, const std::string& tenant) {
+  return tenants_.put_namespace(name, tenant) ? ClusterEvents{NamespaceChanged{name}} : ClusterEvents();
+}
+
 ClusterEvents Cluster::erase(Kind kind, const std::string& key) {
   ClusterEvents events;
   if (kind == Kind::kNode) return erase_node(key);
   if (kind == Kind::kPod) return erase_pod(key);
+  if (kind == Kind::kNamespace) return put_namespace(key, "");
   if (kind == Kind::kWorkload) {
     workloads_.erase_workload(key);
     events = {WorkloadChanged{key}};
@@ -52,6 +57,7 @@ void Cluster::note_synced(Kind kind) {
 
 Strings Cluster::keys(Kind kind, std::string_view api_kind) const {
   if (is_of_devices(kind)) return devices_.keys(kind);
+  if (kind == Kind::kNamespace) return tenants_.namespaces();
   Strings keys;
   const auto collect = [&](const auto& objects, const auto& is_one) {
     for (const auto& [key, object] : objects) {

@@ -8,6 +8,7 @@
 #include "kube/api/budget.h"
 #include "placement/cluster/devices.h"
 #include "placement/cluster/events.h"
+#include "placement/cluster/tenants.h"
 #include "placement/workload/settings.h"
 #include "placement/workload/workloads.h"
 
@@ -68,6 +69,7 @@ struct PodState {
   uint32_t bound_at = 0;
   uint32_t started_at = 0;
   uint32_t gone_by = 0;
+  uint32_t name_key = 0;
   bool deleting = false;
   bool in_gang = false;  // By a rule of its own.
 
@@ -79,6 +81,7 @@ struct AssumedPod {
   const NodeState* node = nullptr;
   Amounts amounts;
   bool in_hold = false;  // It falls with the rest of its gang.
+  std::string namespace_name;
 };
 
 inline Strings uids_of(const PodEntries& pods) {
@@ -91,6 +94,13 @@ inline int64_t gpus_in(const Amounts& amounts, const PlacementSettings& settings
   int64_t gpus = 0;
   for (const auto& [name, amount] : amounts.others)
     gpus += matches_any(settings.gpu_resources, name) ? amount : 0;
+  return gpus;
+}
+
+// The same for the kinds of GPU that the node has, which is quicker.
+inline int64_t gpus_on(const NodeState& node, const Amounts& amounts) {
+  int64_t gpus = 0;
+  for (const Amounts::Other& kind : node.gpus) gpus += amounts.of(kind.name);
   return gpus;
 }
 
@@ -119,6 +129,7 @@ class Cluster {
   ClusterEvents put_workload(const std::string& id, Workload workload);
   ClusterEvents put_parent_job(const std::string& id, ParentJob job);
   ClusterEvents put_budget(const std::string& uid, Budget budget);
+  ClusterEvents put_namespace(const std::string& name, const std::string& tenant);
   void put_devices(const std::string& key, const DeviceObject& object) { devices_.put(key, object); }
   ClusterEvents erase(Kind kind, const std::string& key);
   void note_synced(Kind kind);
@@ -149,6 +160,8 @@ class Cluster {
   // Where the pod is bound or assumed.
   const NodeState* place_of(const PodEntry& pod) const;
   const Workload* workload(const std::string& id) const { return workloads_.find(id); }
+  const Tenants& tenants() const { return tenants_; }
+  std::set<std::string> take_changed_tenants() { return tenants_.take_changed(); }
   const Workloads& workloads() const { return workloads_; }
   Job job_of(const PodTraits& pod) const { return workloads_.job_of(pod); }
   // These two take a pod that is known, and the second a pending one.
@@ -210,6 +223,7 @@ class Cluster {
   void drop_if_unused(const NodeState& state);
 
   void take_room(const NodeState& node, const Amounts& amounts, int64_t times);
+  void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times);
   const PodState& store_pod(const PodNeeds& pod);
   void drop_pod(const std::string& uid);
   void recount_pod(const std::string& uid, ClusterEvents& events);
@@ -225,6 +239,7 @@ class Cluster {
   std::unordered_map<std::string, AssumedPod> assumed_;
   std::map<std::string, Time> interruptions_;  // By node, for a few minutes.
   Workloads workloads_;
+  Tenants tenants_;
   std::unordered_map<std::string, Budget> budgets_;
   LabelPool labels_;
   std::map<PodTraits, size_t> traits_;  // These two count pods.

@@ -124,7 +124,8 @@ void Cluster::take_room(const NodeState& node, const Amounts& amounts, int64_t t
 void Cluster::assume(const PodNeeds& pod, const NodeState& node, bool in_hold) {
   take_room(node, pod.request, 1);
   forget(pod.uid, &node);
-  assumed_.emplace(pod.uid, AssumedPod{&node, pod.request, in_hold});
+  assumed_.emplace(pod.uid, AssumedPod{&node, pod.request, in_hold, pod.namespace_name});
+  tenants_.add(pod.namespace_name, gpus_in(pod.request));
 }
 
 void Cluster::forget(const std::string& uid, const NodeState* bound_to) {
@@ -133,6 +134,7 @@ void Cluster::forget(const std::string& uid, const NodeState* bound_to) {
   const AssumedPod& pod = entry.mapped();
   if (pod.node != bound_to) note_freed(*pod.node);
   take_room(*pod.node, pod.amounts, -1);
+  tenants_.add(pod.namespace_name, -gpus_in(pod.amounts));
 }
 
 const AssumedPod* Cluster::assumed(const std::string& uid) const {

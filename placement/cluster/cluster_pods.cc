@@ -17,14 +17,6 @@ uint32_t in_seconds(Time time) {
   return static_cast<uint32_t>(std::clamp<int64_t>(seconds, 0, UINT32_MAX));
 }
 
-// `times` is 1 for a pod that comes and -1 for one that goes.
-void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times) {
-  node.free.add(request, -times);
-  if (!pod.lifetime.is_fixture) return;
-  node.fixed_cpu += times * request.cpu;
-  node.fixed_memory += times * request.memory;
-}
-
 bool asks_for_the_same(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.bad_rule, pod.opted_out,
@@ -35,6 +27,15 @@ bool asks_for_the_same(const PodNeeds& a, const PodNeeds& b) {
 }
 
 }  // namespace
+
+// `times` is 1 for a pod that comes and -1 for one that goes.
+void Cluster::occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times) {
+  node.free.add(request, -times);
+  tenants_.add(pod.traits->namespace_name, times * gpus_in(request));
+  if (!pod.lifetime.is_fixture) return;
+  node.fixed_cpu += times * request.cpu;
+  node.fixed_memory += times * request.memory;
+}
 
 const PodTraits* Cluster::join(PodTraits traits) {
   auto& [shared, count] = *traits_.try_emplace(std::move(traits)).first;
@@ -98,6 +99,7 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
            // The start is by the kubelet's clock, which may be slow.
            .started_at = in_seconds(std::max({progress.started, progress.bound, progress.created})),
            .gone_by = in_seconds(progress.gone_by),
+           .name_key = pod.name_key,
 
            .deleting = pod.deleting,
            .in_gang = pod.group.gang};

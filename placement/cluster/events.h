@@ -46,6 +46,11 @@ struct WorkloadChanged {
   std::string id;
 };
 
+// It is another tenant's now.
+struct NamespaceChanged {
+  std::string name;
+};
+
 struct ParentJobChanged {
   std::string id;
 };
@@ -54,7 +59,7 @@ struct ParentJobChanged {
 struct OutlookChanged {};
 
 using ClusterEvent = std::variant<NodeChanged, PodPending, PodRecounted, PodSettled, PodRegrouped,
-                                  WorkloadChanged, ParentJobChanged, OutlookChanged>;
+                                  WorkloadChanged, ParentJobChanged, NamespaceChanged, OutlookChanged>;
 using ClusterEvents = std::vector<ClusterEvent>;
 
 // For std::visit.

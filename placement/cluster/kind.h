@@ -11,6 +11,7 @@ enum class Kind : uint8_t {
   kWorkload,
   kParentJob,
   kBudget,
+  kNamespace,
   kDeviceSlice,
   kDeviceClass,
   kDeviceClaim,

@@ -13,6 +13,7 @@ struct End {
     kEviction,  // It is evicted once that lets the job start.
     kLimit,     // Or the end of its grace, if it is being deleted.
     kOverrun,
+    kGuess,  // It has no limit, but jobs like it have run before.
     kNoLimit,
     kNever,
   };

@@ -15,10 +15,18 @@ bool is_ahead(const QueueEntry& gang, const Reservation& reservation, Time now) 
 bool may_backfill(const QueueEntry& gang, const Reservation& reservation, const Cluster& cluster, Time now) {
   if (gang.key.has_ended) return false;
   if (gang.limit.is_declared() && gang.limit.room_free(now) <= reservation.starts_by) return true;
+  // A guess leaves a margin for being wrong.
+  constexpr double kOfTheTimeLeft = 0.6;
+  if (gang.guess && !reservation.evicts() &&
+      gang.guess->mean <= kOfTheTimeLeft * (reservation.expected_start - now))
+    return true;
   return !reservation.evicts() && reservation.preemptor.preempts &&
-         std::ranges::all_of(gang.members, [&](const std::string& uid) {
-           return is_preemptible(*cluster.pod(uid), reservation.preemptor, cluster, now);
-         });
+         gang.key.priority < reservation.preemptor.priority &&
+         std::ranges::all_of(
+             gang.members,
+             [&](const std::string& uid) {
+               return is_preemptible(*cluster.pod(uid), reservation.preemptor, cluster, now);
+             });
 }
 
 End end_for(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {

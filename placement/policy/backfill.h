@@ -18,6 +18,9 @@ struct ReservationTerms {
   Preemptor preemptor;            // A pod that it could preempt may borrow its room.
   std::set<std::string> awaited;  // The UIDs of the pods whose end it waits for.
   Time starts_by;                 // If every one of those keeps to its limit.
+  // When those are expected to have ended that were there before it began to reserve. The later ones do not
+  // count, or one wrong guess would make room for the next.
+  Time expected_start;
   Strings neighbours;  // The UIDs of pods that it must be near, which no other job may evict meanwhile.
 };
 

@@ -1,5 +1,7 @@
 #include "placement/policy/order.h"
 
+#include <cmath>
+
 namespace rayberth {
 namespace {
 
@@ -9,21 +11,48 @@ constexpr int kMostUrgency = 16;
 // passes a reservation only when it has waited this share of its own run.
 constexpr double kUrgencyToPass = 0.1;
 
+// A guess costs its job nothing if it is wrong, so it counts for less than a limit. The fewer GPUs a job has,
+// the more is added to it, since small jobs find room anyway.
+constexpr double kGpusAtFaceValue = 256;
+// So that a job that is known to be short is ahead of unknown ones from its first second.
+constexpr std::chrono::seconds kLead(60);
+
+using Seconds = std::chrono::duration<double>;
+
 }  // namespace
 
-double QueueEntry::urgency(Time now) const {
-  return std::min<double>(std::chrono::duration<double>(now - key.since) / runtime, kMostUrgency);
+void QueueEntry::weigh(std::optional<Guess> learned, double fair_share, const QueueSettings& settings) {
+  factor = fair_share;
+  guess = limit.is_declared() || limit.endless ? std::nullopt : learned;
+  runtime = std::max(limit.is_declared() ? limit.declared : settings.default_runtime, settings.min_runtime);
+  lead = {};
+  if (!guess) return;
+  const double markup = std::sqrt(std::max(kGpusAtFaceValue / static_cast<double>(gpus), 1.0));
+  const auto learnt =
+      std::chrono::ceil<std::chrono::seconds>(std::max(guess->typical, settings.min_runtime) * markup);
+  // No worse than no guess, so that a new name gains nothing.
+  if (learnt >= runtime) return;
+  lead = kLead;
+  runtime = learnt;
+}
+
+double QueueEntry::plain_urgency(Time now) const {
+  return std::min<double>(Seconds(now - key.since + lead) / runtime, kMostUrgency);
 }
 
 QueueEntry entry_for(Strings members, Precedence precedence, Time since, const Cluster& cluster, Time now) {
-  QueueKey key{.precedence = precedence, .priority = INT32_MIN, .since = since};
-  for (const std::string& uid : members)
-    key.priority = std::max(key.priority, cluster.pending(uid).scheduling.priority);
-  key.has_ended = cluster.job_of(*cluster.pod(members.front())->traits).life(now) == Life::kEnded;
-  const QueueSettings& settings = cluster.settings().queue;
-  const Limit limit = limit_of(members, cluster);
-  return {key, std::move(members), limit,
-          std::max(limit.is_declared() ? limit.declared : settings.default_runtime, settings.min_runtime)};
+  QueueEntry entry{{}, {.precedence = precedence, .priority = INT32_MIN, .since = since}};
+  for (const std::string& uid : members) {
+    entry.key.priority = std::max(entry.key.priority, cluster.pending(uid).scheduling.priority);
+    entry.gpus += cluster.gpus_in(cluster.pending(uid).request);
+  }
+  const PodState& first = *cluster.pod(members.front());
+  entry.key.has_ended = cluster.job_of(*first.traits).life(now) == Life::kEnded;
+  entry.tenant = cluster.tenants().of(first.traits->namespace_name);
+  entry.name_key = first.name_key;
+  entry.limit = limit_of(members, cluster);
+  entry.members = std::move(members);
+  return entry;
 }
 
 // The pods of DaemonSets leave a little less than all of a node's cores and memory.
@@ -45,29 +74,37 @@ bool is_large(const GangRequest& gang, const Cluster& cluster) {
   });
 }
 
+bool is_urgent_enough_to_pass(const QueueEntry& gang, Time now) {
+  return gang.key.precedence != Precedence::kNone || gang.is_large || gang.urgency(now) >= kUrgencyToPass;
+}
+
 bool passes(const QueueEntry& gang, const QueueKey& reserver, Time now) {
   return gang.key < reserver &&
-         (gang.key.priority > reserver.priority || gang.key.precedence != Precedence::kNone ||
-          gang.is_large || gang.urgency(now) >= kUrgencyToPass);
+         (gang.key.priority > reserver.priority || is_urgent_enough_to_pass(gang, now));
 }
 
 Time when_it_passes(const QueueEntry& gang, const QueueEntry& reserver) {
-  using Seconds = std::chrono::duration<double>;
   if (gang.key.priority != reserver.key.priority || &gang == &reserver) return Time::max();
-  const Time since = gang.key.since;
-  if (gang.runtime >= reserver.runtime && since >= reserver.key.since) return Time::max();
-  // One that runs longer can only get ahead by being the older of two that are as urgent as can be.
-  double urgency = kMostUrgency;
+  // Each one's urgency rises in a line from its start, by one in its pace, up to its ceiling.
+  const Time start = gang.key.since - gang.lead;
+  const Seconds pace = gang.runtime / gang.factor;
+  const Seconds other_pace = reserver.runtime / reserver.factor;
+  const Seconds later = start - (reserver.key.since - reserver.lead);
+  if (pace >= other_pace && later >= Seconds() && gang.factor <= reserver.factor) return Time::max();
+  const double ceiling = kMostUrgency * gang.factor;
+  double urgency = kMostUrgency * reserver.factor;
   if (gang.key < reserver.key) {
     urgency = 0;
-  } else if (gang.runtime < reserver.runtime) {
-    urgency = Seconds(since - reserver.key.since) / (reserver.runtime - gang.runtime);
+  } else if (pace < other_pace && later / (other_pace - pace) <= urgency) {
+    urgency = later / (other_pace - pace);
+  } else if (gang.factor <= reserver.factor && gang.key.since >= reserver.key.since) {
+    // Of two that are as urgent as can be, the older is ahead.
+    return Time::max();
   }
-  if (urgency > kMostUrgency) return Time::max();
-  return since +
-         std::chrono::ceil<std::chrono::seconds>(gang.runtime *
-                                                 std::max(urgency, gang.is_large ? 0 : kUrgencyToPass)) +
-         std::chrono::seconds(1);
+  urgency = std::max(urgency, gang.is_large ? 0 : kUrgencyToPass);
+  // Nobody waits for that long, and the clock does not reach much further.
+  if (urgency > ceiling || pace * urgency > std::chrono::years(20)) return Time::max();
+  return start + std::chrono::ceil<std::chrono::seconds>(pace * urgency) + std::chrono::seconds(1);
 }
 
 }  // namespace rayberth

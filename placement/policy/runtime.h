@@ -18,6 +18,12 @@ struct Limit {
   Time room_free(Time start) const { return end(start) + lingers; }
 };
 
+// How long a job that declares no limit will run, by the last jobs like it. Nobody is evicted by it.
+struct Guess {
+  std::chrono::seconds mean{};
+  std::chrono::seconds typical{};  // A few long runs raise it less than the mean.
+};
+
 Limit limit_of(const PodState& pod, const Cluster& cluster);
 
 // That of the pending pod that runs longest. A leader that declares none ends with its workers.

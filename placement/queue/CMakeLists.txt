@@ -1,2 +1,2 @@
 add_folder_library(rayberth_queue)
-target_link_libraries(rayberth_queue PUBLIC rayberth_policy PRIVATE Boost::headers)
+target_link_libraries(rayberth_queue PUBLIC rayberth_tenancy PRIVATE Boost::headers)

@@ -74,7 +74,7 @@ void Queue::remove(const std::string& uid) {
 }
 
 void Queue::clear() {
-  Queue empty(*cluster_);
+  Queue empty(*cluster_, *fair_share_, *run_times_);
   empty.callers_ = std::move(callers_);
   empty.revision_ = revision_;
   *this = std::move(empty);
@@ -89,11 +89,12 @@ Gang& Queue::create(GangSpec spec, Time now) {
   entry.key.arrival = UINT64_MAX;
   for (const std::string& uid : entry.members)
     entry.key.arrival = std::min(entry.key.arrival, join(uid).arrival);
-  entry.key.urgency = entry.urgency(sorted_at_);
+
   entry.key.id = ++serial_;
   Gang& gang = gangs_[entry.key.id];
   static_cast<QueueEntry&>(gang) = std::move(entry);
   gang.spec = std::move(spec);
+  weigh(gang);
   for (const std::string& uid : gang.members) pods_.at(uid).gang = &gang;
   enter(gang, gang.spec.obstacle.refusal == Refusal::kNone ? Phase(Waiting()) : Gathering());
 
@@ -155,8 +156,15 @@ void Queue::form_family(const std::string& workload_id, Time now) {
   for (const auto& [key, gang] : family) drop(*gang);
 }
 
+void Queue::count(const Gang& gang, int64_t more) {
+  add_to_count(limits_, gang.limit.declared, more);
+  add_to_count(tenants_, gang.tenant, more);
+  waiting_gpus_[gang.tenant] += more * gang.gpus;
+  if (!tenants_.contains(gang.tenant)) waiting_gpus_.erase(gang.tenant);
+}
+
 void Queue::unlist(const Gang& gang) {
-  if (waiting_.erase(&gang) > 0 && --runtimes_[gang.runtime] == 0) runtimes_.erase(gang.runtime);
+  if (waiting_.erase(&gang) > 0) count(gang, -1);
   granted_.erase(&gang);
   active_.erase(&gang);
   const auto family = families_.find(gang.spec.workload_id);
@@ -182,21 +190,40 @@ void Queue::enter(const Gang& gang, Phase phase) {
   own(gang).phase = std::move(phase);
   (gang.is_granted() ? granted_ : waiting_).insert(&gang);
   if (gang.is_granted()) return;
-  ++runtimes_[gang.runtime];
+  count(gang, 1);
   if (!gang.is_single()) families_[gang.spec.workload_id][gang.spec.key] = &gang;
 }
 
-void Queue::sort(Time now) {
-  // Gangs that all run as long never pass each other.
-  if (runtimes_.size() == 1) return;
-  sorted_at_ = now;
-  for (const Gang* gang : waiting_) own(*gang).key.urgency = gang->urgency(now);
-  for (Gangs* gangs : {&waiting_, &active_}) {
-    if (std::ranges::is_sorted(*gangs, Earlier())) continue;
-    Gangs sorted;
-    while (!gangs->empty()) sorted.insert(sorted.end(), gangs->extract(gangs->begin()));
-    *gangs = std::move(sorted);
+void Queue::weigh(Gang& gang, const Gang* before) const {
+  // A long queue is mostly runs of like jobs.
+  if (before != nullptr && gang.weighs_like(*before)) {
+    static_cast<Weight&>(gang) = static_cast<const Weight&>(*before);
+  } else {
+    const Standing* standing = find_in(standings_, gang.tenant);
+    gang.weigh(run_times_->guess(gang.tenant, {gang.name_key, gang.gpus}),
+               standing == nullptr ? 1 : standing->factor, cluster_->settings().queue);
   }
+  gang.key.urgency = gang.urgency(sorted_at_);
+}
+
+bool Queue::sort(Time now) {
+  const bool had_factors = !std::exchange(standings_, {}).empty();
+  const TenantGpus& running = cluster_->tenants().gpus();
+  const bool is_alone = tenants_.size() == 1 && running.size() == running.count(tenants_.begin()->first);
+  if (!tenants_.empty() && !is_alone && cluster_->settings().fair_share.enabled)
+    standings_ = fair_share_->standings(waiting_gpus_, now);
+  // Gangs that are all weighed alike never pass each other.
+  if (limits_.size() == 1 && standings_.empty() && !had_factors && run_times_->is_empty()) return false;
+  sorted_at_ = now;
+  const Gang* before = nullptr;
+  for (const Gang* gang : waiting_) weigh(own(*gang), std::exchange(before, gang));
+  if (std::ranges::is_sorted(waiting_, Earlier())) return false;
+  auto gangs = waiting_.extract_sequence();
+  // Merging is quick on the runs that are still in order.
+  std::ranges::stable_sort(gangs, Earlier());
+  waiting_.adopt_sequence(boost::container::ordered_unique_range, std::move(gangs));
+  active_ = {active_.begin(), active_.end()};
+  return true;
 }
 
 void Queue::deactivate(const Gang& gang) {

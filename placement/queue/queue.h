@@ -1,7 +1,11 @@
 #pragma once
 
+#include <boost/container/flat_set.hpp>
+
 #include "placement/queue/queued_pod.h"
 #include "placement/queue/waits.h"
+#include "placement/tenancy/fair_share.h"
+#include "placement/tenancy/run_times.h"
 
 namespace rayberth {
 
@@ -14,10 +18,12 @@ class Queue {
   struct Earlier {
     bool operator()(const Gang* a, const Gang* b) const { return a->key < b->key; }
   };
-  using Gangs = std::set<const Gang*, Earlier>;
+  // Flat, since it is walked far more often than changed.
+  using Gangs = boost::container::flat_set<const Gang*, Earlier>;
 
-  // `cluster` must outlive it.
-  explicit Queue(const Cluster& cluster) : cluster_(&cluster), waits_(cluster) {}
+  // All must outlive it.
+  Queue(const Cluster& cluster, const FairShare& fair_share, const RunTimes& run_times)
+      : cluster_(&cluster), fair_share_(&fair_share), run_times_(&run_times), waits_(cluster) {}
 
   // Whether the pod's scheduler will come to us for a node.
   bool serves(const PodNeeds& pod) const {
@@ -61,7 +67,12 @@ class Queue {
   // The gangs that gather or wait, and those that are held or binding.
   const Gangs& waiting() const { return waiting_; }
   const Gangs& granted() const { return granted_; }
-  void sort(Time now);
+  // Of every tenant that has a waiting gang, even one that wants none.
+  const TenantGpus& waiting_gpus() const { return waiting_gpus_; }
+  // Whether tenants' usage has had a part in the order.
+  bool weighs_tenants() const { return !standings_.empty(); }
+  // Weighs the waiting gangs anew, and puts them in order. Says whether that has changed it.
+  bool sort(Time now);
   Time sorted_at() const { return sorted_at_; }
 
   void enter(const Gang& gang, Phase phase);
@@ -93,20 +104,26 @@ class Queue {
   // One workload's waiting gangs, by GangSpec::key.
   using Family = std::map<std::string, const Gang*>;
 
-  Gang& own(const Gang& gang) { return gangs_.at(gang.key.id); }
+  // Every gang is in gangs_, and a lookup is dear.
+  static Gang& own(const Gang& gang) { return const_cast<Gang&>(gang); }
   QueuedPod& join(const std::string& uid);
   Gang& create(GangSpec spec, Time now);
   void form_family(const std::string& workload_id, Time now);
+  // `before`, unless it is null, has just been weighed.
+  void weigh(Gang& gang, const Gang* before = nullptr) const;
+  void count(const Gang& gang, int64_t more);
   void unlist(const Gang& gang);
   void drop(const Gang& gang);
 
   const Cluster* cluster_;
+  const FairShare* fair_share_;
+  const RunTimes* run_times_;
   std::set<std::string> callers_;  // Other scheduler names that filter has been called for.
   std::unordered_map<std::string, QueuedPod> pods_;
   std::unordered_map<uint64_t, Gang> gangs_;
   Gangs waiting_;
   Gangs granted_;
-  Gangs active_;
+  std::set<const Gang*, Earlier> active_;
   std::unordered_map<std::string, Family> families_;
   std::set<std::string> unformed_;
   std::set<std::pair<Time, uint64_t>> alarms_;
@@ -116,7 +133,11 @@ class Queue {
   uint64_t formations_ = 0;
   uint64_t revision_ = 0;
   Time sorted_at_;
-  std::map<std::chrono::seconds, size_t> runtimes_;  // How many waiting gangs have each.
+  std::unordered_map<std::string, Standing> standings_;  // As of then.
+  TenantGpus waiting_gpus_;
+  // These two count waiting gangs.
+  std::unordered_map<std::string, int64_t> tenants_;
+  std::map<std::chrono::seconds, int64_t> limits_;
 };
 
 }  // namespace rayberth

@@ -35,7 +35,7 @@ bool has_lost_its_gang(const Reservation& reservation, const Queue& queue, const
   if (!reservation.evicts()) return !is_all_there(queue.gang_of(reservation.member), queue, now);
   // A round goes on for as long as its member is there, and until it has evicted nothing is lost with it.
   return reservation.stage == Reservation::Stage::kEvicting &&
-         (queue.find(reservation.member) == nullptr ||
+         (member == nullptr || queue.find(reservation.member) == nullptr ||
           cluster.job_of(*member->traits).life(now) == Life::kEnded);
 }
 

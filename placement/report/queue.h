@@ -70,7 +70,11 @@ struct QueuedJob {
   Strings models;
   Strings nodes;
   std::optional<Time> starts_by;
-  std::vector<Blocker> blocked_by;  // The last to end first.
+  std::optional<Time> starts_around;  // A guess, where there is no latest start.
+  std::string tenant;
+  bool is_behind_for_usage = false;  // A job is ahead of it that would not be but for its tenant's usage.
+  std::chrono::seconds expected_runtime{};  // 0 unless it has been learnt.
+  std::vector<Blocker> blocked_by;          // The last to end first.
   bool skipped = false;
   std::optional<NearestMiss> nearest_miss;
   std::vector<IdleGpus> idle;

@@ -59,11 +59,21 @@ struct GpuReport {
   std::map<std::string, Job> running;  // Those that hold GPUs, by ID.
 };
 
+struct TenantReport {
+  std::string name;
+  TenantSettings settings;
+  int64_t gpus = 0;
+  int64_t waiting_gpus = 0;
+  double usage = 0;
+  double share = 0;
+};
+
 struct Report {
   std::vector<QueuedJob> queue;   // In order, and then those that others' gates hold back.
   std::optional<GpuReport> gpus;  // Unless room cannot be told.
   int64_t pods_of_other_schedulers = 0;
   std::vector<JobNotice> notices;
+  std::vector<TenantReport> tenants;  // Those that run or wait, in order of name.
 };
 
 }  // namespace rayberth

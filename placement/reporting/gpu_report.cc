@@ -57,8 +57,7 @@ GpuReport report_gpus(const Snapshot& view, Time now) {
     report.total.add(tallies[i]);
     if (tallies[i].all > 0) count_in_domains(entry.path, tallies[i], report);
     for (const PodEntry* pod : node.pods) {
-      int64_t gpus = 0;
-      for (const Amounts::Other& kind : node.gpus) gpus += pod->second.request().of(kind.name);
+      const int64_t gpus = gpus_on(node, pod->second.request());
       if (gpus == 0) continue;
       entry.running[id_of(*pod, cluster)] += gpus;
       End& end = ends[id_of(*pod, cluster)];

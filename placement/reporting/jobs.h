@@ -25,7 +25,7 @@ inline JobName name_of(const PodEntry& pod, const Cluster& cluster) {
 }
 
 inline Ending ending_of(const End& end) {
-  constexpr std::array kWords = {"eviction", "limit", "overrun", "no_limit", "never"};
+  constexpr std::array kWords = {"eviction", "limit", "overrun", "no_limit", "no_limit", "never"};
   const auto time = end.by == End::By::kLimit || end.by == End::By::kOverrun ? end.time() : std::nullopt;
   return {kWords.at(static_cast<size_t>(end.by)),
           time ? std::optional(*time - std::chrono::seconds(end.lingers)) : time};

@@ -4,15 +4,29 @@
 #include "placement/reporting/jobs.h"
 
 namespace rayberth {
+namespace {
+
+End with_guess(End end, const PodState& pod, const Snapshot& view, Time now) {
+  const auto stay = end.by == End::By::kNoLimit ? view.run_times.early_stay_of(pod, now) : std::nullopt;
+  return stay ? End{End::By::kGuess, second_of(now + *stay)} : end;
+}
+
+// Of a gang that starts then.
+End end_of(const Gang& gang, End start, const Snapshot& view) {
+  if (gang.guess) return {std::max(start.by, End::By::kGuess), start.second + gang.guess->typical.count()};
+  return end_of(gang.limit, start, view.cluster.settings().queue);
+}
+
+}  // namespace
 
 Outlook::Outlook(const Snapshot& view, Time now, int64_t budget)
     : view_(&view),
       now_(now),
       budget_(budget),
       timeline_(view.cluster, now, [&view, now](const PodEntry& pod) {
-        if (!pod.second.pending) return end_of(pod.second, view.cluster, now);
-        return end_of(view.queue.gang_of(pod.first)->limit, {End::By::kLimit, second_of(now)},
-                      view.cluster.settings().queue);
+        if (!pod.second.pending)
+          return with_guess(end_of(pod.second, view.cluster, now), pod.second, view, now);
+        return end_of(*view.queue.gang_of(pod.first), {End::By::kLimit, second_of(now)}, view);
       }) {
   for (const Reservation& reservation : view.reservations.all()) {
     const Gang* gang = view.queue.gang_of(reservation.member);
@@ -25,18 +39,26 @@ Outlook::Outlook(const Snapshot& view, Time now, int64_t budget)
 
 void Outlook::book(const Gang& gang, const NodeState& node, const Amounts& room, const Stays& after) {
   timeline_.book(view_->cluster.entry(gang.members.front()), node, room,
-                 end_of(gang.limit, timeline_.last_end(after), view_->cluster.settings().queue));
+                 end_of(gang, timeline_.last_end(after), *view_));
+}
+
+std::optional<Time> Outlook::guessed_start(const Stays& stays) const {
+  const End last = timeline_.last_end(stays);
+  return last.by == End::By::kGuess ? last.time() : std::nullopt;
 }
 
 Prospect Outlook::follow(const Reservation& reservation) const {
   const Cluster& cluster = view_->cluster;
   Prospect prospect;
   const auto add = [&](const std::string& uid, bool is_victim) {
+    // It may have gone since the last review.
+    if (cluster.pod(uid) == nullptr) return;
     Stay& stay = prospect.in_the_way.emplace_back(timeline_.stay_of(cluster.entry(uid)));
     const PodState& pod = stay.pod->second;
     if (pod.node != nullptr)
-      stay.end = is_victim && !pod.deleting ? End{End::By::kEviction}
-                                            : end_for(pod, reservation.preemptor, cluster, now_);
+      stay.end = is_victim && !pod.deleting
+                     ? End{End::By::kEviction}
+                     : with_guess(end_for(pod, reservation.preemptor, cluster, now_), pod, *view_, now_);
   };
   for (const std::string& uid : reservation.awaited) add(uid, false);
   for (const auto& [uid, cause] : reservation.victims) add(uid, true);
@@ -55,6 +77,7 @@ Prospect Outlook::follow(const Reservation& reservation) const {
            evaluator.appraise(*stay.pod);
   });
   prospect.starts_by = timeline_.latest_start(decisive);
+  prospect.starts_around = guessed_start(decisive);
   return prospect;
 }
 
@@ -70,7 +93,7 @@ std::optional<Prospect> Outlook::prospect_of(const Gang& gang) {
   if (!plan.empty() && timeline_.last_end(in_the_way).by != End::By::kNever) {
     for (const auto& [node, room] : requests_by_node(needs, plan)) book(gang, *node, room, in_the_way);
   }
-  return Prospect{in_the_way, timeline_.latest_start(in_the_way)};
+  return Prospect{in_the_way, timeline_.latest_start(in_the_way), guessed_start(in_the_way)};
 }
 
 void Outlook::add_reserver(const Reservation& reservation, Prospect& prospect) const {

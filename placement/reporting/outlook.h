@@ -7,7 +7,8 @@ namespace rayberth {
 
 struct Prospect {
   Stays in_the_way;
-  std::optional<Time> starts_by;  // If all of those have declared a limit, and keep it.
+  std::optional<Time> starts_by;      // If all of those have declared a limit, and keep it.
+  std::optional<Time> starts_around;  // Else, if there is a guess for each of the others.
 };
 
 // Who is in each waiting job's way. One that reserves has the nodes that the engine chose. Each other, in
@@ -29,6 +30,7 @@ class Outlook {
   std::string_view state_of(const Gang& gang) const;
 
  private:
+  std::optional<Time> guessed_start(const Stays& stays) const;
   Prospect follow(const Reservation& reservation) const;
   void book(const Gang& gang, const NodeState& node, const Amounts& room, const Stays& after);
 

@@ -59,6 +59,7 @@ class QueueWriter {
 
   // Call one of these two for each gang, in order.
   void pass_over(const Gang& gang) {
+    is_behind_for_usage(gang);
     if (is_played_forward(gang)) outlook_.prospect_of(gang);
   }
 
@@ -70,6 +71,8 @@ class QueueWriter {
                              is_judged ? why(gang) : last_word_on(pods));
     job.position = position;
     job.limit = gang.limit.declared;
+    job.expected_runtime = gang.guess.value_or(Guess()).mean;
+    const bool is_behind = is_behind_for_usage(gang);
     job.waited = std::chrono::floor<std::chrono::seconds>(now_ - gang.key.since);
     if (const Time deadline = view_->queue.job_of(gang).last_chance();
         deadline > now_ && deadline != Time::max())
@@ -80,6 +83,7 @@ class QueueWriter {
     job.skipped = job.reason == name_of(Refusal::kNotPlannedYet);
     if (!lacks_room(gang)) return job;
     add_obstacles(gang, job);
+    job.is_behind_for_usage = is_behind;
     job.misses_deadline = misses_deadline(job);
     job.would_evict = outlook_.victims(gang.searches.withheld);
     return job;
@@ -99,6 +103,18 @@ class QueueWriter {
     return known_->tells_room || std::holds_alternative<Gathering>(gang.phase);
   }
 
+  // For each gang, in order.
+  bool is_behind_for_usage(const Gang& gang) {
+    if (gang.key.precedence != Precedence::kNone || gang.key.has_ended || gang.gpus == 0 ||
+        !(gang.is_granted() || lacks_room(gang)))
+      return false;
+    const double own = gang.plain_urgency(now_);
+    double& least_ahead = least_urgency_.try_emplace(gang.key.priority, own).first->second;
+    const bool is_behind = gang.factor < 1 && least_ahead < own;
+    least_ahead = std::min(least_ahead, own);
+    return is_behind;
+  }
+
   bool is_played_forward(const Gang& gang) const {
     return known_->tells_room && lacks_room(gang) && gang.reason.refusal != Refusal::kLargerThanAnyDomain;
   }
@@ -115,6 +131,7 @@ class QueueWriter {
                   .pods = pods.size(),
                   .needs = needs_.text_of(pods),
                   .models = needs_.models_of(pods)};
+    job.tenant = view_->cluster.tenants().of(first.namespace_name);
     for (const PodNeeds* pod : pods) {
       job.gpus += view_->cluster.gpus_in(pod->request);
       job.priority = std::max(job.priority, pod->scheduling.priority);
@@ -190,6 +207,7 @@ class QueueWriter {
     }
     job.blocked_by = outlook_.blockers(prospect.in_the_way);
     job.starts_by = prospect.starts_by;
+    job.starts_around = prospect.starts_around;
   }
 
   const Snapshot* view_;
@@ -199,6 +217,7 @@ class QueueWriter {
   GpuTallies tallies_;
   NeedsWriter needs_;
   Outlook outlook_;
+  std::map<int32_t, double> least_urgency_;  // By priority, of the gangs so far, and before their factors.
   std::map<std::pair<const void*, ReservationSet>, Shortfall> shortfalls_;
 };
 

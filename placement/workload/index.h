@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 
@@ -25,6 +26,13 @@ bool assign(auto& map, const std::string& key, Value value) {
   const bool is_news = added || entry->second != value;
   entry->second = std::move(value);
   return is_news;
+}
+
+// A count that comes to 0 is dropped.
+void add_to_count(auto& counts, const auto& key, int64_t more) {
+  const auto entry = counts.try_emplace(key).first;
+  entry->second += more;
+  if (entry->second == 0) counts.erase(entry);
 }
 
 void unindex(auto& index, const std::string& key, const auto& name) {

@@ -3,6 +3,7 @@
 #include "kube/api/closure.h"
 #include "labels/gpu_rules.h"
 #include "labels/other_schedulers.h"
+#include "placement/workload/name_key.h"
 
 namespace rayberth {
 namespace {
@@ -43,6 +44,8 @@ std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& objec
   needs.grace = decode_seconds(object["spec"]["terminationGracePeriodSeconds"], 30);
   needs.by_kueue = is_managed_by_kueue(pod.meta);
   needs.owner = owner_of(pod.meta);
+  needs.name_key =
+      key_of_name(without_suffix(needs.owner.empty() ? pod.meta.name : pod.meta.controller.name));
 
   needs.uid = pod.meta.uid.empty() ? pod.meta.key() : pod.meta.uid;  // Only a pod from a file has none.
   needs.namespace_name = pod.meta.namespace_name;

@@ -73,8 +73,9 @@ struct PodNeeds : PodShape {
   bool opted_out = false;
 
   std::shared_ptr<const PodAffinity> affinity;  // Null if it has none.
-  uint32_t grace = 0;                           // How many seconds it may take to stop.
-  bool tolerates_closure = false;               // Our own toleration is not among those of its shape.
+  uint32_t name_key = 0;           // Of its owner's name, or else its own. Jobs that share it are alike.
+  uint32_t grace = 0;              // How many seconds it may take to stop.
+  bool tolerates_closure = false;  // Our own toleration is not among those of its shape.
   bool by_kueue = false;
   std::string owner;  // As its users name it, such as `deployment/web`. Empty for a pod that has none.
 

@@ -41,6 +41,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"head_not_bound", "waiting for the RayCluster's head to be bound"},
     {"first_gang_not_bound", "waiting for the group's first gang to be bound"},
     {"job_ended", "its job has ended, and others wait for these nodes"},
+    {"max_gpus", "it would take its tenant beyond maxGpus, or keep an earlier job of that tenant waiting"},
     {"cool_down", "the group is cooling down after a hold that failed"},
     {"hold_limit", "waiting for another gang of this namespace to be bound"},
     {"not_planned_yet", "waiting for its turn to be planned"},
@@ -76,6 +77,7 @@ std::string_view remedy_for(Refusal refusal) {
       {Refusal::kFirstGangNotBound, "Explain a pod of the first gang"},
       {Refusal::kLeaderNotBound, "Explain the head pod"},
       {Refusal::kJobEnded, "Delete the job, or submit it again"},
+      {Refusal::kMaxGpus, "Wait for the tenant's other jobs, ask for fewer GPUs, or have its maxGpus raised"},
       {Refusal::kNoTopologyKey, "Correct the key, or label the nodes"}};
   const auto found = fixed.find(refusal);
   return found == fixed.end() ? "Wait" : found->second;

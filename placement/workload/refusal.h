@@ -39,6 +39,7 @@ enum class Refusal : uint8_t {
   kLeaderNotBound,
   kFirstGangNotBound,
   kJobEnded,
+  kMaxGpus,
   kCoolDown,
   kHoldLimit,
   kNotPlannedYet,

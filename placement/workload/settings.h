@@ -28,6 +28,8 @@ struct QueueSettings {
   // In the order, a shorter limit counts as this.
   std::chrono::seconds min_runtime = std::chrono::minutes(10);
 
+  bool learn_runtimes = true;
+
   // Whether that many pods, which kube-scheduler has tried in vain, are a backlog. About `visible_pods` are
   // kept in view, and some of those are always being replaced.
   bool is_backlog(int64_t refused) const { return refused > visible_pods / 2; }
@@ -47,6 +49,23 @@ struct EvictionSettings {
   }
 };
 
+struct TenantSettings {
+  double weight = 1;
+  std::optional<int64_t> max_gpus;
+};
+
+struct FairShareSettings {
+  bool enabled = true;
+  std::chrono::seconds half_life = std::chrono::hours(72);
+  std::string tenant_label;  // Of namespaces. One that lacks it is a tenant by itself.
+  std::map<std::string, TenantSettings> tenants;
+
+  TenantSettings of(const std::string& tenant) const {
+    const auto found = tenants.find(tenant);
+    return !enabled || found == tenants.end() ? TenantSettings() : found->second;
+  }
+};
+
 struct PlacementSettings {
   enum class Mode : uint8_t { kDecide, kAdvise };
 
@@ -62,6 +81,7 @@ struct PlacementSettings {
   GroupLimits groups;
   QueueSettings queue;
   EvictionSettings eviction;
+  FairShareSettings fair_share;
 
   bool may_evict() const { return mode == Mode::kDecide; }
   std::string sampled_scheduler_name() const { return scheduler_name + "-sampled"; }

@@ -83,6 +83,7 @@ function footerView() {
   const others = report.podsOfOtherSchedulers;
   return [
     report.configuration && `Configuration: ${report.configuration}.`,
+    report.historyProblem && ` ${sentence(report.historyProblem)}`,
     others > 0 && ` Other schedulers have ${counted(others, "pending GPU pod")} outside this queue.`,
   ];
 }

@@ -67,14 +67,42 @@ function modelView(model, view) {
 
 function summaryView(view) {
   return [
-    h("div", { class: "headline" }, h("h1", {}, headline(view).split(/(?<=\.) /).map((text) => [h("span", {}, text), " "])), answerView(view)),
+    h(
+      "div",
+      { class: "headline" },
+      h("h1", {}, headline(view).split(/(?<=\.) /).map((text) => [h("span", {}, text), " "])),
+      answerView(view),
+      tenantsView(view),
+    ),
     h("div", { class: "models" }, view.report.models.map((model) => modelView(model, view))),
   ];
 }
 
+function tenantsView(view) {
+  const tenants = view.report.tenants.filter((tenant) => view.finds(tenant.name));
+  if (view.report.tenants.length < 2 && view.report.tenants.every((tenant) => tenant.maxGpus === null)) return null;
+  const row = (tag, key, cells) => h("tr", { key }, cells.map((cell) => h(tag, {}, cell)));
+  const rowOf = (tenant) =>
+    row("td", tenant.name, [
+      tenant.name,
+      percent(tenant.share),
+      percent(tenant.usage),
+      number(tenant.gpus) + (tenant.maxGpus === null ? "" : ` of at most ${number(tenant.maxGpus)}`),
+      number(tenant.waitingGpus),
+    ]);
+  const over = view.report.tenants.filter((tenant) => tenant.usage > tenant.share).length;
+  return h(
+    "details",
+    { key: "tenants", class: "tenants" },
+    h("summary", {}, `${counted(view.report.tenants.length, "tenant")}, ${number(over)} beyond their share`),
+    h("table", {}, h("thead", {}, row("th", "", ["Tenant", "Share", "Usage", "GPUs", "Waiting GPUs"])), h("tbody", {}, tenants.map(rowOf))),
+  );
+}
+
 function jobView(job, view, tabStop) {
   const { report } = view;
-  const start = job.startsBy && job.state !== "starting" ? `by ${clock(job.startsBy, report)}` : "";
+  const guess = job.startsAround ? `guess: ${clock(job.startsAround, report)}` : "";
+  const start = job.startsBy && job.state !== "starting" ? `by ${clock(job.startsBy, report)}` : guess;
   return h(
     "button",
     { key: job.id, class: "job", "data-job": job.id, "aria-current": job === view.job ? "true" : null, tabindex: job === tabStop ? 0 : -1 },
@@ -187,6 +215,7 @@ function jobDetails(job, view) {
       part(
         "Why it waits",
         h("p", {}, sentence(job.message)),
+        job.behindForUsage && h("p", {}, `Others are ahead because its tenant, ${job.tenant}, uses more than its share.`),
         job.nodes.length > 0 && h("p", {}, `It ${job.state === "evicting" ? "evicts pods on" : "reserves"} ${someOf(job.nodes, 4)}.`),
       ),
     job.blockedBy.length > 0 && part("In its way", blockersView(job, view)),
@@ -201,7 +230,9 @@ function jobDetails(job, view) {
         ["Group", job.group],
         ["Waited", duration(job.waitedSeconds)],
         ["Limit", job.limitSeconds ? duration(job.limitSeconds) : "none declared"],
+        ["Expected", job.expectedSeconds ? `${duration(job.expectedSeconds)}, by past runs` : ""],
         ["Priority", number(job.priority)],
+        ["Tenant", job.tenant],
       ]),
     ),
     commandView(job),

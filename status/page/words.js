@@ -2,6 +2,7 @@
 // A report's values in words.
 
 const number = new Intl.NumberFormat("en").format;
+const percent = new Intl.NumberFormat("en", { style: "percent" }).format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
 const shortKey = (key) => key.slice(key.lastIndexOf("/") + 1);
@@ -54,12 +55,14 @@ const BRIEF_REASONS = {
   larger_than_any_domain: "Can never fit",
   members_missing: "Pods are missing",
   domain_full: "Its domain is full",
+  max_gpus: "Its tenant is at maxGpus",
 };
 
 function briefReason(job) {
   if (job.state === "starting") return "Starts now";
   if (job.state === "reserving") return `Reserves ${counted(job.nodes.length, "node")}`;
   if (job.state === "evicting") return `Evicts on ${counted(job.nodes.length, "node")}`;
+  if (job.behindForUsage) return "Its tenant's usage";
   return BRIEF_REASONS[job.reason] ?? sentence(job.reason.replaceAll("_", " ")).slice(0, -1);
 }
 
@@ -82,6 +85,9 @@ function latestStart(job, report) {
       `Starts by ${clock(job.startsBy, report)}`,
       `In ${duration(secondsUntil(job.startsBy, report))} at the latest, if ${terms}.`,
     ];
+  }
+  if (job.startsAround) {
+    return [`May start around ${clock(job.startsAround, report)}`, "This is a guess, from how long jobs like those in its way have run."];
   }
   if (job.skipped) return ["Not worked out", "It is far down a long queue. rayberth explain looks further ahead."];
   const [last] = job.blockedBy;

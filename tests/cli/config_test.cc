@@ -61,6 +61,12 @@ TEST(Config, AMistakeGetsFileLineAndKey) {
       {"eviction:\n  namespaces: [Team_A]",
        "c.yaml:2: eviction.namespaces[0]: \"Team_A\" is not a namespace's name"},
       {"eviction:\n  protectFor: 30", "c.yaml:2: eviction.protectFor: \"30\" is not a time"},
+      {"fairShare:\n  tenants: {ml: {weight: 0}}",
+       "c.yaml:2: fairShare.tenants.ml.weight: expected a number from 0.001"},
+      {"fairShare:\n  tenants: {ml: {weight: .nan}}", "fairShare.tenants.ml.weight: expected a number"},
+      {"fairShare:\n  tenants: {ml: {maxGPUs: 8}}", "did you mean maxGpus?"},
+      {"fairShare:\n  tenants: {ml team: {}}", "is neither a namespace's name nor a label's value"},
+      {"fairShare:\n  halfLife: 72", "c.yaml:2: fairShare.halfLife: \"72\" is not a time"},
       {"just text", "c.yaml:1: expected a map"},
   };
   for (const auto& [text, message] : cases)

@@ -55,6 +55,44 @@ TEST(SimulateJobs, ABadValueIsNamedByRowAndColumn) {
   }
 }
 
+// Two tenants keep one node busy, each with a short and a long kind of job.
+std::string jobs_of_two_tenants() {
+  std::string text = "arrival_s,duration_s,gpus,Tenant,Name\n";
+  for (int i = 0; i < 400; ++i) {
+    const bool is_long = i % 10 < 2;
+    text += fmt::format("{},{},{},{},{}\n", (i / 20 * 86'400) + (i % 20 * 600), is_long ? 14'400 : 600,
+                        i % 20 < 10 ? 8 : 4, i % 2 == 0 ? "a" : "<b>", is_long ? "train" : "eval");
+  }
+  return text;
+}
+
+TEST(SimulateJobs, LearningShortensWaitsAndEachTenantIsReported) {
+  const TempDir dir;
+  const std::string jobs = jobs_of_two_tenants();
+  const Json report = simulate({"-f", "-", "--nodes", "1", "--svg", dir.path("waits.svg")}, jobs);
+  const Json without = simulate(
+      {"-f", "-", "--nodes", "1", "--config", dir.write("c.yaml", "queue: {learnRuntimes: false}")}, jobs);
+  const Json& ours = report["policies"].at(0);
+  EXPECT_LT(ours["meanWaitHours"].number(), 0.9 * without["policies"].at(0)["meanWaitHours"].number());
+  EXPECT_EQ(ours["tenants"].at(1)["name"].str(), "a");
+  EXPECT_EQ(ours["tenants"].at(1)["jobs"].integer(), 200);
+  EXPECT_GT(report["startsAround"]["withinFactorOfTwoPercent"].number(), 40);
+  EXPECT_THAT(content_of(dir.path("waits.svg")), AllOf(HasSubstr("tenant a"), HasSubstr("&lt;b&gt;")));
+}
+
+TEST(SimulateJobs, ATenantGainsLittleByCheatingAndLosesLittleToAFlood) {
+  const Json cheat = simulate({"-f", "-", "--nodes", "1", "--cheat", "a"}, jobs_of_two_tenants())["cheat"];
+  for (const char* way : {"renamedHours", "shortFirstHours", "splitHours"})
+    EXPECT_GT(cheat[way].number(), 0.85 * cheat["honestHours"].number()) << way;
+  const Json flooded = simulate({"-f", "-", "--nodes", "1", "--flood"}, jobs_of_two_tenants())["policies"];
+  const auto wait_under = [&](size_t policy) {
+    return flooded.at(policy)["tenants"].items().back()["meanWaitHours"].number();
+  };
+  EXPECT_LT(wait_under(0), wait_under(1) / 2);
+  EXPECT_THAT(run_rayberth({"simulate", "--jobs", "--nodes", "2", "-f", "-", "--cheat", "c"}, kJobs),
+              testing::FieldsAre(2, "", HasSubstr("no job is of the tenant \"c\"")));
+}
+
 TEST(FullSimulation, OnTheSampleLargeJobsWaitLessAndUnderstatingIsPunished) {
   const TempDir dir;
   const Json report = simulate({"--nodes", "24", "--understate", "--svg", dir.path("waits.svg")});

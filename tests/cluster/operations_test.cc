@@ -92,6 +92,7 @@ Strings expressions() {
 
 TEST_F(OperationsTest, PrometheusScrapesBothServersAndEveryExpressionHasItsMetrics) {
   plane().create(gpu_node("a", 8));
+  plane().create(gpu_pod("of-a-tenant", 1, "", "spec: {nodeName: a}"));
   Server webhook("webhook", webhook_arguments(plane()));
   Server extender("extender", {"--kubeconfig", plane().file("kubeconfig")});
   webhook.start();

@@ -245,8 +245,8 @@ TEST_F(StatusPageTest, AChosenJobIsMarkedOnTheMapAndFiltersNarrowIt) {
 
 TEST_F(StatusPageTest, ItWorksByKeyboardInTheDarkAndOnAPhone) {
   open_example();
-  // Past the search, two filters, a link and three models.
-  browser_.press(Strings(8, Browser::kTab));
+  // Past the search, two filters, a link, the tenants and three models.
+  browser_.press(Strings(9, Browser::kTab));
   browser_.press({Browser::kDown});
   EXPECT_EQ(browser_.text("#detail h2"), "ranker");
   // Past its blocker and its nearest miss.

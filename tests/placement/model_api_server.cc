@@ -119,6 +119,7 @@ void ModelCluster::list_into(Scheduler& scheduler) const {
 Report ModelCluster::report() const {
   Scheduler fresh(config_);
   list_into(fresh);
+  fresh.apply(HistorySeen{scheduler_->history(now_)}, now_);
   return fresh.report({}, now_);
 }
 

@@ -51,8 +51,10 @@ void ModelCluster::restart() {
   patches_.queue.clear();
   bindings_.queue.clear();
   while (!open_binds_.empty()) answer(open_binds_.begin()->first, false);
+  const History history = scheduler_ ? scheduler_->history(now_) : History();
   scheduler_ = std::make_unique<Scheduler>(config_);
   relist();
+  scheduler_->apply(HistorySeen{history}, now_);
   scheduler_->apply(Leading{true}, now_);
 }
 

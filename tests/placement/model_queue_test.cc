@@ -15,8 +15,16 @@ constexpr int64_t kGpusEach = 4;
 
 class QueueTrial {
  public:
+  // A third of the seeds have fair share, and a third learn run times too.
   explicit QueueTrial(uint64_t seed)
-      : dice_(seed), cluster_(config_of("{queue: {visiblePods: 4}, groups: {holdsPerNamespace: 1}}"), dice_) {
+      : dice_(seed),
+        is_fair_(seed % 3 > 0),
+        learns_(seed % 3 > 1),
+        cluster_(
+            config_of(fmt::format(
+                "{{queue: {{visiblePods: 4}}, groups: {{holdsPerNamespace: 1}}, fairShare: {{enabled: {}}}}}",
+                is_fair_)),
+            dice_) {
     for (int i = 0; i < kNodes; ++i) {
       Node node = make_node(fmt::format("n{}", i), 64'000, 1 << 20, kGpusEach, "");
       node.labels = {{"rack", std::to_string(i / 2)}};
@@ -67,6 +75,7 @@ class QueueTrial {
     int32_t priority = 0;
     int serial = 0;
     Strings uids;
+    std::string weighed_as;  // Jobs that are equal in this are in order of age.
 
     bool is_large() const { return pods * gpus >= kGpusEach; }
     // Wherever the other fits, this one does too.
@@ -74,7 +83,8 @@ class QueueTrial {
       return pods <= other.pods && gpus <= other.gpus && (!in_a_rack || other.in_a_rack);
     }
     bool is_ahead_of(const ModelJob& other) const {
-      return std::pair(-priority, serial) < std::pair(-other.priority, other.serial);
+      return priority == other.priority ? weighed_as == other.weighed_as && serial < other.serial
+                                        : priority > other.priority;
     }
   };
 
@@ -93,6 +103,11 @@ class QueueTrial {
     ModelPod entry = pod_of(name, gpus);
     entry.pod.scheduling.priority = priority;
     entry.pod.namespace_name = dice_.one_of({"one", "one", "other"});
+    if (is_fair_) job.weighed_as = entry.pod.namespace_name;
+    if (learns_) {
+      entry.pod.name_key = 1 + dice_.below(2);
+      job.weighed_as += fmt::format(" {} {}", entry.pod.name_key, job.pods * gpus);
+    }
     if (members > 0) {
       entry.pod.workload_id = name;
       entry.pod.group_name = "main";
@@ -226,6 +241,8 @@ class QueueTrial {
   }
 
   Dice dice_;
+  bool is_fair_;
+  bool learns_;
   ModelCluster cluster_;
   std::map<std::string, ModelJob> jobs_;
   std::set<std::string> reserved_before_;

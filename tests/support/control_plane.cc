@@ -182,6 +182,7 @@ bool ControlPlane::has_event(const std::string& pod_name, const std::string& tex
 void ControlPlane::clear() {
   for (const char* path : {"namespaces/default/pods", "namespaces/default/events", "nodes"})
     remove(fmt::format("/api/v1/{}", path));
+  send("DELETE", kHistoryUrl);
 }
 
 }  // namespace rayberth

@@ -58,9 +58,10 @@ class ControlPlane {
   Strings events_of(const std::string& pod_name);
   // Waits for an Event with this text in it.
   bool has_event(const std::string& pod_name, const std::string& text);
-  // Removes every pod, Event and node.
+  // Removes every pod, Event and node, and the history.
   void clear();
 
+  static constexpr const char* kHistoryUrl = "/api/v1/namespaces/default/configmaps/rayberth-history";
   static std::string pod_url(const std::string& name) { return "/api/v1/namespaces/default/pods/" + name; }
 
  private:

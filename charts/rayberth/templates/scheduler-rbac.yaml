@@ -48,6 +48,9 @@ metadata:
   {{- include "rayberth.metadata" $this | nindent 2 }}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [rayberth-scheduler], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [rayberth-history], verbs: [list, watch, patch]}
+  # To replace that ConfigMap if it is deleted. Kubernetes cannot limit creation by name.
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

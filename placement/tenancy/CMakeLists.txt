@@ -1,0 +1,2 @@
+add_folder_library(rayberth_tenancy)
+target_link_libraries(rayberth_tenancy PUBLIC rayberth_policy)
