@@ -55,6 +55,13 @@ TEST(SimulateJobs, ABadValueIsNamedByRowAndColumn) {
   }
 }
 
+TEST(SimulateJobs, ATenantInTwoLetterCasesIsRefused) {
+  EXPECT_THAT(run_rayberth({"simulate", "--jobs", "-f", "-"},
+                           "arrival_s,duration_s,gpus,tenant\n0,1,1,ml\n0,1,1,ML\n"),
+              testing::FieldsAre(
+                  2, "", HasSubstr("input:3: tenant: \"ML\" differs from \"ml\" only in letter case")));
+}
+
 // Two tenants keep one node busy, each with a short and a long kind of job.
 std::string jobs_of_two_tenants() {
   std::string text = "arrival_s,duration_s,gpus,Tenant,Name\n";

@@ -170,18 +170,24 @@ class QueueTrial {
     std::set<std::string> started;
     std::ranges::copy_if(before, std::inserter(started, started.end()),
                          [&](const std::string& name) { return has_started(name); });
-    // The extender's scores rest on what it has seen, and it plans again as each job is bound. So of several
-    // jobs that start at once, the later can differ.
+    // Guesses change with time alone, and the extender looks at them again only when something happens.
+    if (!learns_) expect_as_foretold(started, foretold, first);
+    for (const std::string& name : started) expect_to_have_passed_nobody(name);
+    cluster_.pass(seconds(30));
+    expect_room_to_be_kept_for_a_purpose();
+    if (!learns_) expect_status_to_know_the_reservations();
+  }
+
+  // The extender's scores rest on what it has seen, and it plans again as each job is bound. So of several
+  // jobs that start at once, the later can differ.
+  void expect_as_foretold(const std::set<std::string>& started, const std::set<std::string>& foretold,
+                          const std::string& first) {
     if (!first.empty()) {
       EXPECT_THAT(started, Contains(first));
     }
     EXPECT_EQ(started.empty(), foretold.empty());
     ++tally()[started == foretold ? "right" : "wrong"];
     tally()["foretold"] += static_cast<int>(foretold.size());
-    for (const std::string& name : started) expect_to_have_passed_nobody(name);
-    cluster_.pass(seconds(30));
-    expect_room_to_be_kept_for_a_purpose();
-    expect_status_to_know_the_reservations();
   }
 
   void expect_to_have_passed_nobody(const std::string& name) {
