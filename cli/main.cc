@@ -153,7 +153,7 @@ void add_explain(CLI::App& app, Action& action) {
       add_command(app, action, "explain", "Say why a pod or a job waits, or where it would go", run_explain);
   command
       ->add_option("TARGET", options->target,
-                   "[NAMESPACE/]NAME, or pod/, raycluster/, rayjob/ or rayservice/NAME")
+                   "[NAMESPACE/]NAME, or KIND/NAME such as pod/p, rayjob/tune or job/train")
       ->required()
       ->expected(1, 2);
   add_source(*command, options->source);

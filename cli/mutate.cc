@@ -43,15 +43,16 @@ Result<int> run_mutate(const MutateOptions& options) {
 
   bool found = false;
   for (const Manifests::Object& object : manifests->objects()) {
-    if (object.kind != "Pod" && !is_ray_kind(object.kind)) continue;
     const auto mutated =
         object.kind == "Pod"
             ? mutate_pod_object(object, *manifests, options.node.empty() ? nullptr : &*node, *config)
-            : mutate_ray_object(object, *config);
+            : (is_ray_kind(object.kind) ? mutate_ray_object : review_templates)(object, *config);
     if (!mutated) return failure(mutated);
     found = found || *mutated;
   }
-  if (!found) fmt::print(stderr, "rayberth: found no Ray object to label; the input is unchanged\n");
+  if (!found)
+    fmt::print(stderr,
+               "rayberth: found no Ray object to label, and no other pod to place; the input is unchanged\n");
   print(manifests->documents(), options.output);
   return 0;
 }

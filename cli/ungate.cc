@@ -12,6 +12,7 @@ Result<int> run_ungate(const UngateOptions& options) {
   Result<> opened = open_nodes(client);
   if (opened && options.revoke) opened = revoke_right(client, "rayberth-close-nodes");
   Result<> resumed = resume_jobs(client, resource_named("RayJob"));
+  if (Result<> others = resume_jobs(client, resource_named("Job")); !others) resumed = std::move(others);
   if (resumed && options.revoke) resumed = revoke_right(client, "rayberth-requeue");
   if (!lifted) return failure(lifted);
   if (!opened) return failure(opened);

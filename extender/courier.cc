@@ -120,6 +120,15 @@ Task<> Courier::annotate() {
   }
 }
 
+Task<Result<>> Courier::set_finalizer(Evict eviction, bool wanted, std::function<bool()> may_be_sent) {
+  if (eviction.failure_finalizer.empty()) co_return Result<>();
+  const ApiClient::PatchMaker make_patch = [&](const Json& read) {
+    return finalizer_patch(read, eviction, wanted);
+  };
+  co_return co_await client_->edit(pod_path(eviction.pod.namespace_name, eviction.pod.name), make_patch,
+                                   may_be_sent);
+}
+
 Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
   const PodRef& pod = eviction.pod;
   ApiRequest request = post(pod_path(pod.namespace_name, pod.name) + "/eviction", eviction_of(eviction));
@@ -128,6 +137,7 @@ Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
     request.may_be_sent = lease_->guard(permit);
     allowed = co_await lease_->confirm(permit);
   }
+  if (allowed) allowed = co_await set_finalizer(eviction, false, request.may_be_sent);
   Result<ApiReply> reply = allowed ? Result<ApiReply>() : failure(allowed);
   if (allowed) reply = co_await client_->send(request);
   // A budget's refusal is a 429 too, and would only be repeated.
@@ -137,8 +147,12 @@ Task<> Courier::evict(Evict eviction, Lease::Permit permit) {
   const bool is_gone = reply && (reply->ok() || reply->status == 404 ||
                                  (reply->status == 409 && reply->body.contains("UID in")));
   EvictResult result{pod.uid, eviction.dry_run};
-  if (!is_gone)
+  if (!is_gone) {
     result.refusal = fmt::format("cannot evict {}/{}: {}", pod.namespace_name, pod.name, describe(reply));
+    const std::function<bool()> always;
+    const Result<> restored = co_await set_finalizer(eviction, true, always);
+    if (!restored) log::warn("cannot give a pod its finalizer back", {{"error", restored.error().message}});
+  }
   report_(std::move(result));
 }
 

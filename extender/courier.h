@@ -30,7 +30,8 @@ class Courier {
   void send(const Warn& warning) { events_.warn(warning.pod, warning.reason, warning.message); }
 
   void send(const JobEvent& event) {
-    events_.record(event.object, event.reason, event.message, event.occasion, event.is_warning);
+    if (!event.object.uid.empty())
+      events_.record(event.object, event.reason, event.message, event.occasion, event.is_warning);
   }
 
   bool is_patching() const { return workers_ > 0; }
@@ -47,6 +48,7 @@ class Courier {
   Task<> vet_and_report(Vet request);
   Task<> find_volumes(PodRef pod);
   Task<> annotate();
+  Task<Result<>> set_finalizer(Evict eviction, bool wanted, std::function<bool()> may_be_sent);
   Task<> evict(Evict eviction, Lease::Permit permit);
   Task<> bind(Bind bind, ApiRequest request, Lease::Permit permit);
 

@@ -1,6 +1,7 @@
 #include "extender/job_writer.h"
 
 #include "extender/protocol/patches.h"
+#include "placement/workload/suspension.h"
 #include "runtime/log.h"
 
 namespace rayberth {
@@ -23,7 +24,7 @@ Task<Result<Resumption::Outcome>> resume_job(ApiClient* client, ObjectRef job,
                                              std::function<bool()> may_be_sent) {
   Resumption end;
   const ApiClient::PatchMaker make_patch = [&](const Json& read) {
-    end = read["metadata"]["uid"].str() == job.uid ? framework_of(job).resume(read) : Resumption();
+    end = read["metadata"]["uid"].str() == job.uid ? resumption_of(framework_of(job), read) : Resumption();
     return end.patch;
   };
   const Result<> done = co_await client->edit(path_of(job), make_patch, may_be_sent);
@@ -35,7 +36,7 @@ Task<> JobWriter::suspend(Suspend request, Lease::Permit permit) {
   const ObjectRef& job = request.job;
   const ApiClient::PatchMaker make_patch = [&](const Json& read) {
     if (read["metadata"]["uid"].str() != job.uid) read.reject("it has been replaced");
-    return framework_of(job).suspend(read, request.requeue, *settings_);
+    return suspension_patch(framework_of(job), read, request.requeue, *settings_);
   };
   ++suspending_;
   Result<> done;
@@ -69,6 +70,7 @@ Task<> JobWriter::resume(ObjectRef job, Lease::Permit permit) {
 }
 
 void JobWriter::send(AnnotateJob change) {
+  if (change.object.uid.empty()) return;
   annotations_.push_back(std::move(change));
   if (annotations_.size() == 1) spawn(client_->io(), annotate());
 }

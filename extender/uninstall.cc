@@ -66,8 +66,8 @@ Result<> resume_jobs(ApiClient& client, const Resource& resource) {
   const auto note = [&](const Json& object) {
     const ObjectMeta meta = decode_meta(object);
     if (meta.annotations.contains(kRequeueStatus))
-      marked.emplace_back(object["apiVersion"].str(), std::string(resource.kind), meta.namespace_name,
-                          meta.name, meta.uid);
+      marked.emplace_back(std::string(resource.group.substr(std::string_view("/apis/").size())),
+                          std::string(resource.kind), meta.namespace_name, meta.name, meta.uid);
   };
   InformerOptions options = options_for(resource);
   options.dispensable = true;

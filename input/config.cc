@@ -112,12 +112,13 @@ void read_runtime(const Json& value, std::chrono::seconds& time) {
 }
 
 void read_placement(const Json& section, PlacementSettings& settings) {
-  section.allow_only({"enabled", "mode", "packByDefault", "gangByDefault", "schedulerName", "gpuResources",
-                      "chargeSeconds"});
+  section.allow_only({"enabled", "mode", "packByDefault", "gangByDefault", "allGpuPods", "schedulerName",
+                      "gpuResources", "chargeSeconds"});
   settings.enabled = section["enabled"].boolean(settings.enabled);
   settings.mode = static_cast<PlacementSettings::Mode>(choice(section["mode"], {"decide", "advise"}));
   settings.pack_by_default = section["packByDefault"].boolean();
   settings.gang_by_default = section["gangByDefault"].boolean();
+  settings.all_gpu_pods = section["allGpuPods"].boolean();
   if (!section["schedulerName"].is_null())
     settings.scheduler_name = checked(section["schedulerName"], is_object_name, "a valid name");
   std::ranges::move(checked_list(section["gpuResources"], is_glob, "a resource name or a glob"),

@@ -82,6 +82,11 @@ Result<int64_t> parse_gang_size(const std::string& text) {
   return fail("{} is not a number of replicas from 1 to {}", quote(text), kLargestGang);
 }
 
+Result<std::string> parse_gang_name(const std::string& text) {
+  if (!trim(text).empty() && is_label_value(trim(text))) return std::string(trim(text));
+  return fail("{} is not a name of at most 63 letters, digits, dashes, dots and underscores", quote(text));
+}
+
 Result<std::chrono::seconds> parse_drain(const std::string& text) {
   const std::chrono::seconds time(parse_integer(trim(text)).value_or(-1));
   if (time.count() >= 0 && time <= kLongestDrain) return time;
@@ -96,7 +101,7 @@ struct Key {
   Result<> (*read)(Text value, Directives& into);
 };
 
-constexpr std::array<Key, 18> kKeys = {{
+constexpr std::array<Key, 19> kKeys = {{
     {"inject", [](Text v, Directives& d) { return store(parse_flag(v), d.inject); }},
     {"copy-pod-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_pod_labels); }},
     {"copy-node-labels", [](Text v, Directives& d) { return store(parse_globs(v), d.copy_node_labels); }},
@@ -120,6 +125,7 @@ constexpr std::array<Key, 18> kKeys = {{
      [](Text v, Directives& d) { return store(parse_topology_key(v), d.group.replica_topology); }},
     {"gang", [](Text v, Directives& d) { return store(parse_flag(v), d.group.gang); }},
     {"gang-size", [](Text v, Directives& d) { return store(parse_gang_size(v), d.group.size); }},
+    {"gang-name", [](Text v, Directives& d) { return store(parse_gang_name(v), d.gang_name); }},
     {"max-runtime", [](Text v, Directives& d) { return store(parse_runtime(v), d.max_runtime); }},
     {"pack", [](Text v, Directives& d) { return store(parse_flag(v), d.pack); }},
     {"drain-seconds", [](Text v, Directives& d) { return store(parse_drain(v), d.drain); }},
@@ -177,7 +183,8 @@ Result<Directives> parse_directives(const StringMap& annotations) {
     if (!is_ours(key)) continue;
     if (key == kAutoscalerLabelsKey || key == kIgnoreChecksKey)
       return fail("annotation {} belongs on the RayCluster, not on a pod template", key);
-    if (key == kRequeueKey) return fail("annotation {} belongs on the RayJob, not on a pod template", key);
+    if (key == kRequeueKey)
+      return fail("annotation {} belongs on the RayJob or Job, not on a pod template", key);
     const Key* known = find_key(key);
     if (known == nullptr) return unknown_key(key);
     if (const auto read = known->read(value, directives); !read)
@@ -191,10 +198,11 @@ Result<Directives> parse_directives(const StringMap& annotations) {
         "one {}; remove one",
         directives.spread_key);
   }
-  if (has_topology || group.size > 0) {
+  if (has_topology || group.size > 0 || !directives.gang_name.empty()) {
     if (value_of(annotations, "rayberth.io/gang") == "false") {
-      return fail(R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
-                  has_topology ? "a topology rule" : "rayberth.io/gang-size");
+      return fail(
+          R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
+          has_topology ? "a topology rule" : (group.size > 0 ? "rayberth.io/gang-size" : kGangNameKey));
     }
     group.gang = true;
   }
@@ -211,7 +219,13 @@ Directives decode_directives(const Json& annotations) {
   return *directives;
 }
 
+bool is_placement_key(const std::string& key) {
+  static constexpr std::array kOthers = {"inject", "copy-pod-labels", "copy-node-labels", "drain-seconds"};
+  return is_ours(key) && !(key.starts_with(kUserPrefix) && has(kOthers, key.substr(kUserPrefix.size())));
+}
+
 Result<> check_cluster_annotation(const std::string& key, const std::string& value) {
+  if (key == kGangNameKey) return fail("{}", kNoGangNameForRay);
   if (!is_ours(key) || key == kIgnoreChecksKey) return {};
   if (has(kClusterRuleKeys, key) || key == kMaxRuntimeKey || key == kMoveAfterKey) {
     const auto alone = parse_directives({{key, value}});

@@ -9,10 +9,14 @@ namespace rayberth {
 
 inline constexpr std::string_view kUserPrefix = "rayberth.io/";
 inline constexpr std::string_view kAutoscalerLabelsKey = "rayberth.io/autoscaler-labels";
+inline constexpr std::string_view kGangNameKey = "rayberth.io/gang-name";
 inline constexpr std::string_view kIgnoreChecksKey = "rayberth.io/ignore-checks";
 inline constexpr std::string_view kMaxRuntimeKey = "rayberth.io/max-runtime";
 inline constexpr std::string_view kMoveAfterKey = "rayberth.io/move-after";
 inline constexpr std::string_view kRequeueKey = "rayberth.io/requeue";
+
+inline constexpr std::string_view kNoGangNameForRay =
+    R"(annotation rayberth.io/gang-name is not for a RayCluster, which starts whole with rayberth.io/gang: "true")";
 
 // What rayberth writes, besides the annotations in kLocationFields.
 inline constexpr std::string_view kStatusPrefix = "status.rayberth.io/";
@@ -71,6 +75,7 @@ struct Directives {
   Strings copy_node_labels;
   NodeRules node;
   GroupRules group;
+  std::string gang_name;  // Pods of one namespace that share it are a gang of `group.size`.
   std::optional<bool> pack;
   std::chrono::seconds max_runtime{};         // 0 where none is declared.
   std::optional<std::chrono::seconds> drain;  // 0 turns the configured default off.
@@ -89,6 +94,10 @@ Result<std::chrono::seconds> parse_runtime(const std::string& text);
 Result<Directives> parse_directives(const StringMap& annotations);
 // The same for a file: throws BadValue at the annotation that is wrong.
 Directives decode_directives(const Json& annotations);
+
+// Whether the key is ours, be it mistyped, and asks for more than Ray's labels or a drain. The chart's
+// registration has the same rule.
+bool is_placement_key(const std::string& key);
 
 // One annotation of a RayCluster itself.
 Result<> check_cluster_annotation(const std::string& key, const std::string& value);

@@ -44,6 +44,33 @@ webhooks:
           object.metadata.annotations.exists(key, key == 'status.rayberth.io/cluster-rules' ||
           key.startsWith('rayberth.io/') &&
           !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels']))
+  # Pods that are not Ray's come here only if they ask to.
+  - name: other-placed-pods.rayberth.io
+    clientConfig:
+      service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/pods}
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    namespaceSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","rayberth"]}]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    objectSelector:
+      matchExpressions:
+        - {key: ray.io/node-type, operator: DoesNotExist}
+    matchConditions:
+      - name: has-not-opted-out
+        expression: object.metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false'
+      - name: is-not-of-its-node
+        expression: >-
+          !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['DaemonSet', 'Node'])
+      - name: has-a-placement-annotation
+        expression: >-
+          has(object.metadata.annotations) &&
+          object.metadata.annotations.exists(key, key.matches('^(?i)rayberth[.]io/') &&
+          !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels',
+          'rayberth.io/drain-seconds']))
   - name: bindings.rayberth.io
     clientConfig:
       service: {namespace: "rayberth", name: rayberth-webhook, path: /mutate/bindings}

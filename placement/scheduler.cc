@@ -185,7 +185,9 @@ void Scheduler::apply(Fact fact, Time now) {
                    sightings_.note_watched(seen.pod.uid);
                    put_pod(std::move(seen.pod), now);
                  },
-                 [&](WorkloadSeen& seen) { tell(cluster_.put_workload(seen.uid, std::move(seen.workload))); },
+                 [&](WorkloadSeen& seen) {
+                   tell(cluster_.put_workload(seen.uid, std::move(seen.workload), std::move(seen.job)));
+                 },
                  [&](ParentJobSeen& seen) { tell(cluster_.put_parent_job(seen.uid, std::move(seen.job))); },
                  [&](const InterruptionSeen& seen) {
                    tell(cluster_.note_interruption(seen.node_name, seen.time, now));
@@ -244,7 +246,7 @@ void Scheduler::dispatch(const ClusterEvents& events, Time now) {
       },
       [&](const WorkloadChanged& workload) {
         queue_.waits().take(workload, now);
-        if (cluster_.workload(workload.id) == nullptr) announcer_.forget(workload.id);
+        announcer_.take(workload);
         std::ranges::for_each(cluster_.pending_pods(workload.id), enqueue);
       },
       [&](const NamespaceChanged& changed) {
@@ -313,7 +315,10 @@ void Scheduler::set_leading(bool leading, Time now) {
 // room before any call is answered.
 void Scheduler::recover(Time now) {
   for (const NodeState* node : cluster_.nodes()) evictor_.commit_drain(plan_drain(*node, config_), now);
-  for (const auto& [id, workload] : cluster_.workloads().all()) queue_.waits().take(WorkloadChanged{id}, now);
+  for (const auto& [id, workload] : cluster_.workloads().all()) {
+    queue_.waits().take(WorkloadChanged{id}, now);
+    announcer_.take(WorkloadChanged{id});
+  }
   std::vector<const PodNeeds*> pods;
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (pod.pending && !pod.deleting && queue_.gang_of(uid) == nullptr) pods.push_back(pod.pending.get());

@@ -141,14 +141,17 @@ const Candidate* Scheduler::preempt_for(const Gang& gang, const PreemptCall& cal
   scorer_.refresh(now);
   auto [chosen, plan, awaits_the_watch] = choose_candidate(
       view_, *CountedPod(cluster_, call.pod), call.candidates, nominator_.preempting_on(uid), now);
+  const auto would_spend_a_retry = [&](const PodEntry* victim) {
+    return !cluster_.workloads().failure_finalizer_of(*victim->second.traits).empty();
+  };
   if (awaits_the_watch) nominator_.wake(uid);
   if (chosen == nullptr) {
     nominator_.wake_at(uid, next_release(cluster_, now));
   } else if (config_.placement.eviction.only_reports) {
     evictor_.withhold(gang, plan, now);
     chosen = nullptr;
-  } else if (!plan.requeued.empty()) {
-    // kube-scheduler would delete the victims before their job is suspended, so the round is ours.
+  } else if (!plan.requeued.empty() || std::ranges::any_of(plan.victims, would_spend_a_retry)) {
+    // kube-scheduler would delete the victims before their jobs are ready for that, so the round is ours.
     if (!has_round && now >= queue_.at(uid).evictions.until) evictor_.commit(gang, plan, now);
     chosen = nullptr;
   }

@@ -4,6 +4,7 @@
 
 #include "placement/actions/give_way.h"
 #include "placement/actions/max_gpus.h"
+#include "placement/binding/round.h"
 #include "placement/queue/wakers.h"
 
 namespace rayberth {
@@ -142,6 +143,10 @@ Turns::Turn Turns::plan(const Gang& gang, bool shares_diagnosis, bool may_be_gra
   }
   if (has_room && !gang.is_single() && probe_->has_doubts(gang)) found = probe_->plan(gang, allocation, now);
   if (found) {
+    if (found->placements.size() > gang.members.size()) {
+      reservations_->put(reserve_for_later(gang, *found, view_->cluster, now), now);
+      ++revision_;
+    }
     announcer_->warn_of_unknown_keys(gang, allocation.request());
     if (!gang.is_single())
       announcer_->warn_of_unknown_spread(found->placements.back().uid, *found->placements.back().node);

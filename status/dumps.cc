@@ -40,7 +40,7 @@ struct Survey {
     if (const std::string& phase = pod["status"]["phase"].str(); phase != "Succeeded" && phase != "Failed") {
       wanted.emplace("Node");
       if (!wanted.contains("RayCluster") && !pod["metadata"]["labels"]["ray.io/node-type"].is_null() &&
-          !decode_pod_needs(pod).workload_id.empty())
+          decode_meta(pod).controller.kind == "RayCluster" && !decode_pod_needs(pod).workload_id.empty())
         wanted.emplace("RayCluster");
     }
     const std::vector<ClaimRef> claims = decode_claim_refs(pod, "");
@@ -61,7 +61,7 @@ struct Survey {
 
 void note_missing_kinds(const Survey& survey, Inventory& inventory) {
   for (const Resource& resource : kResources) {
-    const bool is_wanted = survey.wanted.contains(resource.kind) ||
+    const bool is_wanted = survey.wanted.contains(resource.kind) || resource.is(Resource::kForItsPods) ||
                            (resource.is(Resource::kForTenants) && is_needed(resource, inventory.config()));
     if (is_wanted && !survey.kinds.contains(resource.kind))
       inventory.note_missing(resource, fmt::format("The dumps have no {}", resource.plural));

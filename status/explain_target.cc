@@ -1,5 +1,6 @@
 #include "status/explain_target.h"
 
+#include "placement/workload/batch_job.h"
 #include "status/cluster_reader.h"
 #include "status/dumps.h"
 #include "status/explanation.h"
@@ -20,34 +21,40 @@ using Targets = std::vector<Target>;
 // The objects of a target's kind and name: in its namespace, or in any if it has none.
 using Lookup = std::function<Result<Json::Array>(const Target&)>;
 
-constexpr std::array kKinds = {"Pod", "RayJob", "RayService", "RayCluster"};
+// Those whose objects we can look up. A job of any other kind is known only through its pods.
+constexpr std::array kKinds = {"Pod", "RayJob", "RayService", "RayCluster", "Job"};
 
 // As kubectl spells them.
 std::string kind_called(const std::string& word) {
-  if (word == "po") return "Pod";
-  for (const std::string kind : kKinds) {
-    for (const char* ending : {"", "s", ".ray.io", "s.ray.io"}) {
-      if (lower(word) == lower(kind) + ending) return kind;
-    }
+  static const StringMap short_names = {
+      {"po", "Pod"}, {"lws", "LeaderWorkerSet"}, {"deploy", "Deployment"}, {"sts", "StatefulSet"}};
+  const std::string name = lower(word.substr(0, word.find('.')));
+  // Kubeflow's trainer makes a JobSet of the same name.
+  if (name == "trainjob" || name == "trainjobs") return "JobSet";
+  for (const std::string kind : {"Pod", "RayJob", "RayService", "RayCluster", "Job", "JobSet",
+                                 "LeaderWorkerSet", "Deployment", "StatefulSet", "Gang"}) {
+    if (name == lower(kind) || name == lower(kind) + 's') return kind;
   }
-  return "";
+  return value_of(short_names, name);
 }
 
-// The likeliest first.
+// The likeliest first. A target with no kind is a job of any.
 Result<Targets> parse_target(const Strings& words, const std::string& namespace_name) {
   const std::string text = join(words, "/");
   const Strings parts = split(text, '/');
-  if (parts.empty() || parts.size() > 2 || !is_object_name(parts.back()))
+  const std::string kind = parts.size() == 2 ? kind_called(parts[0]) : "";
+  if (parts.empty() || parts.size() > 2 || !(is_object_name(parts.back()) || kind == "Gang"))
     return fail("{} is not NAME, NAMESPACE/NAME or KIND/NAME", quote(text));
   const std::string& name = parts.back();
-  const std::string kind = parts.size() == 2 ? kind_called(parts[0]) : "";
   if (kind == "Pod") return Targets{{kind, namespace_name, name}};
   // A namespace can be called `raycluster`.
   if (!kind.empty()) return Targets{{kind, namespace_name, name}, {"Pod", parts[0], name}};
-  if (words.size() == 2) return fail("{} is not pod, raycluster, rayjob or rayservice", quote(words[0]));
+  if (words.size() == 2) return Targets{{parts[0], namespace_name, name}};
   Targets targets;
   for (const char* any : kKinds)
     targets.emplace_back(any, parts.size() == 2 ? parts[0] : namespace_name, name);
+  targets.emplace_back("", targets.front().namespace_name, name);
+  if (parts.size() == 2) targets.emplace_back(parts[0], namespace_name, name);
   return targets;
 }
 
@@ -63,10 +70,10 @@ Result<Json> report_on_pod(const Json& object, Inventory* inventory, Time now) {
   });
 }
 
-Result<Json> report_on_clusters(const Target& target, Inventory& inventory, Time now) {
+Result<Json> report_on_workloads(const Target& target, Inventory& inventory, Time now) {
   Strings uids;
   std::optional<JobName> job;
-  for (const auto& [uid, name] : inventory.clusters_of(target.namespace_name, target.job())) {
+  for (const auto& [uid, name] : inventory.workloads_of(target.namespace_name, target.job())) {
     if (job && job->namespace_name != name.namespace_name)
       return fail("several namespaces have a {}; choose one with -n", target.job());
     job = name;
@@ -75,18 +82,18 @@ Result<Json> report_on_clusters(const Target& target, Inventory& inventory, Time
   return job ? report_on_job(inventory, *job, uids, now) : Json();
 }
 
-// For a RayJob or RayService that owns no RayCluster.
+// For a RayJob or RayService that owns no RayCluster, and a Job that the engine has no use for.
 Result<Json> report_on_owner(const Target& target, const Json& object, Inventory& inventory, Time now) {
   const auto facts = decode(object, [](const Json& owner) {
-    return std::tuple(owner["metadata"]["namespace"].str(),
-                      owner["spec"]["clusterSelector"]["ray.io/cluster"].str(),
-                      owner["status"]["jobDeploymentStatus"].str());
+    return std::tuple(
+        owner["metadata"]["namespace"].str(), owner["spec"]["clusterSelector"]["ray.io/cluster"].str(),
+        has_job_finished(owner) ||
+            has(std::array{"Complete", "Failed"}, owner["status"]["jobDeploymentStatus"].str()));
   });
   if (!facts) return failure(facts);
-  const auto& [namespace_name, borrowed, stage] = *facts;
-  const bool finished = stage == "Complete" || stage == "Failed";
+  const auto& [namespace_name, borrowed, finished] = *facts;
   if (!finished && !borrowed.empty())
-    return report_on_clusters({"RayCluster", namespace_name, borrowed}, inventory, now);
+    return report_on_workloads({"RayCluster", namespace_name, borrowed}, inventory, now);
   return with_notices(Json::Object{{"namespace", namespace_name},
                                    {"job", target.job()},
                                    {"verdict", finished ? "finished" : "no_pods"}},
@@ -94,9 +101,15 @@ Result<Json> report_on_owner(const Target& target, const Json& object, Inventory
 }
 
 Result<Json> report_on(const Target& target, const Lookup& look_up, Inventory& inventory, Time now) {
+  for (const std::string& kind :
+       target.kind.empty() ? inventory.kinds_of(target.name) : std::set<std::string>()) {
+    auto report = report_on_workloads({kind, target.namespace_name, target.name}, inventory, now);
+    if (!report || !report->is_null()) return report;
+  }
   if (target.kind != "Pod") {
-    auto report = report_on_clusters(target, inventory, now);
-    if (!report || !report->is_null() || target.kind == "RayCluster") return report;
+    auto report = report_on_workloads(target, inventory, now);
+    if (!report || !report->is_null() || target.kind == "RayCluster" || !has(kKinds, target.kind))
+      return report;
   }
   const auto objects = look_up(target);
   if (!objects) return failure(objects);
@@ -106,7 +119,7 @@ Result<Json> report_on(const Target& target, const Lookup& look_up, Inventory& i
                 quote(target.name));
   }
   if (target.kind == "Pod") return report_on_pod(objects->front(), &inventory, now);
-  if (!inventory.has_all("RayCluster"))
+  if (target.kind != "Job" && !inventory.has_all("RayCluster"))
     return fail("cannot explain {}: {}", target.job(), join(inventory.missing(), "; "));
   return report_on_owner(target, objects->front(), inventory, now);
 }
@@ -119,7 +132,9 @@ Result<Json> report_on_first(const Targets& targets, const Lookup& look_up, Inve
   }
   const Target& first = targets.front();
   return fail("there is no {} {}{} in {}", lower(first.kind), quote(first.name),
-              targets.size() == kKinds.size() ? ", nor a RayCluster, RayJob or RayService of that name," : "",
+              targets.size() > kKinds.size()
+                  ? ", nor a RayCluster, RayJob, RayService or other job of that name,"
+                  : "",
               where);
 }
 
@@ -157,10 +172,11 @@ Result<Json> report_from_cluster(Targets targets, const SourceOptions& options) 
   asio::io_context io;
   ApiClient client(io, *access);
   const Lookup look_up = [&](const Target& target) -> Result<Json::Array> {
-    const std::string path = target.kind == "Pod" ? pod_path(target.namespace_name, target.name)
-                                                  : fmt::format("/apis/ray.io/v1/namespaces/{}/{}s/{}",
-                                                                url_escape(target.namespace_name),
-                                                                lower(target.kind), url_escape(target.name));
+    const std::string path =
+        target.kind == "Pod"
+            ? pod_path(target.namespace_name, target.name)
+            : fmt::format("/apis/{}/namespaces/{}/{}s/{}", target.kind == "Job" ? "batch/v1" : "ray.io/v1",
+                          url_escape(target.namespace_name), lower(target.kind), url_escape(target.name));
     const auto object = run_task(io, client.get(path));
     // A guess may need a right that the user lacks.
     if (!object && &target == &first) return failure(object);

@@ -126,7 +126,11 @@ std::string format_verdict(const Json& report) {
   const std::string& name = report[report["pod"].is_null() ? "job" : "pod"].str();
   if (verdict == "finished") return fmt::format("{} has finished.\n", name);
   if (verdict == "no_pods")
-    return fmt::format("{} has no pods: it is suspended, or KubeRay has not created them.\n", name);
+    return fmt::format(
+        "{} has no pods{}.\n", name,
+        name.starts_with("ray")
+            ? ": it is suspended, or KubeRay has not created them"
+            : " that rayberth places: it is suspended, or they are not created yet or are others'");
   if (verdict == "bound") {
     return report["pod"].is_null() ? fmt::format("{} has no pending pod, and runs on {}.\n", name,
                                                  some_of(report["nodes"].strings(), 6))

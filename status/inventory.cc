@@ -3,6 +3,13 @@
 #include "extender/protocol/objects.h"
 
 namespace rayberth {
+namespace {
+
+std::string kind_in(const std::string& job) {
+  return job.substr(0, job.find('/'));
+}
+
+}  // namespace
 
 Inventory::Inventory(Config config, Origin origin)
     : scheduler_(std::move(config)), origin_(std::move(origin)) {}
@@ -17,7 +24,10 @@ void Inventory::apply(Fact fact) {
 void Inventory::put(std::string_view kind, const Json& object) {
   if (const auto known = kind_named(kind)) {
     has_slices_ |= *known == Kind::kDeviceSlice;
-    apply(seen(kind, object, scheduler_.config()));
+    Fact fact = seen(kind, object, scheduler_.config());
+    if (const auto* pod = std::get_if<PodSeen>(&fact); pod != nullptr && !pod->pod.workload_id.empty())
+      owner_kinds_.insert(kind_in(pod->pod.member ? pod->pod.member->job : pod->pod.owner));
+    apply(std::move(fact));
   } else if (kind == "ConfigMap" && object["metadata"]["name"].str() == kHistoryName) {
     put_history(object);
   } else if (kind == kSchedulerLease.kind && object["metadata"]["name"].str() == "rayberth-scheduler") {
@@ -44,6 +54,7 @@ void Inventory::put_history(const Json& config_map) {
 void Inventory::note_missing(const Resource& resource, const std::string& cause) {
   if (resource.group == kDevicesGroup && (!tells_room_ || (resource.kind != "ResourceSlice" && !has_slices_)))
     return;
+  if (resource.is(Resource::kForItsPods) && !owner_kinds_.contains(lower(resource.kind))) return;
   missing_.push_back(fmt::format("{}, so {}", cause, resource.without));
   incomplete_.insert(resource.kind);
   tells_room_ &= resource.kind != "Node" && resource.kind != "Pod";
@@ -71,16 +82,26 @@ Report Inventory::report(Time now) {
   return scheduler_.report(knowledge(), now);
 }
 
-std::map<std::string, JobName> Inventory::clusters_of(const std::string& namespace_name,
-                                                      const std::string& job) const {
+std::map<std::string, JobName> Inventory::workloads_of(const std::string& namespace_name,
+                                                       const std::string& job) const {
   std::map<std::string, JobName> found;
   for (const auto& [uid, one] : scheduler_.workloads().all()) {
     const bool is_here =
         namespace_name.empty() || one.namespace_name.empty() || one.namespace_name == namespace_name;
-    if (is_here && (one.job == job || lower(one.kind) + '/' + one.name == job))
-      found.emplace(uid, JobName{one.namespace_name, one.name, one.job});
+    if (!is_here || (one.job != job && lower(one.kind) + '/' + one.name != job)) continue;
+    const JobName name{one.namespace_name, one.cluster, one.job};
+    found.emplace(uid, name);
+    for (const std::string& id : scheduler_.workloads().gathered_from(one)) found.emplace(id, name);
   }
   return found;
+}
+
+std::set<std::string> Inventory::kinds_of(const std::string& name) const {
+  std::set<std::string> kinds;
+  for (const auto& [uid, one] : scheduler_.workloads().all()) {
+    if (one.job.ends_with('/' + name)) kinds.insert(kind_in(one.job));
+  }
+  return kinds;
 }
 
 }  // namespace rayberth

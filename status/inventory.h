@@ -57,8 +57,12 @@ class Inventory {
   std::vector<JobNotice> notices(Time now) const { return scheduler_.report_notices(now); }
   // Why no extender seems to be running; empty if one may be.
   std::string extender_problem(Time now) const;
-  // The RayClusters that are, or belong to, a job such as `rayjob/tune`, by UID. An empty namespace is any.
-  std::map<std::string, JobName> clusters_of(const std::string& namespace_name, const std::string& job) const;
+  // The workloads that are, or belong to, a job such as `rayjob/tune`, by ID. An empty namespace is any.
+  std::map<std::string, JobName> workloads_of(const std::string& namespace_name,
+                                              const std::string& job) const;
+
+  // The kinds of the jobs of that name, in lower case.
+  std::set<std::string> kinds_of(const std::string& name) const;
 
   const Origin& origin() const { return origin_; }
   const Strings& missing() const { return missing_; }
@@ -83,6 +87,7 @@ class Inventory {
   std::set<std::string_view> incomplete_;
   bool tells_room_ = true;
   bool has_slices_ = false;
+  std::set<std::string> owner_kinds_;  // Of the pods that are in a workload, in lower case.
   uint64_t revision_ = 0;
   std::optional<Time> lease_ends_;
   std::string history_problem_;

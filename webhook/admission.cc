@@ -15,7 +15,7 @@ constexpr size_t kMostValues = 200'000;
 // A decoded item can take five times the memory of an empty one.
 constexpr size_t kLongestList = 50'000;
 
-// The hook for pods also reads nothing of these.
+// The hook for pods also reads nothing of these, unless it looks for GPUs.
 constexpr auto kUnreadOfPods = [] {
   constexpr auto kMore = std::to_array<std::string_view>(
       {"initContainers", "resources", "userInfo", "options", "resource", "requestResource", "requestKind"});
@@ -53,10 +53,10 @@ AdmissionRequest decode_review(const Json& review) {
 
 }  // namespace
 
-Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind) {
+Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind, bool reads_requests) {
   // No patch of ours reaches into the fields that are skipped.
   JsonOptions options{.max_values = kMostValues, .skipped = kUnreadFields};
-  if (kind == "Pod") options.skipped = kUnreadOfPods;
+  if (kind == "Pod" && !reads_requests) options.skipped = kUnreadOfPods;
   auto review = parse_json(body, options);
   if (!review) return failure(review);
   if (const auto checked = body.size() > kLongestList ? decode(*review, check_lists) : Result<>(); !checked)

@@ -20,7 +20,8 @@ struct Verdict {
 };
 
 // Leaves out bulky fields that the hook for objects of that `kind` does not read.
-Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind = "");
+Result<AdmissionRequest> parse_admission(std::string_view body, std::string_view kind = "",
+                                         bool reads_requests = false);
 // About the bytes of memory that a value takes.
 size_t weight_of(const Json& value);
 std::string encode_admission(const std::string& uid, const Verdict& verdict);

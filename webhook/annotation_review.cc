@@ -26,8 +26,9 @@ bool find_in(const Json& annotations, const std::string& place, const MistakeSin
   const auto message_of = [](const auto& parsed) { return parsed ? "" : parsed.error().message; };
   StringMap sound;
   for (const auto& [key, value] : annotations.members()) {
-    const std::string mistake = place.empty() ? mistake_in_cluster_annotation(key, value.str())
-                                              : message_of(parse_directives({{key, value.str()}}));
+    const std::string mistake = place.empty() || key == kGangNameKey
+                                    ? mistake_in_cluster_annotation(key, value.str())
+                                    : message_of(parse_directives({{key, value.str()}}));
     if (mistake.empty()) {
       sound.emplace(key, value.str());
     } else if (!report(key + '=' + value.str(), mistake, value.line())) {

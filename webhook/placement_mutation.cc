@@ -1,6 +1,7 @@
 #include "webhook/placement_mutation.h"
 
 #include "labels/other_schedulers.h"
+#include "placement/workload/amounts.h"
 #include "webhook/affinity.h"
 #include "webhook/flavor_mutation.h"
 
@@ -51,6 +52,21 @@ void set_gate(Editor& editor, const Pod& pod, bool queues, const PlacementSettin
 
 }  // namespace
 
+bool is_of_the_system(const Pod& pod) {
+  return pod.meta.namespace_name == "kube-system" ||
+         has(std::array{"DaemonSet", "Node"}, pod.meta.controller.kind);
+}
+
+bool is_taken_for_its_gpus(const Json& object, const Pod& pod, const PlacementSettings& settings) {
+  if (!settings.all_gpu_pods || is_of_the_system(pod)) return false;
+  return !object["spec"]["resourceClaims"].items().empty() ||
+         std::ranges::any_of(
+             amounts_of(decode_pod_requests(object)).others, [&](const Amounts::Other& other) {
+               return other.amount > 0 && (matches_any(settings.gpu_resources, other.name) ||
+                                           other.name.starts_with("deviceclass.resource.kubernetes.io/"));
+             });
+}
+
 void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, const OwnerRules& owner,
                       const Config& config) {
   const PlacementSettings& settings = config.placement;
@@ -59,7 +75,9 @@ void mutate_placement(Editor& editor, Pod& pod, const Directives& directives, co
   const bool taken = is_in_another_gang(pod, editor.get({"spec"}));
   if (taken) give_back(editor, pod, settings);
   remove_flavor_rules(editor, pod);
-  if (for_its_cluster || owner.has_limit || directives.has_rules() ||
+  const auto for_its_gpus =
+      decode(editor.document(), [&](const Json& own) { return is_taken_for_its_gpus(own, pod, settings); });
+  if (for_its_cluster || for_its_gpus.value_or(false) || owner.has_limit || directives.has_rules() ||
       directives.pack.value_or(settings.pack_by_default)) {
     const CompiledRules compiled = compile_rules(directives, config.labels);
     add_affinity(editor, pod, compiled);

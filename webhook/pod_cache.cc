@@ -1,7 +1,5 @@
 #include "webhook/pod_cache.h"
 
-#include "kube/api/scheduling.h"
-
 namespace rayberth {
 namespace {
 
@@ -37,11 +35,6 @@ PodCache::PodCache(ApiClient& client, const Config& settings, Listener listener)
 void PodCache::put(const Json& object) {
   const Pod pod = decode_pod(object);
   const std::string key = pod.meta.key();
-  if (has(pod.gates, kGate)) listener_.on_gated({pod.meta.namespace_name, pod.meta.name, pod.meta.uid});
-  refused_.erase(key);
-  if (pod.node_name.empty() && settings_->placement.is_our_scheduler(pod.scheduler_name) &&
-      !decode_progress(object).refusal.empty())
-    refused_.insert(key);
   Entry& entry = pods_[key];
   const bool is_new = entry.uid != pod.meta.uid;
   // The Events of pods that were in order before this process started have been raised already.
@@ -59,7 +52,6 @@ void PodCache::put(const Json& object) {
 
 void PodCache::erase(const std::string& key) {
   pods_.erase(key);
-  refused_.erase(key);
   due_.erase(key);
 }
 

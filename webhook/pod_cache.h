@@ -38,8 +38,7 @@ class PodCache {
 
   struct Listener {
     std::function<void(const Pod&)> on_created;
-    std::function<void(const PodRef&)> on_gated;  // It is seen with our scheduling gate.
-    std::function<void()> on_due;                 // A pod has joined due().
+    std::function<void()> on_due;  // A pod has joined due().
   };
 
   // `settings` must outlive the cache.
@@ -50,8 +49,6 @@ class PodCache {
   // By `namespace/name`. Valid until the next co_await.
   const Entry* find(const std::string& key) const;
   size_t count(const std::function<bool(const Entry&)>& test) const;
-  // How many a scheduler of ours has tried and found no node for.
-  size_t refused() const { return refused_.size(); }
 
   // The keys of the pods that are bound and still open.
   const std::set<std::string>& due() const { return due_; }
@@ -66,7 +63,6 @@ class PodCache {
   Listener listener_;
   std::unordered_map<std::string, Entry> pods_;
   std::set<std::string> due_;
-  std::set<std::string> refused_;
 
   Informer watch_;
 };

@@ -4,14 +4,11 @@
 #include "labels/node_facts.h"
 #include "labels/ray_version.h"
 #include "webhook/drain.h"
-#include "webhook/placement_mutation.h"
+#include "webhook/other_pods.h"
+#include "webhook/status_annotations.h"
 
 namespace rayberth {
 namespace {
-
-Path annotation_path(std::string_view key) {
-  return {"metadata", "annotations", std::string(key)};
-}
 
 // Adds a variable that reads `annotation`, unless the user has set one of that name.
 void ensure_variable(Editor& editor, const Path& env, std::string_view name, std::string_view annotation) {
@@ -96,24 +93,16 @@ StringMap merge_start_labels(Editor& editor, const Path& at, const Pod& pod, con
   return record;
 }
 
-// Whatever else stands under our prefix is stale or forged. It goes in one step, since a pod can bring many.
-void write_status(Editor& editor, const StringMap& present, const StringMap& status) {
-  const auto is_stale = [&](const std::string& key) {
-    return key.starts_with(kStatusPrefix) && !status.contains(key);
-  };
-  if (std::ranges::any_of(present, is_stale, &StringMap::value_type::first)) {
-    Json::Object kept = editor.get({"metadata", "annotations"}).members();
-    std::erase_if(kept, [&](const Json::Member& member) { return is_stale(member.key); });
-    editor.set({"metadata", "annotations"}, std::move(kept));
-  }
-  for (const auto& [key, value] : status) editor.set(annotation_path(key), value);
-}
-
 }  // namespace
 
 Result<std::vector<Notice>> mutate_pod(Editor& editor, Pod pod, const Node* node, const OwnerRules& owner,
                                        const Config& settings) {
-  if (!wants_labels(pod)) return {};
+  if (!wants_labels(pod)) {
+    const auto taken =
+        decode(editor.document(), [&](const Json& own) { return is_taken(own, pod, settings.placement); });
+    if (!taken.value_or(false)) return {};
+    return mutate_other_pod(editor, std::move(pod), owner, settings);
+  }
   const auto directives = parse_directives(pod.meta.annotations);
   if (!directives) return failure(directives);
   if (!directives->copy_pod_labels.empty() && pod.meta.labels.size() > kMostLabelsToGlob)

@@ -6,7 +6,7 @@
 #include "runtime/log.h"
 #include "webhook/affinity.h"
 #include "webhook/cluster_mutation.h"
-#include "webhook/placement_mutation.h"
+#include "webhook/other_pods.h"
 #include "webhook/pod_mutation.h"
 
 namespace rayberth {
@@ -53,12 +53,12 @@ void keep_gpu_labels(const StringMap& offered, Stamp& stamp) {
 }
 
 // Rules go into each of the pod's affinity terms, once for each label that can express them. Throws BadValue.
-void check_affinity(const Json& object, const Pod& pod, const LabelSettings& settings) {
+void check_affinity(const Json& object, const Pod& pod, const Config& config) {
   const Json& terms = object["spec"]["affinity"]["nodeAffinity"]
                             ["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
-  if (terms.items().empty() || !wants_labels(pod)) return;
+  if (terms.items().empty() || !(wants_labels(pod) || is_taken(object, pod, config.placement))) return;
   const CompiledRules rules =
-      compile_rules(parse_directives(pod.meta.annotations).value_or(Directives()), settings);
+      compile_rules(parse_directives(pod.meta.annotations).value_or(Directives()), config.labels);
   size_t weight = weight_of(terms);
   size_t count = terms.items().size();
   for (const std::vector<Term>& choices : rules.conditions) {
@@ -97,16 +97,18 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
                         group_labels_.look_at(cluster);
                     }),
       pods_(client, settings_,
-            {[this](const Pod& pod) { report_unenforced_rules(pod); },
-             [this](const PodRef& pod) {
-               if (!settings_.placement.enabled) repairer_.lift_gate(pod);
-             },
-             [this] { repairer_.wake(); }}),
+            {[this](const Pod& pod) { report_unenforced_rules(pod); }, [this] { repairer_.wake(); }}),
+      pending_(client, settings_.placement,
+               {[this](const Pod& pod) { report_unenforced_rules(pod); },
+                [this](const PodRef& pod) {
+                  if (!settings_.placement.enabled) repairer_.lift_gate(pod);
+                }}),
       repairer_(client, pods_, nodes_, scope_, settings_.labels, metrics) {
   // A pod that was created while we were away is judged by its RayCluster's rules.
   pods_.watch().start_after(ray_clusters_.watch());
   // A pod is repaired as soon as its node is known, and only once.
   nodes_.watch().start_after(slices_.watch());
+  pending_.watch().start_after(ray_clusters_.watch());
   if (scope_.watch() != nullptr) ray_clusters_.watch().start_after(*scope_.watch());
   add_route(server, "pods", "Pod", &Webhook::admit_pod);
   add_route(server, "bindings", "Binding", &Webhook::admit_binding);
@@ -134,7 +136,8 @@ Webhook::Webhook(ApiClient& client, HttpServer& server, Metrics& metrics, Config
 }
 
 std::vector<Informer*> Webhook::watches() {
-  std::vector<Informer*> all = {&slices_.watch(), &nodes_.watch(), &ray_clusters_.watch(), &pods_.watch()};
+  std::vector<Informer*> all = {&slices_.watch(), &nodes_.watch(), &ray_clusters_.watch(), &pods_.watch(),
+                                &pending_.watch()};
   if (scope_.watch() != nullptr) all.push_back(scope_.watch());
   return all;
 }
@@ -182,7 +185,7 @@ Task<HttpResponse> Webhook::review(Route route, std::string_view body) {
 }
 
 HttpResponse Webhook::answer(const Route& route, std::string_view body, Lookups& lookups) {
-  Result<AdmissionRequest> request = parse_admission(body, route.kind);
+  Result<AdmissionRequest> request = parse_admission(body, route.kind, settings_.placement.all_gpu_pods);
   if (!request) return text_response(400, request.error().message);
   Result<Verdict> verdict;
   // A registration that is too wide must not block anything.
@@ -272,8 +275,9 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
   if (request.operation != "CREATE") return verdict;
   Result<Pod> pod = decode(request.object, decode_pod);
   if (!pod) return failure(pod);
+  if (pod->meta.namespace_name.empty()) pod->meta.namespace_name = request.namespace_name;
   const auto bounded =
-      decode(request.object, [&](const Json& object) { check_affinity(object, *pod, settings_.labels); });
+      decode(request.object, [&](const Json& object) { check_affinity(object, *pod, settings_); });
   if (!bounded) return failure(bounded);
   std::optional<OwnerRules> owner = lookups.owner ? lookups.owner : known_owner(*pod, request.namespace_name);
   if (!owner && is_object_name(request.namespace_name) && pod->meta.controller.uid.size() <= kLongestUid) {
@@ -285,7 +289,7 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
   if (lookups.pending()) return verdict;
   if (!owner) owner = assumed_owner_rules(*pod, settings_);
 
-  owner->behind_backlog = settings_.placement.queue.is_backlog(static_cast<int64_t>(pods_.refused()));
+  owner->behind_backlog = settings_.placement.queue.is_backlog(static_cast<int64_t>(pending_.refused()));
   Editor editor(request.object);
   const auto notices = mutate_pod(editor, std::move(*pod), node, *owner, settings_);
   if (notices) {

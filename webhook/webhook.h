@@ -5,6 +5,7 @@
 #include "server/http_server.h"
 #include "webhook/admission.h"
 #include "webhook/group_label_keeper.h"
+#include "webhook/pending_pods.h"
 #include "webhook/ray_cluster_cache.h"
 #include "webhook/repair.h"
 
@@ -83,6 +84,7 @@ class Webhook {
   NodeCache nodes_;
   RayClusterCache ray_clusters_;
   PodCache pods_;
+  PendingPods pending_;
   Repairer repairer_;
 };
 

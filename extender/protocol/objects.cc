@@ -18,8 +18,9 @@ std::optional<Kind> kind_named(std::string_view name) {
   if (name == "ResourceClaim") return Kind::kDeviceClaim;
   if (name == "ResourceClaimTemplate") return Kind::kClaimTemplate;
   for (const Framework& framework : frameworks()) {
+    if (name.empty()) break;
     if (name == framework.workload_kind) return Kind::kWorkload;
-    if (!name.empty() && name == framework.parent_kind) return Kind::kParentJob;
+    if (name == framework.parent_kind) return Kind::kParentJob;
   }
   return std::nullopt;
 }
@@ -37,8 +38,12 @@ Fact seen(std::string_view kind, const Json& object, const Config& config) {
     return NamespaceSeen{key, value_of(decode_meta(object).labels, config.placement.fair_share.tenant_label)};
   if (known == Kind::kBudget) return BudgetSeen{key, decode_budget(object)};
   for (const Framework& framework : frameworks()) {
-    if (kind == framework.workload_kind)
-      return WorkloadSeen{key, framework.decode_workload(object, config.placement)};
+    if (kind == framework.workload_kind) {
+      if (framework.is_of_no_use != nullptr && framework.is_of_no_use(object)) return Gone{known, key};
+      WorkloadSeen workload{key, framework.decode_workload(object, config.placement)};
+      if (kind == framework.parent_kind) workload.job = framework.decode_parent(object, config.placement);
+      return workload;
+    }
     if (kind == framework.parent_kind)
       return ParentJobSeen{key, framework.decode_parent(object, config.placement)};
   }

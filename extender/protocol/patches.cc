@@ -39,6 +39,18 @@ Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin) {
   return patch;
 }
 
+Json finalizer_patch(const Json& pod, const Evict& eviction, bool wanted) {
+  const Pod read = decode_pod(pod);
+  Strings finalizers = pod["metadata"]["finalizers"].strings();
+  if (read.meta.uid != eviction.pod.uid || read.finished || read.meta.deleting ||
+      has(finalizers, eviction.failure_finalizer) == wanted)
+    return {};
+  if (std::erase(finalizers, eviction.failure_finalizer) == 0)
+    finalizers.emplace_back(eviction.failure_finalizer);
+  return Json::Object{{"metadata", Json::Object{{"resourceVersion", read.meta.resource_version},
+                                                {"finalizers", finalizers}}}};
+}
+
 Json eviction_of(const Evict& eviction) {
   Json object = Json::Object{{"apiVersion", "policy/v1"}, {"kind", "Eviction"}};
   object.edit("metadata").edit("name") = eviction.pod.name;

@@ -23,6 +23,10 @@ Json annotation_patch(const std::string& uid, std::string_view key, const std::s
 // A merge patch that adds the zone to the node affinity of this gated pod. Throws BadValue.
 Json zone_patch(const Json& pod, const PodRef& ref, const ZonePin& pin);
 
+// A merge patch that gives this very version of the pod the eviction's finalizer, or takes it off. Null if
+// there is nothing to do, as for a pod whose end its job must count. Throws BadValue.
+Json finalizer_patch(const Json& pod, const Evict& eviction, bool wanted);
+
 // An Eviction that applies to this pod, and to no later one of its name.
 Json eviction_of(const Evict& eviction);
 

@@ -23,7 +23,8 @@ ObjectMeta decode_meta(const Json& object) {
   };
   for (const Json& owner : metadata["ownerReferences"].items()) {
     if (owner["controller"].boolean())
-      meta.controller = {owner["kind"].str(), owner["name"].str(), owner["uid"].str()};
+      meta.controller = {owner["kind"].str(), owner["name"].str(), owner["uid"].str(),
+                         owner["apiVersion"].str()};
   }
   return meta;
 }

@@ -11,6 +11,7 @@ struct Owner {
   std::string kind;
   std::string name;
   std::string uid;
+  std::string api_version;
 };
 
 struct PodRef {

@@ -14,6 +14,7 @@ struct Resource {
     kDispensable = 4,  // An installation whose rights are older than its program goes on without it.
     kBulky = 8,        // It is listed in small pages.
     kForTenants = 16,  // It is read only under fairShare.tenantLabel.
+    kForItsPods = 32,  // It is missed only where some pod belongs to one.
   };
 
   std::string_view kind;
@@ -33,6 +34,7 @@ struct Resource {
 
 inline constexpr std::string_view kDevicesGroup = "/apis/resource.k8s.io/v1";
 inline constexpr unsigned kOfDevices = Resource::kOptional | Resource::kDispensable;
+inline constexpr unsigned kOfOthers = Resource::kDispensable | Resource::kForItsPods;
 inline constexpr unsigned kCustom = Resource::kNamespaced | Resource::kOptional | Resource::kBulky;
 
 // Those that the engine is told of. DeviceClasses say how pods are to be read, and so come before them.
@@ -48,6 +50,10 @@ inline constexpr auto kResources = std::to_array<Resource>({
     {"RayCluster", "rayclusters", "/apis/ray.io/v1", kCustom, "gangs cannot be planned without theirs"},
     {"RayJob", "rayjobs", "/apis/ray.io/v1", kCustom,
      "their limits may be missed, and jobs that have ended taken for live ones"},
+    {"Job", "jobs", "/apis/batch/v1", Resource::kNamespaced | Resource::kBulky | kOfOthers,
+     "their gangs cannot be planned, and their limits may be missed"},
+    {"LeaderWorkerSet", "leaderworkersets", "/apis/leaderworkerset.x-k8s.io/v1", kCustom | kOfOthers,
+     "a leader's workers are taken to be like it"},
     {"PodDisruptionBudget", "poddisruptionbudgets", "/apis/policy/v1", Resource::kNamespaced,
      "pods that they protect may be shown as victims"},
     {"ResourceClaim", "resourceclaims", kDevicesGroup, Resource::kNamespaced | kOfDevices,

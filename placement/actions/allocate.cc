@@ -50,6 +50,7 @@ std::optional<Plan> Allocation::plan_by_verdicts() {
   auto uid = proposal_.uids.begin();
   for (PodSetRequest& set : proposal_.needs.sets) {
     for (PodRequest& member : set.members) {
+      if (uid == proposal_.uids.end()) break;
       const NodeVerdicts& verdicts = view_->queue.at(*uid++).verdicts;
       member.barred.clear();
       std::ranges::set_union(verdicts.refused, verdicts.unoffered, std::back_inserter(member.barred));

@@ -134,6 +134,7 @@ void bar_cleared_nodes(const Snapshot& view, Proposal& proposal) {
   auto uid = proposal.uids.begin();
   for (PodSetRequest& set : proposal.needs.sets) {
     for (PodRequest& member : set.members) {
+      if (uid == proposal.uids.end()) return;
       const NodeVerdicts& known = view.queue.at(*uid++).verdicts;
       Nodes barred = cleared;
       std::erase_if(barred,

@@ -30,13 +30,15 @@ struct Plan {
   std::set<std::string> requeued;                  // The IDs of the workloads whose victims go by a requeue.
 };
 
-// `uids` and `nodes` are in the order of the request's members. The UIDs may be left out.
+// `uids` and `nodes` are in the order of the request's members. The last have no UID if they are
+// yet to be created.
 inline std::vector<Placement> placements_of(const GangRequest& gang, const Strings& uids,
                                             const Nodes& nodes) {
   std::vector<Placement> all;
   for (const PodSetRequest& set : gang.sets) {
     for (const PodRequest& member : set.members)
-      all.emplace_back(uids.empty() ? "" : uids[all.size()], nodes[all.size()], member.pod->request);
+      all.emplace_back(all.size() < uids.size() ? uids[all.size()] : "", nodes[all.size()],
+                       member.pod->request);
   }
   return all;
 }

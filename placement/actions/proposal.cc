@@ -35,6 +35,7 @@ Togetherness whole_of(const Snapshot& view, const std::string& uid, const Uids& 
   const Nodes leaders = placed_in(view, set_key(uid, kLeaderSet), moving).nodes;
   if (!leaders.empty()) whole.leader = leaders.front();
   const Workload* owner = view.cluster.workload(uid);
+  whole.is_cluster = owner != nullptr && !owner->cluster.empty();
   if (owner == nullptr || !owner->rules.has_domain()) return whole;
   whole.rules = owner->rules;
 
@@ -112,6 +113,19 @@ void add_growth(const Snapshot& view, const std::string& uid, GangRequest& needs
   }
 }
 
+// Their pods are taken to have the volumes and the affinity of the gang's own.
+void add_later_sets(const Snapshot& view, const Gang& gang, GangRequest& needs) {
+  const Workload* owner = view.cluster.workload(gang.spec.workload_id);
+  for (const std::string& name : gang.spec.later) {
+    const PodSet* spec = owner == nullptr ? nullptr : owner->set(name);
+    if (spec == nullptr || !spec->comes_later || !spec->shape) continue;
+    const PodShape* pod = shape_of_group(view, set_key(gang.spec.workload_id, name), *spec, needs);
+    PodSetRequest& set = needs.sets.emplace_back(empty_set(name, *pod, {}, needs.whole));
+    set.layout.replicas.assign(spec->size.replicas, {1});
+    set.members.assign(spec->size.replicas, {pod, {}, &view.queue.traits_of(gang)});
+  }
+}
+
 }  // namespace
 
 Draft draft_for(const Snapshot& view, const PodNeeds& pod, const std::vector<Part>& own) {
@@ -157,7 +171,11 @@ Proposal propose(const Snapshot& view, const std::string& workload_id, const std
 }
 
 Proposal propose(const Snapshot& view, const Gang& gang) {
-  if (!gang.is_single()) return propose(view, gang.spec.workload_id, gang.spec.parts);
+  if (!gang.is_single()) {
+    Proposal proposal = propose(view, gang.spec.workload_id, gang.spec.parts);
+    add_later_sets(view, gang, proposal.needs);
+    return proposal;
+  }
   const PodNeeds& pod = view.cluster.pending(gang.members.front());
   Proposal proposal{.draft = draft_for(view, pod, {})};
   proposal.uids = gang.members;

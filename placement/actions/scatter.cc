@@ -12,7 +12,7 @@ Strings replica_keys(const Cluster& cluster, const PodNeeds& pod) {
   };
   add(pod.spread_key);
   const Workload* owner = cluster.workload(pod.workload_id);
-  if (owner != nullptr && owner->lifetime.is_service && pod.pack != true) {
+  if (owner != nullptr && owner->spreads && pod.pack != true) {
     add(kZoneLabel);
     add(kHostLabel);
   }

@@ -54,6 +54,14 @@ void Announcer::tell_of_single(const Gang& gang, Time now) {
            {kWaiting, fmt::format("pod {} waits: {}", pod.name, why_single_waits(gang.reason.refusal).text)});
 }
 
+void Announcer::take(const WorkloadChanged& change) {
+  const Workload* workload = cluster_->workload(change.id);
+  if (workload == nullptr) return void(told_.erase(change.id));
+  if (!workload->misplaced.empty() &&
+      std::exchange(told_[change.id].misplaced, workload->misplaced) != workload->misplaced)
+    effects_->emplace_back(JobEvent{workload->submitted, "RuleNotEnforced", workload->misplaced});
+}
+
 void Announcer::note_bound(const std::string& workload_id, const std::string& uid) {
   const Workload* workload = cluster_->workload(workload_id);
   if (workload == nullptr || !cluster_->pending_pods(workload_id).empty() || told_[workload_id].has_started)

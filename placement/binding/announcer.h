@@ -22,7 +22,7 @@ class Announcer {
   void warn_once(const Gang& gang, std::string_view source, const GangEvent& event);
   // Call it when one of the queue's pods is seen bound.
   void note_bound(const std::string& workload_id, const std::string& uid);
-  void forget(const std::string& workload_id) { told_.erase(workload_id); }
+  void take(const WorkloadChanged& change);
   void clear() { told_.clear(); }
   // These two are for a preference that names a label which no node has. `node` is where the pod goes.
   void warn_of_unknown_keys(const Gang& gang, const GangRequest& needs);
@@ -33,6 +33,7 @@ class Announcer {
   struct Told {
     Time single_waits;
     bool has_started = false;
+    std::string misplaced;
   };
 
   void tell_job(const std::string& uid, const GangEvent& event);

@@ -38,6 +38,7 @@ struct AnswerBind {
 struct Evict {
   PodRef pod;
   bool dry_run = false;
+  std::string_view failure_finalizer;  // To take off first, and to put back if the pod stays.
 };
 
 // Before anyone is evicted for the pending pod: have it tolerate closed nodes, find out where its volumes can
@@ -59,7 +60,7 @@ struct Annotate {
   std::string value;
 };
 
-// The same on a workload or a parent job.
+// The same on a workload or a parent job. Nothing is done for one that has no UID.
 struct AnnotateJob {
   ObjectRef object;
   std::string_view key;
@@ -96,7 +97,7 @@ struct Warn {
   std::string message;
 };
 
-// Raise an Event on the object that a user made.
+// Raise an Event on the object that a user made, if it has a UID.
 struct JobEvent {
   ObjectRef object;
   std::string reason;

@@ -25,7 +25,11 @@ Evictions::Eviction Evictions::eviction_of(const PodEntry& pod, const Grounds& g
 
 void Evictions::evict(const PodEntry& pod, const Grounds& grounds, Strings after) {
   Eviction& eviction = all_[pod.first] = eviction_of(pod, grounds);
-  if (after.empty()) return void(effects_->emplace_back(Evict{ref_to(pod)}));
+  // Else a job would be stopped at the same point for ever.
+  const std::string_view finalizer = grounds.cause == EvictionCause::kOverrun
+                                         ? ""
+                                         : cluster_->workloads().failure_finalizer_of(*pod.second.traits);
+  if (after.empty()) return void(effects_->emplace_back(Evict{ref_to(pod), false, finalizer}));
   effects_->emplace_back(
       Annotate{ref_to(pod), kEvictionStatus, fmt::format("{}: {}", eviction.event.reason, grounds.for_pod)});
   eviction.due = {};

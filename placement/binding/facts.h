@@ -21,6 +21,7 @@ struct PodSeen {
 struct WorkloadSeen {
   std::string uid;
   Workload workload;
+  std::optional<ParentJob> job;  // If it is its own.
 };
 struct ParentJobSeen {
   std::string uid;

@@ -45,6 +45,20 @@ Reservation reservation_for(const Gang& gang, const Plan& plan, const Cluster& c
   return round;
 }
 
+Reservation reserve_for_later(const Gang& gang, Plan& plan, const Cluster& cluster, Time now) {
+  // Only a higher priority passes a job that has begun.
+  constexpr double kUrgency = 1e6;
+  const auto first = plan.placements.begin() + std::ssize(gang.members);
+  Reservation later = reservation_for(gang, {{first, plan.placements.end()}}, cluster, now);
+  plan.placements.erase(first, plan.placements.end());
+  later.member = "later " + later.workload_id;
+  later.set_name = gang.spec.later.front();
+  later.key.urgency = kUrgency;
+  later.vacant_since = now;
+  later.expires = now + cluster.settings().groups.hold_time;
+  return later;
+}
+
 Evictions::Grounds grounds_for(const Reservation& round, const PodEntry& victim, const Cluster& cluster,
                                Time now) {
   const PodState& pod = victim.second;
@@ -75,6 +89,9 @@ Evictions::Grounds grounds_for(const Reservation& round, const PodEntry& victim,
     grounds.for_job += grounds.cause == EvictionCause::kOverrun
                            ? "; it is requeued with a new wait, and that limit no longer counts"
                            : "; it is requeued, and keeps its place";
+  } else if (grounds.cause != EvictionCause::kOverrun &&
+             !cluster.workloads().failure_finalizer_of(*pod.traits).empty()) {
+    grounds.for_job += "; no retry is spent";
   } else if (cluster.job_of(*pod.traits).fails_if_evicted(now)) {
     grounds.for_job += "; it is not requeued, and may fail";
   }

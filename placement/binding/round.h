@@ -13,4 +13,8 @@ Evictions::Grounds grounds_for(const Reservation& round, const PodEntry& victim,
 // Such as "3 pods, to start job ml/train on 2 nodes (a, b)".
 std::string describe_round(const Reservation& round, const Cluster& cluster);
 
+// Takes the pods that are yet to be created out of a plan that is about to be granted, and reserves their
+// room.
+Reservation reserve_for_later(const Gang& gang, Plan& plan, const Cluster& cluster, Time now);
+
 }  // namespace rayberth

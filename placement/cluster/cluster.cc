@@ -4,12 +4,36 @@
 
 namespace rayberth {
 
-ClusterEvents Cluster::put_workload(const std::string& id, Workload workload) {
+ClusterEvents Cluster::put_workload(const std::string& id, Workload workload, std::optional<ParentJob> job) {
   for (const auto& [name, set] : workload.sets) {
     if (Group* group = find_in(groups_, set_key(id, name)))
       group->peak = std::min(group->peak, set.size.replicas * set.size.hosts);
   }
-  return workloads_.put(id, std::move(workload)) ? ClusterEvents{WorkloadChanged{id}} : ClusterEvents();
+  const bool is_news = workloads_.put(id, std::move(workload));
+  ClusterEvents events = job ? put_parent_job(id, std::move(*job)) : ClusterEvents();
+  if (is_news && events.empty()) events = {WorkloadChanged{id}};
+  if (is_news) gather_again(workloads_.gathered_from(*workloads_.find(id)), events);
+  return events;
+}
+
+ClusterEvents Cluster::erase_workload(const std::string& id) {
+  const Workload* old = workloads_.find(id);
+  if (old == nullptr) return {};
+  ClusterEvents events = {WorkloadChanged{id}};
+  if (old->parent_id == id) {
+    workloads_.erase_parent_job(id);
+    events.emplace_back(ParentJobChanged{id});
+  }
+  const std::set<std::string>& learners = workloads_.gathered_from(*old);
+  workloads_.erase_workload(id);
+  gather_again(learners, events);
+  return events;
+}
+
+void Cluster::gather_again(const std::set<std::string>& ids, ClusterEvents& events) {
+  for (const std::string& id : ids) {
+    if (workloads_.gather(id)) events.emplace_back(WorkloadChanged{id});
+  }
 }
 
 ClusterEvents Cluster::events_under(const std::string& parent_id) const {
@@ -35,10 +59,8 @@ ClusterEvents Cluster::erase(Kind kind, const std::string& key) {
   if (kind == Kind::kNode) return erase_node(key);
   if (kind == Kind::kPod) return erase_pod(key);
   if (kind == Kind::kNamespace) return put_namespace(key, "");
-  if (kind == Kind::kWorkload) {
-    workloads_.erase_workload(key);
-    events = {WorkloadChanged{key}};
-  } else if (kind == Kind::kParentJob) {
+  if (kind == Kind::kWorkload) return erase_workload(key);
+  if (kind == Kind::kParentJob) {
     events = events_under(key);
     workloads_.erase_parent_job(key);
   } else if (kind == Kind::kBudget) {

@@ -126,7 +126,8 @@ class Cluster {
   ClusterEvents note_interruption(const std::string& node_name, Time time, Time now);
   // Counts the pod's claims into `pod` as well.
   ClusterEvents put_pod(PodNeeds& pod);
-  ClusterEvents put_workload(const std::string& id, Workload workload);
+  // `job` is for one that is its own parent job.
+  ClusterEvents put_workload(const std::string& id, Workload workload, std::optional<ParentJob> job = {});
   ClusterEvents put_parent_job(const std::string& id, ParentJob job);
   ClusterEvents put_budget(const std::string& uid, Budget budget);
   ClusterEvents put_namespace(const std::string& name, const std::string& tenant);
@@ -218,6 +219,8 @@ class Cluster {
   NodeState& state_of(const std::string& name);
   ClusterEvents erase_node(const std::string& name);
   ClusterEvents erase_pod(const std::string& uid);
+  ClusterEvents erase_workload(const std::string& id);
+  void gather_again(const std::set<std::string>& ids, ClusterEvents& events);
   void set_allocatable(NodeState& state, const ResourceList& listed);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);

@@ -153,6 +153,10 @@ ClusterEvents Cluster::put_pod(PodNeeds& pod) {
       events.emplace_back(PodSettled{pod.uid, pod.workload_id, pod.node_name,
                                      is_new && !pod.node_name.empty(), pod.deleting});
   }
+  if (const std::string& old = known == nullptr ? pod.workload_id : known->traits->workload_id;
+      old != pod.workload_id && workloads_.erase_member(old, pod.uid))
+    events.emplace_back(WorkloadChanged{old});
+  if (pod.member && workloads_.put_member(pod)) events.emplace_back(WorkloadChanged{pod.workload_id});
   store_pod(pod);
   return events;
 }
@@ -163,6 +167,8 @@ ClusterEvents Cluster::erase_pod(const std::string& uid) {
   ClusterEvents events = {
       PodSettled{.uid = uid, .workload_id = known->traits->workload_id, .has_gone = true}};
   if (intruders_.contains(uid)) events.emplace_back(OutlookChanged{});
+  if (const std::string& id = known->traits->workload_id; workloads_.erase_member(id, uid))
+    events.emplace_back(WorkloadChanged{id});
   devices_.erase_pod(uid);
   drop_pod(uid);
   return events;

@@ -33,6 +33,7 @@ int64_t nearness(const NodeState* one, const NodeState* other, const Level& leve
 // Where some pods must or would rather be, together.
 struct Togetherness {
   GroupRules rules;
+  bool is_cluster = false;  // Users know it as one.
   Strings hierarchy;
   Nodes anchors;                      // Where the others that the rules cover are already.
   const NodeState* leader = nullptr;  // Other things being equal, the domain of this node is taken.

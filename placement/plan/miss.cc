@@ -43,7 +43,7 @@ Miss miss_of(const PodSetRequest& set, const Togetherness& whole, const Draft& d
 
 std::string describe(const GangRequest& gang) {
   std::string text = fmt::format("{} pods", gang.size());
-  if (gang.sets.size() > 1) text += kOfTheWholeWorkload;
+  if (gang.sets.size() > 1 && gang.whole.is_cluster) text += kOfTheWholeWorkload;
   const GroupRules rules =
       gang.sets.size() > 1 ? gang.whole.rules : effective_layout(gang.sets[0], gang.whole).rules;
   if (!rules.required_topology.empty()) text += " in one " + rules.required_topology;

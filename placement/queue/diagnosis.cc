@@ -34,7 +34,11 @@ GangShape shape_of(const GangSpec& spec, const Cluster& cluster) {
     shape.sets.emplace_back(pod, "", 1, 1);
     hash_hardware(shape.hardware, pod, cluster);
   }
-  if (const Workload* owner = cluster.workload(spec.workload_id)) shape.whole = owner->rules;
+  if (const Workload* owner = cluster.workload(spec.workload_id)) {
+    shape.whole = owner->rules;
+    shape.is_cluster = !owner->cluster.empty();
+  }
+  if (!spec.later.empty()) shape.scope = spec.key;
   for (const Part& part : spec.parts) {
     const PodNeeds& first = *cluster.pod(part.replicas.front().front())->pending;
     GangShape::Set& set =

@@ -24,6 +24,7 @@ struct GangShape {
   ReservationSet kept_off;  // The reservations that it must respect.
   bool by_kueue = false;
   GroupRules whole;
+  bool is_cluster = false;
   std::vector<Set> sets;
 
   bool operator==(const GangShape&) const = default;

@@ -22,6 +22,8 @@ struct SetCount {
   std::string key;
   std::string name;
   bool leads = false;
+  bool rolls = false;
+  bool comes_later = false;
   GroupRules rules;
   GroupSize size;  // Where pods do not say which replica they are of, each counts as one.
   Reason obstacle;
@@ -35,10 +37,20 @@ struct SetCount {
   uint32_t last_bound_at = 0;
 };
 
+Reason lacking_members(int64_t pods, const std::string& set_name) {
+  return {
+      Refusal::kMembersMissing,
+      fmt::format("{} pods in all{}", pods, set_name.empty() ? "" : ", and group " + set_name + " is short")};
+}
+
 class Formation {
  public:
-  Formation(const std::string& uid, const Cluster& cluster)
-      : uid_(uid), cluster_(&cluster), limits_(&cluster.settings().groups), owner_(cluster.workload(uid)) {
+  Formation(const std::string& uid, const Cluster& cluster, Time now)
+      : uid_(uid),
+        now_(now),
+        cluster_(&cluster),
+        limits_(&cluster.settings().groups),
+        owner_(cluster.workload(uid)) {
     for (const std::string& pod_uid : cluster.pending_pods(uid)) {
       const PodNeeds& pod = *cluster.pod(pod_uid)->pending;
       if (!pod.deleting && pod.other_gates.empty() && cluster.assumed(pod_uid) == nullptr &&
@@ -85,6 +97,8 @@ class Formation {
     SetCount set{.key = std::move(key),
                  .name = spec.leads ? std::string(kLeaderSetTitle) : name,
                  .leads = spec.leads,
+                 .rolls = spec.rolls,
+                 .comes_later = spec.comes_later,
                  .size = spec.size};
     if (auto entry = waiting_.extract(set.key)) set.waiting = std::move(entry.mapped());
     if (spec.shape && !spec.leads) set.rules = spec.shape->group;
@@ -168,7 +182,7 @@ class Formation {
     GangSpec gang{.workload_id = uid_, .key = uid_};
     int64_t pods = 0;
     Pods all;
-    std::string short_group;
+    const SetCount* short_group = nullptr;
     bool held = false;
     for (const SetCount& group : groups) {
       all.insert(all.end(), group.waiting.begin(), group.waiting.end());
@@ -177,18 +191,25 @@ class Formation {
       const int64_t missing = share_of(group) - group.running;
       if (missing <= 0) continue;
       pods += std::min(missing * group.size.hosts, int64_t{INT32_MAX});
-      if (std::ssize(group.ready) < missing && short_group.empty()) short_group = group.name;
+      if (group.comes_later && now_ >= owner_->staged_from) {
+        gang.later.push_back(group.name);
+        continue;
+      }
+      if (std::ssize(group.ready) < missing && short_group == nullptr) short_group = &group;
       add_part(gang, group, 0, missing);
     }
     if (pods > limits_->max_size) gang.obstacle = too_large();
     if (gang.parts.size() > kMostGroupsInAGang)
       gang.obstacle = {Refusal::kUnplannable,
                        fmt::format("more than {} groups, the head's included", kMostGroupsInAGang)};
-    if (gang.obstacle.refusal == Refusal::kNone && !short_group.empty())
-      gang.obstacle = {Refusal::kMembersMissing,
-                       fmt::format("{} pods in all, and group {} is short", pods, short_group)};
+    if (gang.obstacle.refusal == Refusal::kNone && short_group != nullptr)
+      gang.obstacle = lacking_members(pods, short_group->name);
     if (held) gang.obstacle = {Refusal::kFirstGangNotBound};
-    if (gang.obstacle.refusal != Refusal::kNone) return hold_back(uid_, all, gang.obstacle);
+    if (gang.obstacle.refusal != Refusal::kNone) {
+      hold_back(uid_, all, gang.obstacle);
+      if (!gangs_.empty() && now_ < owner_->staged_from) gangs_.back().stands_until = owner_->staged_from;
+      return;
+    }
     if (const PodSet* leader = owner_->set(kLeaderSet);
         leader != nullptr && leader->opted_out && !has_bound_leader())
       gang.obstacle = {Refusal::kLeaderNotBound};
@@ -203,8 +224,7 @@ class Formation {
     const int64_t quorum = group.rules.gang ? quorum_of(group.rules, group.size, owner_->autoscaling) : 1;
     const int64_t missing = quorum - group.running;
     const int64_t ready = std::ssize(group.ready);
-    const Reason lacking{Refusal::kMembersMissing,
-                         fmt::format("{} pods in all", missing > 0 ? quorum * hosts : hosts)};
+    const Reason lacking = lacking_members(missing > 0 ? quorum * hosts : hosts, "");
     if (std::max((quorum * hosts) - group.committed, hosts) > limits_->max_size)
       return hold_back(group.key, group.waiting, too_large());
     if (group.obstacle.refusal != Refusal::kNone) return hold_back(group.key, group.waiting, group.obstacle);
@@ -218,6 +238,8 @@ class Formation {
     const auto add = [&](std::string key, int64_t from, int64_t count) {
       GangSpec& gang = gangs_.emplace_back(uid_, std::move(key));
       if (missing > 0 && group.committed > 0) gang.precedence = precedence_of(group, quorum);
+      // The sets that went first have taken its turn for it.
+      if (group.committed == 0 && owner_->staged_from != Time::max()) gang.precedence = Precedence::kReplaces;
       if (headless) gang.obstacle = {Refusal::kLeaderNotBound};
       add_part(gang, group, from, count);
     };
@@ -232,7 +254,8 @@ class Formation {
     const auto was_left_behind = [&](const PodNeeds* pod) {
       return pod->progress.created <= Time(std::chrono::seconds(group.last_bound_at));
     };
-    if (cluster_->peak_of(group.key) >= quorum * group.size.hosts) return Precedence::kReplaces;
+    if (!group.rolls && cluster_->peak_of(group.key) >= quorum * group.size.hosts)
+      return Precedence::kReplaces;
     return std::ranges::count_if(group.waiting, was_left_behind) + group.committed >=
                    quorum * group.size.hosts
                ? Precedence::kCompletes
@@ -288,6 +311,7 @@ class Formation {
   }
 
   std::string uid_;
+  Time now_;
   const Cluster* cluster_;
 
   const GroupLimits* limits_;
@@ -315,8 +339,8 @@ bool is_ganged(const PodNeeds& pod, const Cluster& cluster) {
   return pod.group.gang || (owner == nullptr ? pod.marked : owner->rules.gang || !owner->bad_rule.empty());
 }
 
-std::vector<GangSpec> form_gangs(const std::string& workload_id, const Cluster& cluster) {
-  return Formation(workload_id, cluster).form();
+std::vector<GangSpec> form_gangs(const std::string& workload_id, const Cluster& cluster, Time now) {
+  return Formation(workload_id, cluster, now).form();
 }
 
 }  // namespace rayberth

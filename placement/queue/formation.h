@@ -22,6 +22,10 @@ struct GangSpec {
   Precedence precedence = Precedence::kNone;
   bool anchored = false;  // Where it may go depends on pods that are placed already.
 
+  Strings
+      later;  // The names of sets that get their pods only once it runs. It starts only with room for them.
+  Time stands_until = Time::max();
+
   Strings members() const;
   bool operator==(const GangSpec&) const = default;
 };
@@ -31,6 +35,6 @@ bool is_ganged(const PodNeeds& pod, const Cluster& cluster);
 
 // Sorts a workload's ganged pods that have no node and are not assumed into gangs, as docs/gangs.md
 // describes.
-std::vector<GangSpec> form_gangs(const std::string& workload_id, const Cluster& cluster);
+std::vector<GangSpec> form_gangs(const std::string& workload_id, const Cluster& cluster, Time now);
 
 }  // namespace rayberth

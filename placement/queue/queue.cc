@@ -94,6 +94,10 @@ Gang& Queue::create(GangSpec spec, Time now) {
   Gang& gang = gangs_[entry.key.id];
   static_cast<QueueEntry&>(gang) = std::move(entry);
   gang.spec = std::move(spec);
+  for (const std::string& name : gang.spec.later) {
+    const PodSet& set = *cluster_->workload(gang.spec.workload_id)->set(name);
+    gang.gpus += set.size.replicas * cluster_->gpus_in(set.shape->request);
+  }
   weigh(gang);
   for (const std::string& uid : gang.members) pods_.at(uid).gang = &gang;
   enter(gang, gang.spec.obstacle.refusal == Refusal::kNone ? Phase(Waiting()) : Gathering());
@@ -131,7 +135,7 @@ void Queue::form_family(const std::string& workload_id, Time now) {
   Family family = families_.contains(workload_id) ? families_.at(workload_id) : Family();
   const auto is_ours = [&](const std::string& uid) { return serves(cluster_->pending(uid)); };
   const std::string scope = fmt::format("formation {}", ++formations_);
-  for (GangSpec& spec : form_gangs(workload_id, *cluster_)) {
+  for (GangSpec& spec : form_gangs(workload_id, *cluster_, now)) {
     if (std::ranges::none_of(spec.members(), is_ours)) continue;
     const auto entry = family.extract(spec.key);
     const Gang* before = entry ? entry.mapped() : nullptr;
@@ -140,6 +144,7 @@ void Queue::form_family(const std::string& workload_id, Time now) {
     if (is_new) {
       gang.shape = shape_of(gang.spec, *cluster_);
       activate(gang);
+      remind(gang, gang.spec.stands_until);
       if (before != nullptr) gang.announced = before->announced;
       if (before != nullptr) drop(*before);
     }
@@ -264,6 +269,11 @@ const Gang* Queue::take_alarm(Time now) {
   if (next_alarm() > now) return nullptr;
   Gang& gang = gangs_.at(alarms_.extract(alarms_.begin()).value().second);
   gang.alarm = Time::max();
+  if (now >= gang.spec.stands_until) {
+    note_changed(gang.spec.workload_id);
+  } else {
+    remind(gang, gang.spec.stands_until);
+  }
   return &gang;
 }
 

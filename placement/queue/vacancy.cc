@@ -12,6 +12,9 @@ constexpr seconds kForNewPods(15);
 // By default Kueue admits a job again after one, two and then four minutes.
 constexpr seconds kForANewAttempt(300);
 
+// For the sets that go first to pull their images and get ready.
+constexpr seconds kForLaterSets = std::chrono::minutes(30);
+
 // How long the job's new pods are waited for. None will come to one that has ended, or that its user has
 // suspended.
 seconds patience_for(const Reservation& reservation, const Cluster& cluster, Time now) {
@@ -21,7 +24,11 @@ seconds patience_for(const Reservation& reservation, const Cluster& cluster, Tim
   const JobState state = parent != nullptr ? parent->state : workload->state;
   if (state == JobState::kSuspended || state == JobState::kFinished) return {};
   if (state != JobState::kLive || workload == nullptr) return kForANewAttempt;
-  return cluster.workloads().job_of(*workload).life(now) == Life::kLive ? kForNewPods : seconds();
+  if (cluster.workloads().job_of(*workload).life(now) != Life::kLive) return {};
+  const PodSet* set = workload->set(reservation.set_name);
+  if (set == nullptr || !set->comes_later) return kForNewPods;
+  // Step by step, so that it ends soon after they have come.
+  return std::min(std::chrono::ceil<seconds>(now - reservation.vacant_since) + kForNewPods, kForLaterSets);
 }
 
 bool is_all_there(const Gang* gang, const Queue& queue, Time now) {

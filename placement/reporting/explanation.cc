@@ -139,7 +139,8 @@ Strings remedies_for_miss(Refusal refusal, const Miss& miss, Proposal proposal) 
   const std::string& key = miss.layout.rules.required_topology;
   Strings remedies;
   if (miss.only_together) {
-    remedies = {fmt::format("{} room on the nodes that the groups and the head compete for", verb)};
+    remedies = {fmt::format("{} room on the nodes that the groups{} compete for", verb,
+                            proposal.needs.whole.is_cluster ? " and the head" : "")};
   } else {
     const std::string group = miss.group.empty() ? "" : "group " + miss.group;
     remedies = {fmt::format("{} room for {} more{}{} in {}", verb, miss.needed - miss.room,
@@ -180,9 +181,9 @@ void suggest_a_limit(const Snapshot& view, const Gang& gang, Time now, Strings& 
 }
 
 // A pod that is gated by someone else, or is being deleted, is in none.
-GangSpec spec_of(const Snapshot& view, const PodNeeds& pod, const Gang* gang) {
+GangSpec spec_of(const Snapshot& view, const PodNeeds& pod, const Gang* gang, Time now) {
   if (gang != nullptr) return gang->spec;
-  for (GangSpec& spec : form_gangs(pod.workload_id, view.cluster)) {
+  for (GangSpec& spec : form_gangs(pod.workload_id, view.cluster, now)) {
     if (has(spec.members(), pod.uid)) return std::move(spec);
   }
   return {.obstacle = {Refusal::kMembersMissing}};
@@ -190,23 +191,23 @@ GangSpec spec_of(const Snapshot& view, const PodNeeds& pod, const Gang* gang) {
 
 void explain_gang(const Snapshot& view, const PodNeeds& pod, const Gang* gang, Time now,
                   Explanation& explanation) {
-  const GangSpec spec = spec_of(view, pod, gang);
+  const GangSpec spec = spec_of(view, pod, gang, now);
   explanation.reason = spec.obstacle;
   if (explanation.reason.refusal != Refusal::kNone) {
     explanation.remedies = {std::string(remedy_for(explanation.reason.refusal))};
     return;
   }
-  Proposal proposal = propose(view, pod.workload_id, spec.parts);
+  Proposal proposal = gang == nullptr ? propose(view, pod.workload_id, spec.parts) : propose(view, *gang);
   heed_reservations(view, gang, proposal.draft, now);
   explanation.gang_size = proposal.uids.size();
-  explanation.whole_cluster = spec.key == pod.workload_id;
+  explanation.whole_cluster = spec.key == pod.workload_id && proposal.needs.whole.is_cluster;
   Nodes plan;
   if (gang != nullptr && gang->is_granted()) {
     for (const std::string& uid : proposal.uids) plan.push_back(view.cluster.assumed(uid)->node);
   } else {
     plan = plan_gang(proposal.needs, proposal.draft, &view.scorer);
   }
-  for (size_t i = 0; i < plan.size(); ++i) {
+  for (size_t i = 0; i < std::min(plan.size(), proposal.uids.size()); ++i) {
     explanation.plan[view.cluster.pending(proposal.uids[i]).name] = plan[i]->node.name;
     if (proposal.uids[i] == pod.uid) explanation.node = plan[i]->node.name;
   }

@@ -20,7 +20,7 @@ inline JobName name_of(const PodEntry& pod, const Cluster& cluster) {
     return {traits.namespace_name, "", (is_stand_in(pod.first) ? "" : "pod/") + pod.second.name};
   const Job job = job_helped_by(traits, cluster);
   return {traits.namespace_name,
-          job.workload() != nullptr ? job.workload()->name : job.name().substr(job.name().find('/') + 1),
+          job.workload() != nullptr ? job.workload()->cluster : std::string(cluster_in(job.name())),
           job.name()};
 }
 

@@ -15,7 +15,7 @@ std::string count_gpus(int64_t gpus) {
 std::optional<JobNotice> notice_on(const std::string& id, const Workload& workload, const Cluster& cluster,
                                    Time now) {
   const Job job = cluster.workloads().job_of(workload);
-  JobNotice notice{{workload.namespace_name, workload.name, workload.job}};
+  JobNotice notice{{workload.namespace_name, workload.cluster, workload.job}};
   const auto say = [&](std::string_view reason, std::string message) {
     notice.reason = reason;
     notice.message = std::move(message);
@@ -43,7 +43,7 @@ std::optional<JobNotice> notice_on(const std::string& id, const Workload& worklo
 
 // A leader notes a workload's wait within seconds. Of other pods, only kube-scheduler leaves a sign.
 std::optional<bool> is_attended(const PodNeeds& pod, const Cluster& cluster) {
-  if (pod.workload_id.empty())
+  if (pod.workload_id.empty() || pod.member)
     return pod.has_our_gate ? std::nullopt : std::optional(!pod.progress.refusal.empty());
   const Workload* workload = cluster.workload(pod.workload_id);
   if (workload == nullptr) return std::nullopt;

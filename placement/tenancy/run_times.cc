@@ -19,6 +19,14 @@ bool is_bound(const PodEntry* pod) {
   return pod->second.node != nullptr;
 }
 
+// The key of the pods that make one run with this one. Empty if it is a run by itself.
+const std::string& group_of(const PodState& pod, const Cluster& cluster) {
+  static const std::string none;
+  const Workload* workload = pod.in_gang ? nullptr : cluster.workload(pod.traits->workload_id);
+  const PodSet* set = workload == nullptr ? nullptr : workload->set(pod.traits->set_name());
+  return set != nullptr && set->rolls ? none : pod.traits->group_key;
+}
+
 }  // namespace
 
 void RunTimes::Sums::add(double seconds) {
@@ -33,7 +41,7 @@ const RunTimes::Known* RunTimes::Tenant::find(SeriesKey key) const {
 }
 
 SeriesKey RunTimes::key_of(const PodState& pod) const {
-  const std::string& group = pod.traits->group_key;
+  const std::string& group = group_of(pod, *cluster_);
   const int64_t pods = group.empty() ? 1 : std::max<int64_t>(cluster_->peak_of(group), 1);
   return {pod.name_key, pods * gpus_on(*pod.node, pod.request())};
 }
@@ -101,7 +109,7 @@ void RunTimes::note_end(const PodState& pod, Time now) {
   const SeriesKey key = key_of(pod);
   if (!cluster_->settings().queue.learn_runtimes || key.name == 0 || key.gpus == 0 || pod.started_at == 0 ||
       !pod.node->leaving.empty() || limit_of(pod, *cluster_).endless ||
-      std::ranges::count_if(cluster_->group(pod.traits->group_key), is_bound) > 1)
+      std::ranges::count_if(cluster_->group(group_of(pod, *cluster_)), is_bound) > 1)
     return;
   // A job that was suspended has not run to its end.
   const Job job = cluster_->job_of(*pod.traits);
@@ -131,7 +139,7 @@ void RunTimes::note_overdue(const PodState& pod, Time now) {
   const Known* series = tenant->find(key);
   const double age = Seconds(now - start_of(pod)).count();
   if (series == nullptr || age <= series->mean()) return;
-  const PodEntries& group = cluster_->group(pod.traits->group_key);
+  const PodEntries& group = cluster_->group(group_of(pod, *cluster_));
   if (!group.empty() && &(*std::ranges::find_if(group, is_bound))->second != &pod) return;
   tenant->series.at(tenant->series.contains(key) ? key : SeriesKey{key.name}).overdue.add(2 * age);
   if (const Record more = record_of(*series, key, age); more.ran > more.guessed)

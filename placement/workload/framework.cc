@@ -1,11 +1,15 @@
 #include "placement/workload/framework.h"
 
+#include "placement/workload/batch_job.h"
+#include "placement/workload/leader_worker_set.h"
+#include "placement/workload/named_gang.h"
+#include "placement/workload/owned_pods.h"
 #include "placement/workload/ray.h"
 
 namespace rayberth {
 
 std::span<const Framework> frameworks() {
-  static constexpr std::array kFrameworks = {kRay};
+  static constexpr std::array kFrameworks = {kRay, kNamedGang, kLeaderWorkerSet, kBatchJob, kOwnedPods};
   return kFrameworks;
 }
 
@@ -15,7 +19,9 @@ const Framework& framework_of(const ObjectRef& parent_job) {
 
 PodNeeds decode_needs(const Json& object, const Pod& pod) {
   auto [needs, rules] = decode_lone_pod(object, pod);
-  for (const Framework& framework : frameworks()) framework.adopt(pod, rules ? &*rules : nullptr, needs);
+  for (const Framework& framework : frameworks()) {
+    if (needs.workload_id.empty()) framework.adopt(pod, rules ? &*rules : nullptr, needs);
+  }
   return std::move(needs);
 }
 

@@ -6,23 +6,22 @@
 
 namespace rayberth {
 
-// An adapter: it tells the engine of one framework's objects. Its functions may throw BadValue.
+// An adapter: it tells the engine of one framework's objects. Its functions may throw BadValue, and are null
+// where it has no such object.
 struct Framework {
-  std::string_view workload_kind;
-  std::string_view parent_kind;  // Empty if it has no ParentJob.
   // Says which workload and set the pod is in, if it is this framework's. `rules` is null where it has none.
-  void (*adopt)(const Pod& pod, const Directives* rules, PodNeeds& needs);
-  Workload (*decode_workload)(const Json& object, const PlacementSettings& settings);
-  ParentJob (*decode_parent)(const Json& object, const PlacementSettings& settings);
-  // The two writes of a requeue, as merge patches that apply only to this very version of the parent job. The
-  // first throws if the job can no longer be requeued, and is null if it has been sent already.
-  Json (*suspend)(const Json& object, const Requeue& requeue, const PlacementSettings& settings);
-  Resumption (*resume)(const Json& object);
+  void (*adopt)(const Pod& pod, const Directives* rules, PodNeeds& needs) = nullptr;
+  std::string_view workload_kind;
+  Workload (*decode_workload)(const Json& object, const PlacementSettings& settings) = nullptr;
+  // Whether the engine is better off not knowing of that workload.
+  bool (*is_of_no_use)(const Json& object) = nullptr;
+  std::string_view parent_kind;  // That of the workload, if one object is both.
+  ParentJob (*decode_parent)(const Json& object, const PlacementSettings& settings) = nullptr;
+  // The name of the workload that the parent job runs now. Empty if that is not known.
+  std::string (*attempt_of)(const Json& object) = nullptr;
 };
 
-// Under this name we write to jobs, and know our own writes again.
-inline constexpr std::string_view kFieldManager = "rayberth-queue";
-
+// The first that adopts a pod has it.
 std::span<const Framework> frameworks();
 // There must be one.
 const Framework& framework_of(const ObjectRef& parent_job);

@@ -50,6 +50,8 @@ inline std::string set_key(const std::string& workload_id, std::string_view set_
   return (workload_id + '/').append(set_name);
 }
 
+struct Member;
+
 // All that the engine knows of a pod.
 struct PodNeeds : PodShape {
   std::string uid;
@@ -79,7 +81,8 @@ struct PodNeeds : PodShape {
   bool by_kueue = false;
   std::string owner;  // As its users name it, such as `deployment/web`. Empty for a pod that has none.
 
-  std::string workload_id;  // Of the object that owns it, as scoped_uid() has it.
+  std::string workload_id;               // As scoped_uid() has it.
+  std::shared_ptr<const Member> member;  // Null unless its workload is known only through its pods.
   bool is_leader = false;
   bool marked = false;  // The webhook found that its workload starts whole.
   std::string group_name;

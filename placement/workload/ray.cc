@@ -65,6 +65,7 @@ Workload decode_ray_cluster(const Json& object, const PlacementSettings& setting
   cluster.created = decode_time(object["metadata"]["creationTimestamp"]);
   cluster.waits = value_of(meta.annotations, kGroupWaitsStatus);
   cluster.job = job_of(meta);
+  cluster.cluster = meta.name;
   // A RayJob's submitter is a Job of the same name.
   if (cluster.job.starts_with("rayjob/")) cluster.helper = cluster.job.substr(std::string_view("ray").size());
   if (meta.controller.kind == "RayJob")
@@ -81,6 +82,7 @@ Workload decode_ray_cluster(const Json& object, const PlacementSettings& setting
   cluster.template_limits = decode_template_limits(spec);
   cluster.lifetime.is_service = meta.controller.kind == "RayService" ||
                                 value_of(meta.labels, "ray.io/originated-from-crd") == "RayService";
+  cluster.spreads = cluster.lifetime.is_service;
   cluster.move_after =
       parse_runtime(value_of(meta.annotations, kMoveAfterKey)).value_or(std::chrono::seconds());
   if (const auto rules = parse_cluster_rules(meta.annotations, settings.gang_by_default)) {

@@ -8,7 +8,11 @@ namespace rayberth {
 void adopt_ray_pod(const Pod& pod, const Directives* rules, PodNeeds& needs);
 Workload decode_ray_cluster(const Json& object, const PlacementSettings& settings);
 
-inline constexpr Framework kRay{"RayCluster",   "RayJob",        adopt_ray_pod, decode_ray_cluster,
-                                decode_ray_job, suspend_ray_job, resume_ray_job};
+inline constexpr Framework kRay{.adopt = adopt_ray_pod,
+                                .workload_kind = "RayCluster",
+                                .decode_workload = decode_ray_cluster,
+                                .parent_kind = "RayJob",
+                                .decode_parent = decode_ray_job,
+                                .attempt_of = cluster_of_ray_job};
 
 }  // namespace rayberth

@@ -73,6 +73,7 @@ struct PlacementSettings {
   Mode mode = Mode::kDecide;
   bool pack_by_default = false;
   bool gang_by_default = false;
+  bool all_gpu_pods = false;  // Whether it sends the GPU pods that have no annotation too.
   std::string scheduler_name = "rayberth";
   Strings gpu_resources = {"nvidia.com/gpu", "nvidia.com/gpu.shared", "nvidia.com/mig-*",
                            "amd.com/gpu",    "google.com/tpu",        "gpu.*/gpu",

@@ -17,6 +17,8 @@ struct PodSet {
   std::optional<PodShape> shape;
   std::vector<ClaimRef> claims;  // Which `shape` does not count.
   bool leads = false;            // The others are of no use without it.
+  bool rolls = false;            // A pod that ends has done its task, so the next is no replacement.
+  bool comes_later = false;      // It has no pod yet, and may get none until the other sets run.
 
   bool operator==(const PodSet&) const = default;
 };
@@ -36,14 +38,16 @@ enum class JobState : uint8_t {
   kFinished,    // Or being deleted.
 };
 
-// An object that owns pods.
+// An object that owns pods, or else pods that belong together, which then have no UID.
 struct Workload : ObjectRef {
   ObjectRef submitted;    // What its user made: itself, or its owner.
   std::string job;        // The same as users name it, such as `rayjob/tune`.
+  std::string cluster;    // Its name, if users know it as a cluster.
   std::string helper;     // Another object whose pods are a part of that job, such as `job/tune`.
   std::string parent_id;  // Of its ParentJob, if it has one.
   GroupRules rules;       // Over all its sets. With `gang`, it starts whole.
   std::string bad_rule;   // What is wrong with those annotations.
+  std::string misplaced;  // An annotation on it that has no effect there.
   Lifetime lifetime;
   TemplateLimits template_limits;
   Time created;
@@ -54,6 +58,9 @@ struct Workload : ObjectRef {
   bool outlives_leader = false;  // Its workers carry on under a new leader.
   bool gets_new_leader = true;
   bool autoscaling = false;
+  bool spreads = false;            // Its replicas are kept apart, so that it outlasts the loss of a node.
+  bool is_partly_done = false;     // Some of its pods have succeeded.
+  Time staged_from = Time::max();  // From then on its gang does not wait for a set that comes later.
   std::chrono::seconds move_after{};
   std::map<std::string, PodSet, std::less<>> sets;  // The leader's is under kLeaderSet, and so comes first.
 
@@ -65,8 +72,8 @@ struct Workload : ObjectRef {
   bool operator==(const Workload&) const = default;
 };
 
-// An object that makes a workload for each attempt, or borrows one, and has the last word on its limit and
-// its end. Numbers are seconds, and 0 where none is given.
+// An object that makes a workload for each attempt, borrows one or is one itself, and has the last word on
+// its limit and its end. Numbers are seconds, and 0 where none is given.
 struct ParentJob : ObjectRef {
   // An edit of these two does not reach the workload.
   uint32_t max_runtime = 0;
@@ -84,6 +91,8 @@ struct ParentJob : ObjectRef {
   std::string borrowed;                 // The name of a workload that it runs on, scoped like a UID.
 
   bool requeues = false;  // We may suspend and resume it, in place of evicting its pods.
+  // Its controller counts no failure of a pod that has lost this finalizer. Empty if we may not take it off.
+  std::string_view failure_finalizer;
   // From our own annotations.
   bool is_marked = false;  // We have suspended it, and not yet resumed it.
   uint32_t overran = 0;    // It was requeued for outliving this limit.
@@ -112,6 +121,12 @@ struct Resumption {
   Outcome outcome = Outcome::kNothing;
   Json patch;  // Null if there is nothing to write.
 };
+
+// Of a name such as `raycluster/tune`. Empty for another kind.
+inline std::string_view cluster_in(std::string_view job) {
+  constexpr std::string_view kKind = "raycluster/";
+  return job.starts_with(kKind) ? job.substr(kKind.size()) : "";
+}
 
 // The fewest replicas with which a set that has these rules of its own is still a gang.
 inline int64_t minimum_replicas(const GroupRules& rules, const GroupSize& size, bool autoscaling,

@@ -3,6 +3,13 @@
 #include "placement/workload/index.h"
 
 namespace rayberth {
+namespace {
+
+std::string scoped_name_of(const ObjectRef& object) {
+  return scoped_uid(object.namespace_name, lower(object.kind) + '/' + object.name);
+}
+
+}  // namespace
 
 Life Job::life(Time now) const {
   if (workload_ != nullptr && workload_->state != JobState::kLive) return Life::kEnded;
@@ -44,14 +51,16 @@ void Workloads::unindex_workload(const std::string& id) {
   const Workload* old = find(id);
   if (old == nullptr) return;
   unindex(children_, old->parent_id, id);
-  unindex(named_, scoped_uid(old->namespace_name, old->name), id);
+  unindex(named_, scoped_uid(old->namespace_name, old->cluster), id);
+  unindex(objects_, scoped_name_of(*old), id);
   unindex(helped_, scoped_uid(old->namespace_name, old->helper), id);
 }
 
 bool Workloads::put(const std::string& id, Workload workload) {
   unindex_workload(id);
   if (!workload.parent_id.empty()) children_[workload.parent_id].insert(id);
-  named_[scoped_uid(workload.namespace_name, workload.name)].insert(id);
+  if (!workload.cluster.empty()) named_[scoped_uid(workload.namespace_name, workload.cluster)].insert(id);
+  if (!gatherings_.contains(id)) objects_[scoped_name_of(workload)].insert(id);
   if (!workload.helper.empty()) helped_[scoped_uid(workload.namespace_name, workload.helper)].insert(id);
   // Our own note is no news.
   if (Workload* old = find_in(workloads_, id)) old->waits = workload.waits;
@@ -72,6 +81,67 @@ bool Workloads::put(const std::string& id, ParentJob job) {
 
 void Workloads::erase_parent_job(const std::string& id) {
   if (const auto old = parents_.extract(id)) unindex(borrowers_, old.mapped().borrowed, id);
+}
+
+void Workloads::strike_off(const std::string& id, Gathering& gathering, const std::string& uid) {
+  const auto old = gathering.by_uid.extract(uid);
+  if (!old) return;
+  const Member& member = *old.mapped()->member;
+  const std::string source = scoped_uid(member.submitted.namespace_name, member.source);
+  add_to_count(gathering.sources, source, -1);
+  if (!gathering.sources.contains(source)) unindex(learners_, source, id);
+  gathering.members.erase(old.mapped());
+}
+
+bool Workloads::put_member(const PodNeeds& pod) {
+  Gathering& gathering = gatherings_[pod.workload_id];
+  if (const Members::iterator* known = find_in(gathering.by_uid, pod.uid);
+      known != nullptr && (*known)->deleting == pod.deleting && *(*known)->member == *pod.member)
+    return false;
+  strike_off(pod.workload_id, gathering, pod.uid);
+  Enrolled entry{pod.deleting, pod.progress.created, pod.uid, pod.member};
+  if (!gathering.members.empty() && *gathering.members.rbegin()->member == *pod.member)
+    entry.member = gathering.members.rbegin()->member;
+  gathering.by_uid[pod.uid] = gathering.members.insert(std::move(entry)).first;
+  const std::string source = scoped_uid(pod.namespace_name, pod.member->source);
+  ++gathering.sources[source];
+  learners_[source].insert(pod.workload_id);
+  return gather(pod.workload_id);
+}
+
+bool Workloads::erase_member(const std::string& id, const std::string& uid) {
+  Gathering* gathering = find_in(gatherings_, id);
+  if (gathering == nullptr) return false;
+  strike_off(id, *gathering, uid);
+  if (!gathering->members.empty()) return gather(id);
+  gatherings_.erase(id);
+  erase_workload(id);
+  return true;
+}
+
+bool Workloads::gather(const std::string& id) {
+  const Members& members = gatherings_.at(id).members;
+  return put(id, members.begin()->member->gather(members, *this));
+}
+
+const std::set<std::string>& Workloads::gathered_from(const Workload& source) const {
+  return entry_of(learners_, scoped_name_of(source));
+}
+
+const std::string* Workloads::id_of_object(const std::string& namespace_name, const std::string& job) const {
+  const std::set<std::string>& ids = entry_of(objects_, scoped_uid(namespace_name, job));
+  return ids.empty() ? nullptr : &*ids.begin();
+}
+
+const Workload* Workloads::source_of(const Member& member) const {
+  const std::string* id = id_of_object(member.submitted.namespace_name, member.source);
+  return id == nullptr ? nullptr : find(*id);
+}
+
+std::string_view Workloads::failure_finalizer_of(const PodTraits& pod) const {
+  const std::string* id = id_of_object(pod.namespace_name, pod.owner);
+  const ParentJob* job = id == nullptr ? nullptr : find_in(parents_, *id);
+  return job == nullptr ? "" : job->failure_finalizer;
 }
 
 const Workload* Workloads::find(const std::string& id) const {
@@ -100,7 +170,7 @@ Job Workloads::job_of(const Workload& workload) const {
   job.parent_ = parent_id.empty() ? nullptr : find_in(parents_, parent_id);
   job.lacks_an_owner_ = has_all_parents_ && !parent_id.empty() && job.parent_ == nullptr;
   job.is_borrowed_ =
-      !borrowers_.empty() && borrowers_.contains(scoped_uid(workload.namespace_name, workload.name));
+      !borrowers_.empty() && borrowers_.contains(scoped_uid(workload.namespace_name, workload.cluster));
   return job;
 }
 

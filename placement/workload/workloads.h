@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "placement/workload/workload.h"
+#include "placement/workload/member.h"
 
 namespace rayberth {
 
@@ -53,6 +53,16 @@ class Workloads {
   bool put(const std::string& id, ParentJob job);
   void erase_workload(const std::string& id);
   void erase_parent_job(const std::string& id);
+  // For a workload that is gathered from its pods, and ends with the last of them.
+  bool put_member(const PodNeeds& pod);
+  bool erase_member(const std::string& id, const std::string& uid);
+  bool gather(const std::string& id);
+  // The IDs of those that learn from this object. Gather them again once it has changed or gone.
+  const std::set<std::string>& gathered_from(const Workload& source) const;
+  // Null if it is not known.
+  const Workload* source_of(const Member& member) const;
+  // To take off the pod before it is evicted, so that its job spends no retry. Empty for none.
+  std::string_view failure_finalizer_of(const PodTraits& pod) const;
   // From then on, an owner that is not here does not exist. A dump may simply leave them out.
   void note_all_workloads_seen() { has_all_workloads_ = true; }
   void note_all_parent_jobs_seen() { has_all_parents_ = true; }
@@ -71,7 +81,15 @@ class Workloads {
  private:
   using Index = std::unordered_map<std::string, std::set<std::string>>;
 
+  struct Gathering {
+    Members members;
+    std::unordered_map<std::string, Members::iterator> by_uid;
+    std::map<std::string, int64_t> sources;  // By scoped name, these count members.
+  };
+
   void unindex_workload(const std::string& id);
+  void strike_off(const std::string& id, Gathering& gathering, const std::string& uid);
+  const std::string* id_of_object(const std::string& namespace_name, const std::string& job) const;
 
   std::unordered_map<std::string, Workload> workloads_;
   std::unordered_map<std::string, ParentJob> parents_;
@@ -79,6 +97,9 @@ class Workloads {
   Index named_;     // These three are by scoped name.
   Index helped_;
   Index borrowers_;
+  std::unordered_map<std::string, Gathering> gatherings_;
+  Index objects_;  // These two are by scoped `kind/name`.
+  Index learners_;
 
   bool has_all_workloads_ = false;
   bool has_all_parents_ = false;

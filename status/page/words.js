@@ -15,8 +15,15 @@ const shortName = (name) => {
 const someOf = (names, most) =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most)} more` : "");
 
-const KINDS = { rayjob: "RayJob", rayservice: "RayService", raycluster: "RayCluster", pod: "Pod", resourceclaim: "ResourceClaim" };
-const kindOf = (job) => KINDS[job.job.split("/")[0]];
+const KINDS = new Map(
+  ["RayJob", "RayService", "RayCluster", "ResourceClaim", "JobSet", "LeaderWorkerSet", "StatefulSet", "PyTorchJob"].map(
+    (kind) => [kind.toLowerCase(), kind],
+  ),
+);
+const kindOf = (job) => {
+  const kind = job.job.split("/")[0];
+  return KINDS.get(kind) ?? kind.charAt(0).toUpperCase() + kind.slice(1);
+};
 
 const GPU_STATES = ["used", "reserved", "free", "leaving", "cordoned"];
 const statesOf = (counts) =>

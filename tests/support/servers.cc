@@ -66,8 +66,8 @@ void unregister_webhook(ControlPlane& plane) {
   });
 }
 
-void register_webhook(ControlPlane& plane, const Server& webhook) {
-  Json registration = load(source_path("manifests/webhook.yaml"));
+void register_webhook(ControlPlane& plane, const Server& webhook, Json registration) {
+  if (registration.is_null()) registration = load(source_path("manifests/webhook.yaml"));
   for (Json& hook : registration.edit("webhooks").edit_items()) {
     hook.edit("clientConfig") =
         Json::Object{{"url", fmt::format("https://127.0.0.1:{}{}", webhook.port(),

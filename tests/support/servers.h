@@ -44,7 +44,7 @@ class Server {
 Strings webhook_arguments(const ControlPlane& plane, const std::string& kubeconfig = "");
 
 // Registers a running webhook as manifests/ does, and waits until the API server calls it.
-void register_webhook(ControlPlane& plane, const Server& webhook);
+void register_webhook(ControlPlane& plane, const Server& webhook, Json registration = {});
 void unregister_webhook(ControlPlane& plane);
 
 // An AdmissionReview, as the API server sends it.

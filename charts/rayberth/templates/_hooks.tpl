@@ -24,6 +24,30 @@ objectSelector:
     - {key: ray.io/node-type, operator: In, values: [head, worker]}
 {{- end }}
 
+{{/* It also takes a timeout, and ends in a list of conditions that the caller adds to. */}}
+{{- define "rayberth.otherPodHook" -}}
+{{ include "rayberth.hook" (list (first .) (index . 1) "pods" (last .)) }}
+{{ include "rayberth.namespaces" (list (first .) "NotIn" (list "kube-system" (first .).Release.Namespace | uniq)) }}
+rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+objectSelector:
+  matchExpressions:
+    - {key: ray.io/node-type, operator: DoesNotExist}
+matchConditions:
+  - name: has-not-opted-out
+    expression: object.metadata.?annotations[?'rayberth.io/inject'].orValue('') != 'false'
+  - name: is-not-of-its-node
+    expression: >-
+      !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ['DaemonSet', 'Node'])
+{{- end }}
+
+{{/* A regular expression for the resources that count as GPUs. Takes $. */}}
+{{- define "rayberth.gpuPattern" -}}
+{{- $builtIn := list "nvidia.com/gpu" "nvidia.com/gpu.shared" "nvidia.com/mig-*" "amd.com/gpu" "google.com/tpu" "gpu.*/gpu" "gpu.*/mig" "tpu.google.com/device" "deviceclass.resource.kubernetes.io/*" }}
+{{- $globs := concat $builtIn (((.Values.config).placement).gpuResources | default list) -}}
+^({{ join "|" $globs | replace "." "[.]" | replace "*" ".*" | replace "?" "." }})$
+{{- end }}
+
 {{- define "rayberth.bindingHook" -}}
 {{ include "rayberth.hook" (concat . (list "bindings" 2)) }}
 rules:

@@ -33,6 +33,31 @@ webhooks:
           object.metadata.annotations.exists(key, key == 'status.rayberth.io/cluster-rules' ||
           key.startsWith('rayberth.io/') &&
           !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels']))
+  # Pods that are not Ray's come here only if they ask to.
+  - name: other-placed-pods.rayberth.io
+    {{- include "rayberth.otherPodHook" (list . "Fail" 5) | nindent 4 }}
+      - name: has-a-placement-annotation
+        expression: >-
+          has(object.metadata.annotations) &&
+          object.metadata.annotations.exists(key, key.matches('^(?i)rayberth[.]io/') &&
+          !(key in ['rayberth.io/inject', 'rayberth.io/copy-pod-labels', 'rayberth.io/copy-node-labels',
+          'rayberth.io/drain-seconds']))
+  {{- if ((.Values.config).placement).allGpuPods }}
+  # These go to the default scheduler while the webhook is away.
+  - name: gpu-pods.rayberth.io
+    {{- include "rayberth.otherPodHook" (list . "Ignore" 2) | nindent 4 }}
+      - name: is-left-to-the-default-scheduler
+        expression: >-
+          object.spec.?schedulerName.orValue('') in
+          ['', 'default-scheduler', '{{ include "rayberth.schedulerName" . }}-sampled'] &&
+          object.spec.?nodeName.orValue('') == ''
+      - name: asks-for-a-gpu
+        expression: >-
+          object.spec.?resourceClaims.orValue([]).size() > 0 ||
+          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(container,
+          container.?resources.?limits.orValue({}).exists(name,
+          name.matches('{{ include "rayberth.gpuPattern" . }}') && string(container.resources.limits[name]) != '0'))
+  {{- end }}
   - name: bindings.rayberth.io
     {{- include "rayberth.bindingHook" (list . "Ignore") | nindent 4 }}
     {{- include "rayberth.namespaces" (list . "NotIn" (concat $spared $strict | uniq)) | nindent 4 }}

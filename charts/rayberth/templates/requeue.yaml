@@ -4,7 +4,7 @@ annotations:
   helm.sh/resource-policy: keep
 {{- end -}}
 {{- if .Values.scheduler.enabled }}
-# The right to requeue a RayJob and to note how long a job has waited, and the policy that confines it to that.
+# The right to requeue a RayJob or a Job and to note how long a job has waited, and the policy that confines it to that.
 # Helm keeps these as it keeps rayberth-close-nodes, so that an extender that stops can still resume its jobs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,6 +13,7 @@ metadata:
 rules:
   - {apiGroups: [ray.io], resources: [rayjobs], verbs: [get, list, patch]}
   - {apiGroups: [ray.io], resources: [rayclusters], verbs: [patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -32,6 +33,7 @@ spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [ray.io], apiVersions: [v1], operations: [UPDATE], resources: [rayjobs, rayclusters]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [jobs]}
   matchConditions:
     - name: by-rayberth
       expression: >-
@@ -43,10 +45,10 @@ spec:
     - {name: metas, expression: "[dyn(oldObject.metadata), dyn(object.metadata)]"}
     - {name: notes, expression: "variables.metas.map(m, has(m.annotations) ? m.annotations : {})"}
   validations:
-    - message: rayberth may change nothing in a spec but a RayJob's suspend
+    - message: rayberth may change nothing in a spec but a RayJob's suspend, or a Job's
       expression: >-
         variables.specs.all(a, variables.specs.all(b, a.all(k,
-        (k == 'suspend' && request.kind.kind == 'RayJob') || (k in b && a[k] == b[k]))))
+        (k == 'suspend' && request.kind.kind != 'RayCluster') || (k in b && a[k] == b[k]))))
     - message: rayberth may change no annotation but its own
       expression: >-
         variables.notes.all(a, variables.notes.all(b, a.all(k,

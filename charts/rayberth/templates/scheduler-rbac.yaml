@@ -13,10 +13,13 @@ metadata:
   name: rayberth-scheduler
 rules:
   - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
     verbs: [list, watch]
-  # To lift its scheduling gate, and to have a pod tolerate a node that is closed for it.
+  # To lift its scheduling gate, to have a pod tolerate a node that is closed for it, and to keep a Job from
+  # counting an evicted pod as failed.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 {{- range $name, $role := dict "scheduler" "rayberth-scheduler" "kube-scheduler" "system:kube-scheduler" "volume-scheduler" "system:volume-scheduler" }}
