@@ -9,7 +9,7 @@ Result<int> run_explain(const ExplainOptions& options) {
   if (!report) return failure(report);
   fmt::print("{}", options.output == "json" ? to_pretty_json(*report) : format_explanation(*report));
   const std::string& verdict = (*report)["verdict"].str();
-  return verdict == "waits" || verdict == "no_pods" ? 1 : 0;
+  return verdict == "waits" || verdict == "no_pods" || verdict == "not_started" ? 1 : 0;
 }
 
 }  // namespace rayberth

@@ -1,7 +1,7 @@
 #include "extender/feeds.h"
 
 #include "extender/protocol/objects.h"
-#include "placement/cluster/leaving.h"
+#include "placement/cluster/signs.h"
 
 namespace rayberth {
 namespace {
@@ -12,6 +12,14 @@ InformerOptions spot_interruptions() {
           .path = "/api/v1/namespaces/default/events",
           .selectors = "fieldSelector=" + url_escape("reason=SpotInterrupted,involvedObject.kind=Node"),
           .dispensable = true};
+}
+
+// The watch of pods tells only that one has gone, and not why.
+InformerOptions failed_pods() {
+  return {.resource = "failedpods",
+          .path = resource_named("Pod").path(),
+          .selectors =
+              "fieldSelector=" + url_escape("status.phase=Failed,spec.schedulerName!=default-scheduler")};
 }
 
 }  // namespace
@@ -41,6 +49,7 @@ Feeds::Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink
     if (kind == Kind::kDeviceClass) classes = &informer;
     if (kind == Kind::kPod && classes != nullptr) informer.start_after(*classes);
   }
+  informers_.emplace_back(client, failed_pods(), Store{[sink](const Json& pod) { sink(rejection_in(pod)); }});
 }
 
 std::vector<Informer*> Feeds::informers() {

@@ -39,12 +39,31 @@ std::vector<Metrics::Sample> overruns_in(const Cluster& cluster) {
 
 std::vector<Metrics::Sample> by_cause(const EvictionCounts& counts) {
   std::vector<Metrics::Sample> samples;
-  for (const char* cause : {"priority", "overrun", "move", "node_leaving", "finished"})
+  for (const char* cause : {"priority", "overrun", "move", "node_leaving", "finished", "never_started"})
     samples.push_back({{{"cause", cause}}, static_cast<double>(counts.at(samples.size()))});
   return samples;
 }
 
+// A state that no node is in has a series of 0 with no cause.
+std::vector<Metrics::Sample> troubles_in(const Cluster& cluster) {
+  std::map<std::string_view, std::map<std::string, double>> gpus;
+  for (const std::string& name : cluster.troubled_nodes()) {
+    for (const Concern& one : concerns_of(*cluster.node(name), cluster))
+      gpus[one.state][one.cause] += static_cast<double>(one.gpus);
+  }
+  std::vector<Metrics::Sample> samples;
+  for (const char* state : {"unhealthy", "quarantined", "withdrawn", "suspect", "maintenance", "mistyped"}) {
+    if (gpus[state].empty()) gpus[state][""] = 0;
+    for (const auto& [cause, count] : gpus[state])
+      samples.push_back({{{"state", state}, {"cause", cause}}, count});
+  }
+  return samples;
+}
+
 void observe_cluster(Metrics& metrics, const Snapshot& view) {
+  metrics.observe("rayberth_gpus_troubled",
+                  "GPUs of nodes that are unhealthy, quarantined or due for maintenance.",
+                  [&view] { return troubles_in(view.cluster); });
   observe_gpus(metrics, view, "rayberth_gpus_allocatable", "GPUs on nodes.",
                [](const Snapshot&, const NodeState& node) {
                  int64_t total = 0;

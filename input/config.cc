@@ -111,6 +111,22 @@ void read_runtime(const Json& value, std::chrono::seconds& time) {
   time = *parsed;
 }
 
+// A time that may be zero.
+void read_delay(const Json& value, std::chrono::seconds& time) {
+  if (!value.is_null() && has(Strings{"0", "0s", "0m", "0h", "0d"}, lower(value.scalar()))) {
+    time = {};
+  } else {
+    read_runtime(value, time);
+  }
+}
+
+void read_delay_or_off(const Json& value, std::optional<std::chrono::seconds>& time) {
+  if (value.is_null()) return;
+  time.reset();
+  // Helm reads `off` as false.
+  if (value != Json(false) && lower(value.scalar()) != "off") read_delay(value, time.emplace());
+}
+
 void read_placement(const Json& section, PlacementSettings& settings) {
   section.allow_only({"enabled", "mode", "packByDefault", "gangByDefault", "allGpuPods", "schedulerName",
                       "gpuResources", "chargeSeconds"});
@@ -127,7 +143,10 @@ void read_placement(const Json& section, PlacementSettings& settings) {
 }
 
 void read_groups(const Json& section, GroupLimits& limits) {
-  section.allow_only({"maxSize", "holdsPerNamespace", "holdSeconds", "coolDownSeconds"});
+  section.allow_only({"maxSize", "holdsPerNamespace", "holdSeconds", "coolDownSeconds", "readyTimeout"});
+  read_delay_or_off(section["readyTimeout"], limits.ready_timeout);
+  if (limits.ready_timeout == std::chrono::seconds())
+    section["readyTimeout"].reject(R"(expected a time such as "30m", or "off")");
   // Each member keeps a connection open, and kube-scheduler waits 90 s for an answer.
   limits.max_size = bounded(section["maxSize"], limits.max_size, 1, kLargestGang);
   read_seconds(section["holdSeconds"], limits.hold_time, 1, 60);
@@ -172,15 +191,6 @@ void read_fair_share(const Json& section, FairShareSettings& settings) {
   }
 }
 
-// A time that may be zero.
-void read_delay(const Json& value, std::chrono::seconds& time) {
-  if (!value.is_null() && has(Strings{"0", "0s", "0m", "0h", "0d"}, lower(value.scalar()))) {
-    time = {};
-  } else {
-    read_runtime(value, time);
-  }
-}
-
 bool is_namespace_glob(std::string_view text) {
   return is_glob(text) && text == lower(text) && text.find_first_of("_./") == std::string_view::npos;
 }
@@ -194,24 +204,31 @@ void read_eviction(const Json& section, EvictionSettings& settings) {
   settings.requeue = section["requeue"].boolean(settings.requeue);
   read_delay(section["overrunGrace"], settings.overrun_grace);
   read_delay(section["protectFor"], settings.protect_for);
-  // Helm reads `off` as false.
-  if (const Json& after = section["reclaimFinishedAfter"];
-      !after.is_null() && after != Json(false) && lower(after.scalar()) != "off")
-    read_delay(after, settings.reclaim_after.emplace());
+  read_delay_or_off(section["reclaimFinishedAfter"], settings.reclaim_after);
 }
 
-LeavingSign leaving_sign(const Json& entry) {
-  entry.allow_only({"taint", "condition", "message", "label", "value", "evict"});
-  LeavingSign sign;
+Sign read_sign(const Json& entry, bool of_health) {
+  Strings keys = {"taint", "condition", "status", "message", "label", "value", "evict"};
+  if (of_health) keys.emplace_back("severity");
+  entry.allow_only(keys);
+  Sign sign;
   if (!entry["taint"].is_null()) sign.taint = checked(entry["taint"], is_glob, "a taint's key or a glob");
   if (!entry["condition"].is_null())
     sign.condition = checked(entry["condition"], is_label_key, "a condition's type");
   if (!entry["label"].is_null()) sign.label = checked(entry["label"], is_label_key, "a label key");
   sign.message = entry["message"].str();
   sign.value = entry["value"].str();
-  sign.evicts = entry["evict"].boolean() ? LeavingSign::Evicts::kAll : LeavingSign::Evicts::kNone;
+  sign.evicts = entry["evict"].boolean() ? Sign::Evicts::kAll : Sign::Evicts::kNone;
   if (std::ranges::count(Strings{sign.taint, sign.condition, sign.label}, "") != 2)
     entry.reject("give one of taint, condition and label");
+  // YAML reads an unquoted False as a flag.
+  const Json& status = entry["status"];
+  sign.when_false = status.is_bool() ? !status.boolean() : choice(status, {"true", "false"}) == 1;
+  if (sign.condition.empty() && !status.is_null()) status.reject("only a condition has a status");
+  if (sign.condition == "Ready" && !status.is_null() && !sign.when_false)
+    status.reject("a node that is ready shows no sign");
+  sign.is_warning = choice(entry["severity"], {"fatal", "warning"}) == 1;
+  if (sign.is_warning && sign.evicts != Sign::Evicts::kNone) entry["evict"].reject("a warning evicts nobody");
   if (sign.condition.empty() && !sign.message.empty())
     entry["message"].reject("only a condition has a message");
   if (!sign.condition.empty() && !sign.value.empty())
@@ -222,15 +239,22 @@ LeavingSign leaving_sign(const Json& entry) {
 void read_drain(const Json& section, DrainSettings& settings) {
   section.allow_only({"defaultSeconds", "protectGangs", "signs"});
   settings.protect_gangs = section["protectGangs"].boolean(settings.protect_gangs);
-  for (const Json& entry : section["signs"].items()) settings.signs.push_back(leaving_sign(entry));
+  for (const Json& entry : section["signs"].items()) settings.signs.push_back(read_sign(entry, false));
   read_seconds(section["defaultSeconds"], settings.default_time, 0, kLongestDrain.count());
+}
+
+void read_health(const Json& section, HealthSettings& settings) {
+  section.allow_only({"signs", "maxClosedPercent", "quarantine"});
+  for (const Json& entry : section["signs"].items()) settings.signs.push_back(read_sign(entry, true));
+  settings.max_closed_percent = bounded(section["maxClosedPercent"], settings.max_closed_percent, 0, 100);
+  read_runtime(section["quarantine"], settings.quarantine);
 }
 
 }  // namespace
 
 Config decode_config(const Json& root) {
   root.allow_only({"provider", "labels", "nodeLabels", "topology", "placement", "groups", "queue",
-                   "fairShare", "eviction", "drain", "check"});
+                   "fairShare", "eviction", "drain", "health", "check"});
   Config config;
   config.labels.provider = provider(root["provider"]);
   read_labels(root["labels"], config.labels);
@@ -242,6 +266,7 @@ Config decode_config(const Json& root) {
   read_fair_share(root["fairShare"], config.placement.fair_share);
   read_eviction(root["eviction"], config.placement.eviction);
   read_drain(root["drain"], config.drain);
+  read_health(root["health"], config.health);
   config.autoscaler_labels_by_default = root["labels"]["autoscalerLabelsByDefault"].boolean();
   root["check"].allow_only({"ignore"});
   for (const Json& rule : root["check"]["ignore"].items())

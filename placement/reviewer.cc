@@ -46,7 +46,9 @@ void Reviewer::take(const ClusterEvent& event) {
                  },
                  [&](const PodSettled& pod) {
                    if (pod.has_gone) return !all.empty();
-                   return pod.deleting || turns_on_new_pods_ ||
+                   const bool is_watched =
+                       pod.is_newly_bound && cluster_->late_from(*cluster_->pod(pod.uid)) < next_release_;
+                   return pod.deleting || turns_on_new_pods_ || (is_watched && !queue_->waiting().empty()) ||
                           std::ranges::any_of(all, [&](const Reservation& one) {
                             return one.room_on(pod.node_name) != nullptr;
                           });

@@ -30,7 +30,9 @@ bool frees_a_reserved_node(const Cluster::Changes& changes, const Reservations& 
 }  // namespace
 
 Effects Scheduler::run(Time now) {
-  // 1. End the holds and Bindings whose time is up, or whose nodes are spoilt.
+  // 1. Close and open nodes for their health. End the holds and Bindings whose time is up, or whose nodes are
+  // spoilt.
+  review_health(now);
   binder_.ring_alarms(now);
   // 2. Make up for what went astray.
   nominator_.wake_due(now);
@@ -59,8 +61,8 @@ Time Scheduler::next_deadline() const {
   const bool has_work =
       !queue_.is_formed() || queue_.first_active() != nullptr || cluster_.has_changes() || owes_review_;
   return std::min(
-      {queue_.next_alarm(), sightings_.next_sweep(), evictor_.next_deadline(), nominator_.next_deadline(),
-       requeues_.next_deadline(), queue_.waits().next_deadline(),
+      {cluster_.next_health_review(), queue_.next_alarm(), sightings_.next_sweep(), evictor_.next_deadline(),
+       nominator_.next_deadline(), requeues_.next_deadline(), queue_.waits().next_deadline(),
        std::max(rests_until_,
                 has_work ? Time()
                          : std::min(turns_.next_retry(), std::max(reviewer_.due(), reviewer_.rests_until()))),
@@ -139,7 +141,8 @@ void Scheduler::learn_from(const std::string& uid, Time now) {
 }
 
 History Scheduler::history(Time now) const {
-  History history{now};
+  History history{.time = now, .penalties = cluster_.penalties()};
+  history.penalties.prune(now);
   fair_share_.save(history);
   run_times_.save(history);
   return history;
@@ -157,6 +160,12 @@ void Scheduler::weigh_changes(Time now) {
   reservations_.note_freed(changes.freed_nodes, now);
   turns_.wake(changes, now);
   filter_.wake_refused(changes);
+}
+
+void Scheduler::review_health(Time now) {
+  const bool is_due = now >= cluster_.next_health_review();
+  dispatch(cluster_.review_health(now), now);
+  if (is_due && leading_) node_announcer_.run();
 }
 
 void Scheduler::forget_unwatched(Time now) {
@@ -192,12 +201,17 @@ void Scheduler::apply(Fact fact, Time now) {
                  [&](const InterruptionSeen& seen) {
                    tell(cluster_.note_interruption(seen.node_name, seen.time, now));
                  },
+                 [&](const RejectionSeen& seen) {
+                   if (!seen.reason.empty() && recent_bindings_.take(seen.pod.uid))
+                     cluster_.note_rejection(seen.node_name, seen.pod.namespace_name, seen.reason, now);
+                 },
                  [&](BudgetSeen& seen) { tell(cluster_.put_budget(seen.uid, std::move(seen.budget))); },
                  [&](const NamespaceSeen& seen) { tell(cluster_.put_namespace(seen.name, seen.tenant)); },
                  [&](const HistorySeen& seen) {
                    if (leading_) return;
                    fair_share_.load(seen.history);
                    run_times_.load(seen.history);
+                   cluster_.put_penalties(seen.history.penalties);
                  },
                  [&](const DevicesSeen& seen) { cluster_.put_devices(seen.key, seen.object); },
                  [&](const Gone& gone) {
@@ -208,7 +222,11 @@ void Scheduler::apply(Fact fact, Time now) {
                  },
                  [&](const Synced& all) { cluster_.note_synced(all.kind); },
                  [&](const Leading& lease) { set_leading(lease.leading, now); },
-                 [&](const BindCall& call) { binder_.take(call, now); },
+                 [&](const BindCall& call) {
+                   review_health(now);
+                   recent_bindings_.add(call.pod.uid);
+                   binder_.take(call, now);
+                 },
                  [&](const BindResult& result) { binder_.take(result, now); },
                  [&](const EvictResult& result) { evictor_.take(result, now); },
                  [&](const SuspendResult& result) { evictor_.take(result, now); },
@@ -280,6 +298,7 @@ void Scheduler::settle(const PodSettled& pod, Time now) {
 }
 
 void Scheduler::set_leading(bool leading, Time now) {
+  if (leading) review_health(now);
   if (std::exchange(leading_, leading) == leading) return;
   if (leading) {
     // The date may have been put back since we last led.
@@ -307,6 +326,7 @@ void Scheduler::set_leading(bool leading, Time now) {
   evictor_.clear();
   requeues_.clear();
   announcer_.clear();
+  node_announcer_.clear();
   nominator_.clear();
   taints_ = {};
 }
@@ -319,6 +339,7 @@ void Scheduler::recover(Time now) {
     queue_.waits().take(WorkloadChanged{id}, now);
     announcer_.take(WorkloadChanged{id});
   }
+  node_announcer_.run();
   std::vector<const PodNeeds*> pods;
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (pod.pending && !pod.deleting && queue_.gang_of(uid) == nullptr) pods.push_back(pod.pending.get());

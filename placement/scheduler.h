@@ -1,6 +1,7 @@
 #pragma once
 
 #include "placement/binding/filter.h"
+#include "placement/binding/node_announcer.h"
 #include "placement/binding/requeues.h"
 #include "placement/binding/sightings.h"
 #include "placement/report/explanation.h"
@@ -54,7 +55,7 @@ class Scheduler {
   Stats stats(Time now) const;
   // For a leader. The revision rises with every change but that of the time.
   History history(Time now) const;
-  uint64_t history_revision() const { return history_revision_; }
+  uint64_t history_revision() const { return history_revision_ + cluster_.penalties_revision(); }
   bool leads() const { return leading_; }
   const Snapshot& view() const { return view_; }
 
@@ -68,6 +69,7 @@ class Scheduler {
   void learn_from(const std::string& uid, Time now);
   void weigh_changes(Time now);
   void forget_unwatched(Time now);
+  void review_health(Time now);
   void put_pod(PodNeeds pod, Time now);
   void dispatch(const ClusterEvents& events, Time now);
   void settle(const PodSettled& pod, Time now);
@@ -95,9 +97,11 @@ class Scheduler {
   Reservations reservations_{cluster_, queue_};
   const Snapshot view_{cluster_, queue_, reservations_, scorer_, fair_share_, run_times_};
   Sightings sightings_;
+  RecentBindings recent_bindings_;
   Taints taints_;
   Nominator nominator_{cluster_, taints_, effects_};
   Announcer announcer_{cluster_, queue_, nominator_, effects_};
+  NodeAnnouncer node_announcer_{cluster_, effects_};
   Binder binder_{cluster_, queue_, nominator_, announcer_, effects_};
   Probe probe_{view_, queue_, nominator_};
   Filter filter_{view_, queue_, reservations_, scorer_, binder_, nominator_};

@@ -121,6 +121,7 @@ bool Scheduler::seems_unattended(const Knowledge& known, Time now) const {
 }
 
 PodReport Scheduler::report_on_pod(const std::string& uid, const Knowledge& known, Time now) {
+  review_health(now);
   // Another scheduler sees neither assumed pods nor reservations.
   if (queue_.serves(cluster_.pending(uid))) forecast(now);
   scorer_.refresh(now);

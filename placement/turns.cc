@@ -53,7 +53,7 @@ void Turns::retry(Time now) {
 }
 
 bool Turns::is_ready(const Gang& gang, Time now) {
-  // How often a job that has ended looks whether the others have gone.
+  // How often a job that gives way looks whether the others have gone.
   constexpr std::chrono::seconds kGivingWayTime(10);
   const auto waits = [&](const Reason& reason, Time until = Time::max()) {
     queue_->remind(gang, until);
@@ -62,9 +62,9 @@ bool Turns::is_ready(const Gang& gang, Time now) {
   };
   Waiting* waiting = queue_->edit<Waiting>(gang);
   if (waiting == nullptr) return waits(gang.spec.obstacle);
-  if (gives_way(*view_, gang, now)) {
+  if (const Refusal refusal = why_it_gives_way(*view_, gang, now); refusal != Refusal::kNone) {
     waiting->diagnosis.reset();
-    return waits({Refusal::kJobEnded}, now + kGivingWayTime);
+    return waits({refusal}, now + kGivingWayTime);
   }
   if (is_held_back(*view_, gang, now)) {
     waiting->diagnosis.reset();
@@ -73,7 +73,8 @@ bool Turns::is_ready(const Gang& gang, Time now) {
   }
   if (const std::string& uid = gang.members.front(); gang.is_single() && !queue_->takes_turns(uid)) {
     waiting->diagnosis.reset();
-    if (has(std::array{Refusal::kJobEnded, Refusal::kMaxGpus}, gang.reason.refusal)) nominator_->wake(uid);
+    if (has(std::array{Refusal::kJobEnded, Refusal::kNeverStarted, Refusal::kMaxGpus}, gang.reason.refusal))
+      nominator_->wake(uid);
     nominator_->lift_gate(uid);
     return waits({Refusal::kNotPlannedYet});
   }

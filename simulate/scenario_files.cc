@@ -6,7 +6,7 @@
 #include "extender/protocol/objects.h"
 #include "input/manifests.h"
 #include "placement/cluster/devices.h"
-#include "placement/cluster/leaving.h"
+#include "placement/cluster/signs.h"
 #include "runtime/files.h"
 #include "simulate/trace.h"
 

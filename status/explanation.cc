@@ -210,7 +210,9 @@ Json with_notices(Json report, const Inventory& inventory, Time now) {
     if (notice.name.namespace_name != report["namespace"].str() || notice.name.job != report["job"].str())
       continue;
     report.edit("notices").edit_items().push_back(encode_notice(notice));
-    if (notice.reason == "ended" && report["verdict"].str() == "bound") report.edit("verdict") = "finished";
+    if (report["verdict"].str() != "bound") continue;
+    if (notice.reason == "ended") report.edit("verdict") = "finished";
+    if (notice.reason == "not_started") report.edit("verdict") = "not_started";
   }
   if (report["verdict"].str() == "no_pods") report.edit("extenderProblem") = inventory.extender_problem(now);
   return report;

@@ -10,6 +10,9 @@ Json with_counts(Json::Object object, const GpuTally& tally) {
                                {"reservedGpus", tally.reserved},
                                {"leavingGpus", tally.leaving},
                                {"cordonedGpus", tally.cordoned},
+                               {"unhealthyGpus", tally.unhealthy},
+                               {"quarantinedGpus", tally.quarantined},
+                               {"maintenanceGpus", tally.before_maintenance},
                                {"idleGpus", tally.idle}});
   return object;
 }
@@ -69,6 +72,12 @@ void add_gpus(const GpuReport& gpus, Json& report) {
     Json::Array running;
     for (const auto& [id, count] : node.running)
       running.emplace_back(Json::Object{{"id", id}, {"gpus", count}});
+    for (const auto& [state, cause, message, count] : node.concerns)
+      add("nodeNotices", Json::Object{{"node", node.name},
+                                      {"state", state},
+                                      {"cause", cause},
+                                      {"message", message},
+                                      {"gpus", count}});
     add("nodes", with_counts({{"name", node.name},
                               {"path", node.path},
                               {"model", node.model},
@@ -139,7 +148,8 @@ Json empty_report(const Origin& origin, Time now) {
                              {"total", {}},
                              {"jobsElsewhere", 0},
                              {"podsOfOtherSchedulers", 0}};
-  for (const char* list : {"queue", "notices", "tenants", "levels", "models", "domains", "nodes", "running"})
+  for (const char* list :
+       {"queue", "notices", "nodeNotices", "tenants", "levels", "models", "domains", "nodes", "running"})
     report.edit(list) = Json::Array();
   return report;
 }

@@ -47,11 +47,11 @@ std::string format_headline(const Json& report) {
                      total["idleGpus"].integer() == 1 ? "is" : "are", jobs);
 }
 
-// The last two states have a column only where some GPU is in them.
+// All but the first three states have a column only where some GPU is in them.
 class CountColumns {
  public:
   explicit CountColumns(const Json& total) {
-    for (const char* state : {"leaving", "cordoned"}) {
+    for (const char* state : {"leaving", "cordoned", "unhealthy", "maintenance"}) {
       if (total[std::string(state) + "Gpus"].integer() > 0) states_.emplace_back(state);
     }
   }
@@ -193,6 +193,20 @@ std::string format_tenants(const Json& report) {
 }
 
 // Those that wait for Kueue can be thousands, and are the least urgent.
+// Nodes of which the same is said share a line.
+std::string format_node_notices(const Json& report) {
+  constexpr size_t kMostLines = 10;
+  std::map<std::string, Strings> nodes;
+  for (const Json& notice : report["nodeNotices"].items())
+    nodes[notice["message"].str()].push_back(notice["node"].str());
+  std::string out;
+  for (const auto& [message, names] : nodes | std::views::take(kMostLines))
+    out += fmt::format("{} {} {}.\n", names.size() == 1 ? "Node" : "Each of the nodes", some_of(names, 4),
+                       message);
+  if (nodes.size() > kMostLines) out += fmt::format("-o json has {} more.\n", nodes.size() - kMostLines);
+  return out.empty() ? "" : '\n' + out;
+}
+
 std::string format_notices(const Json& report) {
   constexpr size_t kMostOfAKind = 10;
   std::string out;
@@ -345,8 +359,8 @@ std::string format_status(const Json& raw) {
   const std::string& unattended = shown["extenderProblem"].str();
   return (problem.empty() ? "" : fmt::format("This is out of date: {}\n\n", problem)) +
          (unattended.empty() ? "" : unattended + ".\n\n") + format_headline(shown) + '\n' +
-         format_queue(shown) + format_notices(shown) + format_answers(shown) + format_tenants(shown) +
-         format_models(shown) + format_domains(shown) + '\n' + format_notes(shown);
+         format_queue(shown) + format_notices(shown) + format_node_notices(shown) + format_answers(shown) +
+         format_tenants(shown) + format_models(shown) + format_domains(shown) + '\n' + format_notes(shown);
 }
 
 }  // namespace rayberth

@@ -55,6 +55,18 @@ bool is_needed(const Resource& resource, const Config& config) {
   return !resource.is(Resource::kForTenants) || !config.placement.fair_share.tenant_label.empty();
 }
 
+Fact rejection_in(const Json& pod) {
+  const Json& meta = pod["metadata"];
+  RejectionSeen seen;
+  seen.pod = {meta["namespace"].str(), meta["name"].str(), meta["uid"].str()};
+  seen.node_name = pod["spec"]["nodeName"].str();
+  // A container's own end leaves no reason here, and the kubelet's others are about the pod's spec.
+  const std::string& reason = pod["status"]["reason"].str();
+  if (reason == "UnexpectedAdmissionError" || (reason.starts_with("OutOf") && is_label_key(reason)))
+    seen.reason = reason;
+  return seen;
+}
+
 Fact interruption_in(const Json& event) {
   InterruptionSeen seen;
   seen.node_name = event["involvedObject"]["name"].str();

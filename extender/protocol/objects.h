@@ -17,5 +17,7 @@ Fact seen(std::string_view kind, const Json& object, const Config& config);
 std::string key_of(Kind kind, const Json& object);
 // The same for a SpotInterrupted Event on a node.
 Fact interruption_in(const Json& event);
+// And for a pod that has failed.
+Fact rejection_in(const Json& pod);
 
 }  // namespace rayberth

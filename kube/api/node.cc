@@ -16,12 +16,22 @@ Node decode_node(const Json& object) {
   node.allocatable = decode_resources(status[status["allocatable"].is_null() ? "capacity" : "allocatable"]);
   node.unschedulable = spec["unschedulable"].boolean();
   node.deleting = !metadata["deletionTimestamp"].is_null();
-  for (const Json& condition : status["conditions"].items()) {
-    const std::string& type = condition["type"].str();
+  for (const auto& [name, amount] : decode_resources(status["capacity"])) {
+    const auto listed = node.allocatable.find(name);
+    if (name.contains('/') && amount > (listed == node.allocatable.end() ? 0 : listed->second))
+      node.capacity[name] = amount;
+  }
+  for (const auto& [key, value] : metadata["annotations"].members()) {
+    if (lower(key).starts_with("rayberth.io/")) node.rules[key] = value.scalar();
+  }
+  for (const Json& entry : status["conditions"].items()) {
+    static constexpr std::array kOfTheKubelet = {"Ready", "MemoryPressure", "DiskPressure", "PIDPressure"};
     // YAML reads an unquoted True as a flag.
-    const Json& state = condition["status"];
-    if ((state.is_bool() ? state.boolean() : state.str() == "True") != (type == "Ready"))
-      node.troubles.emplace_back(type, condition["message"].str());
+    const std::string state = lower(entry["status"].scalar());
+    Condition condition{entry["type"].str(), {}, entry["message"].str()};
+    if (state == "true" || state == "false") condition.holds = state == "true";
+    if (condition.is_trouble() || !has(kOfTheKubelet, condition.type))
+      node.conditions.push_back(std::move(condition));
   }
   for (const Json& taint : spec["taints"].items()) {
     if (taint["key"].str() == kClosedTaint) {

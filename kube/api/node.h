@@ -14,12 +14,14 @@ struct Taint {
   bool operator==(const Taint&) const = default;
 };
 
-// A condition that is not as on a healthy node: `Ready` unless it is true, and any other that is.
-struct Trouble {
+struct Condition {
   std::string type;
+  std::optional<bool> holds;  // Nothing for `Unknown`.
   std::string message;
 
-  bool operator==(const Trouble&) const = default;
+  // As most conditions go: `Ready` unless it is true, and any other that is.
+  bool is_trouble() const { return holds.value_or(false) != (type == "Ready"); }
+  bool operator==(const Condition&) const = default;
 };
 
 // What the node's ResourceSlices add to the Node itself.
@@ -38,10 +40,12 @@ struct Node {
   std::vector<Taint> taints;  // But for our own, of which this is the expiry in seconds since the epoch:
   std::optional<uint32_t> closed_until;
   ResourceList allocatable;
+  ResourceList capacity;  // Of the devices of which some are not allocatable.
   bool unschedulable = false;
   bool deleting = false;
-  bool interrupted = false;  // An Event says that the cloud is taking it back.
-  std::vector<Trouble> troubles;
+  bool interrupted = false;           // An Event says that the cloud is taking it back.
+  std::vector<Condition> conditions;  // But for the kubelet's own, while they are as they should be.
+  StringMap rules;                    // Its annotations under `rayberth.io/`.
   NodeDevices devices;
 
   bool operator==(const Node&) const = default;

@@ -44,6 +44,23 @@ void read_affinity(const Json& affinity, const LabelSet& labels, Scheduling& sch
   }
 }
 
+Startup decode_startup(const Json& status) {
+  if (status["phase"].str() != "Pending") return Startup::kStarted;
+  Startup startup = Startup::kUnseen;
+  bool runs = false;
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const Json& container : status[list].items()) {
+      const std::string& reason = container["state"]["waiting"]["reason"].str();
+      if (reason.contains("Image") || reason == "RegistryUnavailable") return Startup::kNoImage;
+      if (reason.ends_with("Error")) return Startup::kBadConfig;
+      if (reason == "CrashLoopBackOff") return Startup::kInitFails;
+      runs |= !container["state"]["running"].is_null();
+      startup = Startup::kCreating;
+    }
+  }
+  return runs ? Startup::kStarted : startup;
+}
+
 }  // namespace
 
 Scheduling decode_scheduling(const Json& pod) {
@@ -89,6 +106,7 @@ Progress decode_progress(const Json& pod) {
   progress.created = decode_time(pod["metadata"]["creationTimestamp"]);
   progress.started = decode_time(pod["status"]["startTime"]);
   progress.gone_by = decode_time(pod["metadata"]["deletionTimestamp"]);
+  progress.startup = decode_startup(pod["status"]);
   progress.nominated_node = pod["status"]["nominatedNodeName"].str();
   for (const Json& condition : pod["status"]["conditions"].items()) {
     if (condition["type"].str() != "PodScheduled" || condition["reason"].str() == "SchedulingGated") continue;

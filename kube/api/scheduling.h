@@ -57,6 +57,16 @@ constexpr bool is_schedulers_own(SchedulerVerdict verdict) {
   return verdict != SchedulerVerdict::kNone && verdict != SchedulerVerdict::kOurs;
 }
 
+// How far the kubelet has come with a pod.
+enum class Startup : uint8_t {
+  kStarted,    // Or one of its init containers runs, or it does not say.
+  kUnseen,     // The kubelet has said nothing of it.
+  kCreating,   // It mounts volumes or pulls an image, which nothing shows the progress of.
+  kNoImage,    // These three are errors, after each of which the kubelet tries again.
+  kBadConfig,  // Such as a Secret that is missing.
+  kInitFails,
+};
+
 // How far a pod's scheduler has come with it. A time that is not given is the epoch.
 struct Progress {
   std::chrono::system_clock::time_point created;
@@ -66,6 +76,7 @@ struct Progress {
   std::string nominated_node;
   std::string refusal;  // The scheduler's last message, while it finds the pod unschedulable.
   SchedulerVerdict verdict = SchedulerVerdict::kNone;
+  Startup startup = Startup::kStarted;
 
   // Sets both of those.
   void note_refusal(std::string message);

@@ -34,8 +34,9 @@ void EventRecorder::record(const ObjectRef& object, std::string_view reason, std
       {"lastTimestamp", now},
       {"count", 1},
   };
-  queue_.push_back(
-      post(fmt::format("/api/v1/namespaces/{}/events", url_escape(object.namespace_name)), event));
+  // Those about a node are kept there.
+  const std::string namespace_name = object.namespace_name.empty() ? "default" : object.namespace_name;
+  queue_.push_back(post(fmt::format("/api/v1/namespaces/{}/events", url_escape(namespace_name)), event));
   if (queue_.size() == 1) spawn(client_->io(), drain());
 }
 

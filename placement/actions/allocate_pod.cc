@@ -5,6 +5,7 @@
 #include "placement/actions/proposal.h"
 #include "placement/actions/scatter.h"
 #include "placement/plan/leader.h"
+#include "placement/policy/maintenance.h"
 
 namespace rayberth {
 namespace {
@@ -21,41 +22,7 @@ Nodes nearest_to_gang(const Snapshot& view, const PodNeeds& leader, const Leader
   return ranked.begin()->second;
 }
 
-Decision decide_unreserved(const Snapshot& view, const Gang& gang, const Nodes& offered, Time now) {
-  const PodNeeds& pod = view.cluster.pending(gang.members.front());
-  if (gives_way(view, gang, now)) return refused(Refusal::kJobEnded);
-  if (!gang.is_granted() && is_held_back(view, gang, now)) return refused(Refusal::kMaxGpus);
-  const ReservationSet reservations = view.reservations.against(gang, now);
-  if (reservations.empty()) return decide_single(view, pod, offered);
-  Draft draft(view.cluster);
-  view.reservations.keep_off(reservations, draft, now);
-  const auto is_kept = [&](const NodeState* node) {
-    return node != nullptr && !fits(pod.request, draft.free(*node)) &&
-           check_node(pod, *node) == Refusal::kNone;
-  };
-  Nodes open = offered;
-  if (std::erase_if(open, is_kept) == 0) return decide_single(view, pod, offered);
-  Decision decision = decide_single(view, pod, open);
-  if (!decision.nodes.empty() || !is_about_nodes(decision.reason.refusal)) return decision;
-  decision = refused(Refusal::kKeptForGang);
-  for (const NodeState* node : offered)
-    decision.per_node.push_back(node == nullptr
-                                    ? Refusal::kUnknownNode
-                                    : (is_kept(node) ? Refusal::kKeptForGang : check_node(pod, *node)));
-  return decision;
-}
-
-}  // namespace
-
-bool leaves_choice_open(const Cluster& cluster, const PodNeeds& pod) {
-  if (!replica_keys(cluster, pod).empty()) return false;
-  return pod.scheduling.has_preferences || pod.pack == false ||
-         cluster.settings().mode == PlacementSettings::Mode::kAdvise;
-}
-
-Decision decide_single(const Snapshot& view, const PodNeeds& pod, const Nodes& offered) {
-  if (!pod.bad_rule.empty()) return refused(Refusal::kBadRule, pod.bad_rule);
-  if (pod.group.gang) return refused(Refusal::kNotAWorker);
+Decision choose_among(const Snapshot& view, const PodNeeds& pod, const Nodes& offered) {
   if (const Scatter scatter = scatter_of(view.cluster, pod); !scatter.keys.empty())
     return place_apart(pod, offered, view.scorer, scatter);
   const bool advising = leaves_choice_open(view.cluster, pod);
@@ -69,6 +36,56 @@ Decision decide_single(const Snapshot& view, const PodNeeds& pod, const Nodes& o
   return place_single(pod,
                       advising ? room.nodes : nearest_to_gang(view, pod, room, behind.sets.front().layout),
                       view.scorer, advising);
+}
+
+// Decides among the offered nodes but some that would do. Those are the `reason` if no other does.
+Decision decide_without(const Nodes& offered, const auto& is_left_out, Refusal reason, const auto& decide) {
+  Nodes open = offered;
+  const bool has_all = std::erase_if(open, is_left_out) == 0;
+  Decision decision = decide(open);
+  if (has_all || !decision.nodes.empty() || !is_about_nodes(decision.reason.refusal)) return decision;
+  Decision refusal = refused(reason);
+  auto own = decision.per_node.begin();
+  for (const NodeState* node : offered) refusal.per_node.push_back(is_left_out(node) ? reason : *own++);
+  return refusal;
+}
+
+Decision decide_unreserved(const Snapshot& view, const Gang& gang, const Nodes& offered, Time now) {
+  const PodNeeds& pod = view.cluster.pending(gang.members.front());
+  if (const Refusal refusal = why_it_gives_way(view, gang, now); refusal != Refusal::kNone)
+    return refused(refusal);
+  if (!gang.is_granted() && is_held_back(view, gang, now)) return refused(Refusal::kMaxGpus);
+  const ReservationSet reservations = view.reservations.against(gang, now);
+  if (reservations.empty()) return decide_single(view, pod, offered);
+  Draft draft(view.cluster);
+  view.reservations.keep_off(reservations, draft, now);
+  const auto is_kept = [&](const NodeState* node) {
+    return node != nullptr && !fits(pod.request, draft.free(*node)) &&
+           check_node(pod, *node) == Refusal::kNone;
+  };
+  return decide_without(offered, is_kept, Refusal::kKeptForGang,
+                        [&](const Nodes& open) { return decide_single(view, pod, open); });
+}
+
+}  // namespace
+
+bool leaves_choice_open(const Cluster& cluster, const PodNeeds& pod) {
+  if (!scatter_rule(cluster, pod).keys.empty()) return false;
+  return pod.scheduling.has_preferences || pod.pack == false ||
+         cluster.settings().mode == PlacementSettings::Mode::kAdvise;
+}
+
+Decision decide_single(const Snapshot& view, const PodNeeds& pod, const Nodes& offered) {
+  if (!pod.bad_rule.empty()) return refused(Refusal::kBadRule, pod.bad_rule);
+  if (pod.group.gang) return refused(Refusal::kNotAWorker);
+  const NodeIds outlasted = ids_of(outlasted_by({pod.uid}, view.cluster));
+  if (outlasted.empty()) return choose_among(view, pod, offered);
+  const auto is_outlasted = [&](const NodeState* node) {
+    return node != nullptr && std::ranges::binary_search(outlasted, node->id) &&
+           check_node(pod, *node) == Refusal::kNone;
+  };
+  return decide_without(offered, is_outlasted, Refusal::kMaintenance,
+                        [&](const Nodes& open) { return choose_among(view, pod, open); });
 }
 
 Decision decide_in_turn(const Snapshot& view, const Gang& gang, const Nodes& offered, Time now) {

@@ -13,11 +13,10 @@ inline bool drains(const PodState& pod, const Config& config) {
 
 // Whether it asked for a drain, and its node's provider cannot be relied on to evict it.
 inline bool must_leave(const PodState& pod, const Config& config) {
-  const LeavingSign::Evicts evicts = pod.node->evicts;
+  const Sign::Evicts evicts = pod.node->evicts;
   return !pod.deleting && config.placement.may_evict() &&
          config.placement.eviction.allows_victims_in(pod.traits->namespace_name) && drains(pod, config) &&
-         (evicts == LeavingSign::Evicts::kAll ||
-          (evicts == LeavingSign::Evicts::kProtected && pod.lifetime.is_protected));
+         (evicts == Sign::Evicts::kAll || (evicts == Sign::Evicts::kProtected && pod.lifetime.is_protected));
 }
 
 inline Plan plan_drain(const NodeState& node, const Config& config) {

@@ -21,23 +21,25 @@ std::vector<const PodShape*> shapes_in(const Snapshot& view, const Gang& gang) {
 
 }  // namespace
 
-bool gives_way(const Snapshot& view, const Gang& gang, Time now) {
-  if (!gang.key.has_ended && now < view.queue.job_of(gang).last_chance()) return false;
+Refusal why_it_gives_way(const Snapshot& view, const Gang& gang, Time now) {
+  const bool has_ended = gang.key.has_ended || now >= view.queue.job_of(gang).last_chance();
+  if (!has_ended && !is_set_back(gang, view.cluster, now)) return Refusal::kNone;
   const std::vector<const PodShape*> own = shapes_in(view, gang);
   const PodShape* last = nullptr;
   for (const Gang* other : view.queue.waiting()) {
     const Refusal refusal = other->reason.refusal;
     if (refusal == Refusal::kLargerThanAnyDomain || refusal == Refusal::kNoTopologyKey ||
-        refusal == Refusal::kMaxGpus || view.queue.job_of(*other).life(now) == Life::kEnded)
+        refusal == Refusal::kMaxGpus || view.queue.job_of(*other).life(now) == Life::kEnded ||
+        is_set_back(*other, view.cluster, now) || (!has_ended && other->job_id == gang.job_id))
       continue;
     for (const PodShape* rival : shapes_in(view, *other)) {
       if (last != nullptr && *last == *rival) continue;
       last = rival;
       if (std::ranges::any_of(own, [&](const PodShape* pod) { return compete(*pod, *rival, view.cluster); }))
-        return true;
+        return has_ended ? Refusal::kJobEnded : Refusal::kNeverStarted;
     }
   }
-  return false;
+  return Refusal::kNone;
 }
 
 }  // namespace rayberth

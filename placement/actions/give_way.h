@@ -4,7 +4,8 @@
 
 namespace rayberth {
 
-// Whether the gang's job has ended, and a live one waits for a node that it could take.
-bool gives_way(const Snapshot& view, const Gang& gang, Time now);
+// A job that has ended, or that has lately given back room which it did not start in, gets no node for which
+// another job waits. kNone for any other, and while none does.
+Refusal why_it_gives_way(const Snapshot& view, const Gang& gang, Time now);
 
 }  // namespace rayberth

@@ -60,6 +60,7 @@ std::optional<Plan> plan_move(const Snapshot& view, const Gang& gang, const Comp
   const PodEntries victims = requeues ? running_for(pod.workload_id, view.cluster) : company.running;
   if (victims.empty() || !budgets_allow(victims, view.cluster)) return std::nullopt;
   GangRequest needs = gang_anew(view, pod.workload_id, company.group_keys, company.is_whole);
+  keep_off_maintenance(view, gang.members, needs);
   Draft draft = draft_for(view, pod, gang.spec.parts);
   keep_off_others(view, gang, draft, now);
   for (const PodEntry* member : company.running)

@@ -27,8 +27,8 @@ bool would_lose_the_room(const Snapshot& view, const Gang& gang, const PodEntrie
     if (other->key.priority <= gang.key.priority && other->key.precedence != Precedence::kCompletes) break;
     const Reservation* round = view.reservations.of(*other);
     if (other->key.priority <= gang.key.priority || !other->lacks_only_room() ||
-        (round != nullptr && round->evicts()) || has_other_obstacle(view, *other) ||
-        !tried.insert(other->diagnosis()).second)
+        is_set_back(*other, view.cluster, now) || (round != nullptr && round->evicts()) ||
+        has_other_obstacle(view, *other) || !tried.insert(other->diagnosis()).second)
       continue;
     Proposal proposal = propose(view, *other);
     view.reservations.keep_off(view.reservations.against(*other, now), proposal.draft, now);
@@ -162,12 +162,14 @@ Preemptor preemptor_of(Review& review, const Gang& gang, bool reserves) {
     if (review.now < backoff.spared_until)
       preemptor.spared.insert(backoff.spared.begin(), backoff.spared.end());
   }
-  if (backs_off || !gang.evicts_as || view.queue.job_of(gang).life(review.now) != Life::kLive)
+  // Nothing says that a gang which has never started will do so now.
+  if (backs_off || !gang.evicts_as || penalty_of(gang, view.cluster) != nullptr ||
+      view.queue.job_of(gang).life(review.now) != Life::kLive)
     return preemptor;
   preemptor.priority = *gang.evicts_as;
   preemptor.preempts = gang.finds_victims && view.cluster.settings().queue.preempt;
   preemptor.overruns = reserves;
-  preemptor.reclaims = view.cluster.settings().eviction.reclaim_after.has_value();
+  preemptor.reclaims = true;
   return preemptor;
 }
 

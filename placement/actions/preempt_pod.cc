@@ -6,6 +6,7 @@
 #include "placement/actions/proposal.h"
 #include "placement/plan/leader.h"
 #include "placement/policy/losses.h"
+#include "placement/policy/maintenance.h"
 
 namespace rayberth {
 namespace {
@@ -34,10 +35,12 @@ const Candidate* choose_for_single(const Snapshot& view, const PodNeeds& pod,
   Draft draft(view.cluster);
   view.reservations.keep_off_wholly(view.reservations.against(gang, now), draft);
   const size_t mark = draft.mark();
+  const Nodes outlasted = outlasted_by(gang.members, view.cluster);
   int plans = 0;
   for (const Candidate* candidate : ranked) {
     const NodeState& node = *view.cluster.node(candidate->node_name);
-    if ((has_begun && own->rooms.front().node_name != node.node.name) || has_intruder(view, pod, node))
+    if ((has_begun && own->rooms.front().node_name != node.node.name) || has_intruder(view, pod, node) ||
+        has(outlasted, &node))
       continue;
     // The first of some pods that need each other needs nobody.
     if (pod.scheduling.mutual_rule.empty() && !allows_after(affinity, *candidate, view.cluster, now))
@@ -66,7 +69,8 @@ PodPreemption choose_candidate(const Snapshot& view, const PodNeeds& pod,
   const Cluster& cluster = view.cluster;
   const Gang& gang = *view.queue.gang_of(pod.uid);
   if (!cluster.settings().may_evict() || !pod.bad_rule.empty() || pod.group.gang ||
-      is_held_back(view, gang, now) || view.queue.job_of(gang).life(now) != Life::kLive)
+      is_held_back(view, gang, now) || penalty_of(gang, cluster) != nullptr ||
+      view.queue.job_of(gang).life(now) != Life::kLive)
     return {};
   Preemptor preemptor = blank_preemptor(view, gang);
   preemptor.priority = pod.scheduling.priority;

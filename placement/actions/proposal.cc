@@ -4,6 +4,7 @@
 
 #include "placement/actions/scatter.h"
 #include "placement/plan/leader.h"
+#include "placement/policy/maintenance.h"
 
 namespace rayberth {
 namespace {
@@ -71,8 +72,7 @@ void add_set(const Snapshot& view, const Part& part, const Uids& moving, Proposa
       empty_set(first.is_leader ? std::string(kLeaderSetTitle) : first.group_name, first,
                 std::move(placed.nodes), proposal.needs.whole));
   set.is_leader = first.is_leader;
-  set.layout.scatter.keys = replica_keys(view.cluster, first);
-  set.layout.scatter.needs_first = !first.spread_key.empty();
+  set.layout.scatter = scatter_rule(view.cluster, first);
 
   std::vector<std::pair<const NodeState*, const Strings*>> replicas;
   for (const Strings& uids : part.replicas)
@@ -142,6 +142,11 @@ Draft draft_for(const Snapshot& view, const PodNeeds& pod, const std::vector<Par
   return draft;
 }
 
+void keep_off_maintenance(const Snapshot& view, const Strings& uids, GangRequest& needs) {
+  const Nodes outlasted = outlasted_by(uids, view.cluster);
+  for (size_t i = 0; !outlasted.empty() && i < needs.sets.size(); ++i) needs.sets[i].close(outlasted);
+}
+
 Proposal propose(const Snapshot& view, const std::string& workload_id, const std::vector<Part>& parts) {
   Proposal proposal{.draft =
                         draft_for(view, view.cluster.pending(parts.front().replicas.front().front()), parts)};
@@ -167,6 +172,7 @@ Proposal propose(const Snapshot& view, const std::string& workload_id, const std
     leader->closed = ids_without(view.cluster,
                                  room_for_leader(pod, candidates, behind, proposal.draft, view.scorer).nodes);
   }
+  keep_off_maintenance(view, proposal.uids, needs);
   return proposal;
 }
 
@@ -174,6 +180,7 @@ Proposal propose(const Snapshot& view, const Gang& gang) {
   if (!gang.is_single()) {
     Proposal proposal = propose(view, gang.spec.workload_id, gang.spec.parts);
     add_later_sets(view, gang, proposal.needs);
+    if (!gang.spec.later.empty()) keep_off_maintenance(view, gang.members, proposal.needs);
     return proposal;
   }
   const PodNeeds& pod = view.cluster.pending(gang.members.front());
@@ -183,6 +190,7 @@ Proposal propose(const Snapshot& view, const Gang& gang) {
   set.members.emplace_back(&pod, NodeIds(), &view.queue.traits_of(gang));
   set.layout.replicas.push_back({1});
   set.layout.scatter = scatter_of(view.cluster, pod);
+  keep_off_maintenance(view, gang.members, proposal.needs);
   return proposal;
 }
 

@@ -28,4 +28,7 @@ GangRequest gang_anew(const Snapshot& view, const std::string& workload_id, cons
 GangRequest gangs_behind(const Snapshot& view, const std::string& workload_id,
                          const std::vector<Part>& parts);
 
+// Closes the nodes that a job with these pending pods would outlast.
+void keep_off_maintenance(const Snapshot& view, const Strings& uids, GangRequest& needs);
+
 }  // namespace rayberth

@@ -177,7 +177,7 @@ std::unique_ptr<Action> make_reserve_for_small(Review& review) {
 bool may_reserve(const Snapshot& view, const Gang& gang, Time now) {
   const QueueSettings& settings = view.cluster.settings().queue;
   return settings.reserve && now >= gang.key.since + settings.reserve_after && gang.lacks_only_room() &&
-         view.queue.job_of(gang).life(now) != Life::kEnded;
+         view.queue.job_of(gang).life(now) != Life::kEnded && !is_set_back(gang, view.cluster, now);
 }
 
 }  // namespace rayberth

@@ -2,13 +2,11 @@
 
 #include "placement/plan/spread.h"
 
-// Which worker groups have their replicas kept apart.
 namespace rayberth {
 
-// The node labels that they are kept apart by, the weightiest first.
-Strings replica_keys(const Cluster& cluster, const PodNeeds& pod);
-
-// For a pod that is in no gang but its own.
+// How the replicas of the pod's group are kept apart. It has no keys where they are not.
+Scatter scatter_rule(const Cluster& cluster, const PodNeeds& pod);
+// The same for a single pod, with where the others are.
 Scatter scatter_of(const Cluster& cluster, const PodNeeds& pod);
 
 }  // namespace rayberth

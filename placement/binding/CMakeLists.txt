@@ -1,2 +1,2 @@
 add_folder_library(rayberth_binding)
-target_link_libraries(rayberth_binding PUBLIC rayberth_actions)
+target_link_libraries(rayberth_binding PUBLIC rayberth_actions rayberth_report)

@@ -40,7 +40,9 @@ std::string Binder::objection_to(const BindCall& call, Time now) const {
     return refusal == Refusal::kNone ? "" : std::string(text_of(refusal));
   }
   if (attempt->stage >= Stage::kSent) return std::string(text_of(Refusal::kBindingUnsure));
-  if (single && !node->leaving.empty()) return std::string(text_of(Refusal::kLeaving));
+  if (const Refusal closed = check_open(pod.eligibility, *node);
+      single && closed != Refusal::kNone && closed != Refusal::kCordoned)
+    return std::string(text_of(closed));
   return single || assumed->in_hold || is_pinned(uid, now) ? "" : flaw_in(uid);
 }
 

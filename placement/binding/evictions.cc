@@ -10,7 +10,7 @@ using std::chrono::seconds;
 
 // By cause.
 constexpr std::array kReasons = {"EvictedForPriority", "EvictedForOverrun", "EvictedForMove",
-                                 "EvictedForNodeLoss", "EvictedAsFinished"};
+                                 "EvictedForNodeLoss", "EvictedAsFinished", "EvictedAsNeverStarted"};
 
 }  // namespace
 
@@ -92,8 +92,9 @@ void Evictions::resume() {
 void Evictions::drain(const Plan& plan, Time now) {
   for (const PodEntry* pod : plan.victims) {
     const NodeState& node = *pod->second.node;
-    const std::string why =
-        fmt::format("{}, because node {} is going away ({})", kEvictedToDrain, node.node.name, node.leaving);
+    const std::string why = fmt::format("{}, because node {} is {} ({})", kEvictedToDrain, node.node.name,
+                                        node.leaving.empty() ? "unhealthy" : "going away",
+                                        node.leaving.empty() ? node.health.fault.sign : node.leaving);
     const Grounds grounds{plan.cause, why, why};
     if (cluster_->settings().eviction.only_reports) {
       withhold(*pod, grounds);

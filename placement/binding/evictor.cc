@@ -118,6 +118,7 @@ void Evictor::evict(const Reservation& round, const std::string& uid, Time now) 
   const PodEntry& victim = cluster_->entry(uid);
   const PodTraits& traits = *victim.second.traits;
   const Evictions::Grounds grounds = grounds_for(round, victim, *cluster_, now);
+  if (grounds.cause == EvictionCause::kNeverStarted) cluster_->note_never_started(traits, now);
   // Were any pod to go before its controller has seen the suspension, the job could fail after all.
   if (round.requeued.contains(cluster_->workloads().id_for(traits)))
     return evictions_.await_requeue(victim, grounds);
@@ -366,7 +367,7 @@ void Evictor::carry_on(Reservation round, Time now) {
     const PodState* pod = cluster_->pod(uid);
     if (pod == nullptr || !is_leaving(*pod, now)) continue;
     awaits_victims = true;
-    if (round.room_on(pod->node->node.name) != nullptr)
+    if (pod->node != nullptr && round.room_on(pod->node->node.name) != nullptr)
       round.starts_by = std::max(round.starts_by, Time(std::chrono::seconds(pod->gone_by)));
   }
   if (awaits_victims && has_evicted) round.expires = now + kEvictionTime;

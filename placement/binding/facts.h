@@ -32,6 +32,12 @@ struct InterruptionSeen {
   std::string node_name;
   Time time;
 };
+// A pod that has failed.
+struct RejectionSeen {
+  PodRef pod;
+  std::string node_name;
+  std::string reason;  // Empty unless its kubelet rejected it for something that can be the node's fault.
+};
 struct BudgetSeen {
   std::string uid;
   Budget budget;
@@ -127,9 +133,9 @@ struct PatchLost {
 };
 
 using Fact =
-    std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, BudgetSeen, NamespaceSeen,
-                 HistorySeen, DevicesSeen, Gone, Synced, Leading, BindCall, BindResult, EvictResult,
-                 SuspendResult, ResumeResult, VetResult, VolumesFound, CloseResult, PatchLost>;
+    std::variant<NodeSeen, PodSeen, WorkloadSeen, ParentJobSeen, InterruptionSeen, RejectionSeen, BudgetSeen,
+                 NamespaceSeen, HistorySeen, DevicesSeen, Gone, Synced, Leading, BindCall, BindResult,
+                 EvictResult, SuspendResult, ResumeResult, VetResult, VolumesFound, CloseResult, PatchLost>;
 
 // The calls that are answered at once. In `offered`, null stands for a node that is not known.
 struct FilterCall {

@@ -17,10 +17,8 @@ Suspend suspension_of(const std::string& workload_id, EvictionCause cause, const
   const Workload& workload = *cluster.workload(workload_id);
   const Job job = cluster.workloads().job_of(workload);
   Suspend suspend{static_cast<const ObjectRef&>(*job.parent()), workload_id, {workload.name}};
-  if (cause != EvictionCause::kOverrun) {
-    suspend.requeue.wait.since = std::min(job.waiting_since(), workload.created);
-    return suspend;
-  }
+  if (keeps_its_wait(cause)) suspend.requeue.wait.since = std::min(job.waiting_since(), workload.created);
+  if (cause != EvictionCause::kOverrun) return suspend;
   for (const PodEntry* pod : running_for(workload_id, cluster)) {
     const auto limit = static_cast<uint32_t>(limit_of(pod->second, cluster).declared.count());
     suspend.requeue.overran = std::max(suspend.requeue.overran, limit);

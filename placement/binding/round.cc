@@ -78,6 +78,9 @@ Evictions::Grounds grounds_for(const Reservation& round, const PodEntry& victim,
   } else if (grounds.cause == EvictionCause::kOverrun) {
     say("this pod's job is past its declared limit, and keeps it waiting",
         "this job is past its declared limit, and keeps it waiting");
+  } else if (grounds.cause == EvictionCause::kNeverStarted) {
+    say("this pod's gang has not started within groups.readyTimeout, and keeps it waiting",
+        "this job has not started within groups.readyTimeout, and keeps it waiting");
   } else if (grounds.cause == EvictionCause::kFinished) {
     say("this pod's job has ended, and keeps it waiting", "this job has ended, and keeps it waiting");
   } else {
@@ -86,9 +89,9 @@ Evictions::Grounds grounds_for(const Reservation& round, const PodEntry& victim,
   }
   if (round.requeued.contains(cluster.workloads().id_for(*pod.traits))) {
     grounds.for_pod += "; its job is requeued";
-    grounds.for_job += grounds.cause == EvictionCause::kOverrun
-                           ? "; it is requeued with a new wait, and that limit no longer counts"
-                           : "; it is requeued, and keeps its place";
+    grounds.for_job += keeps_its_wait(grounds.cause) ? "; it is requeued, and keeps its place"
+                                                     : "; it is requeued with a new wait";
+    if (grounds.cause == EvictionCause::kOverrun) grounds.for_job += ", and that limit no longer counts";
   } else if (grounds.cause != EvictionCause::kOverrun &&
              !cluster.workloads().failure_finalizer_of(*pod.traits).empty()) {
     grounds.for_job += "; no retry is spent";

@@ -8,6 +8,8 @@
 #include "kube/api/budget.h"
 #include "placement/cluster/devices.h"
 #include "placement/cluster/events.h"
+#include "placement/cluster/penalties.h"
+#include "placement/cluster/signs.h"
 #include "placement/cluster/tenants.h"
 #include "placement/workload/settings.h"
 #include "placement/workload/workloads.h"
@@ -34,11 +36,28 @@ struct PodState;
 using PodEntry = std::pair<const std::string, PodState>;
 using PodEntries = std::vector<const PodEntry*>;
 
+// What is wrong with a node, or soon will be.
+struct NodeHealth {
+  Shown fault;
+  bool is_ready = true;
+  bool is_quarantined = false;
+  bool is_closed = false;  // For one of those two. Only so many nodes are, and the others come last.
+  int64_t withdrawn_gpus = 0;
+  Time maintenance = Time::max();
+  std::string pool;  // Nodes of one pool count towards one bound.
+
+  bool is_fatal() const { return !fault.sign.empty() && !fault.is_warning; }
+  bool is_suspect() const {
+    return !is_closed && (!fault.sign.empty() || is_quarantined || withdrawn_gpus > 0);
+  }
+};
+
 struct NodeState {
   Amounts free;                      // What is allocatable, less bound pods and `assumed`.
   bool known = false;                // False for a name that only pods have mentioned.
   bool discouraged = false;          // It has a PreferNoSchedule taint.
-  bool closing = false;              // It is cordoned or leaving.
+  bool closing = false;              // It is cordoned, leaving, not ready or closed for its health.
+  bool suspect = false;              // It is used only where no other will do.
   uint32_t id = 0;                   // Never reused.
   std::vector<Amounts::Other> gpus;  // Its allocatable GPU resources.
   mutable ScoreNotes notes;
@@ -51,7 +70,8 @@ struct NodeState {
   int64_t fixed_memory = 0;
   PodEntries pods;      // The pods that are bound to it.
   std::string leaving;  // The sign that it is going away, if it shows one.
-  LeavingSign::Evicts evicts = LeavingSign::Evicts::kNone;
+  Sign::Evicts evicts = Sign::Evicts::kNone;
+  NodeHealth health;
   Strings unlisted;  // Resources that it does not list, and that kube-scheduler finds on it all the same.
 };
 
@@ -71,7 +91,8 @@ struct PodState {
   uint32_t gone_by = 0;
   uint32_t name_key = 0;
   bool deleting = false;
-  bool in_gang = false;  // By a rule of its own.
+  bool in_gang = false;                 // By a rule of its own.
+  Startup startup = Startup::kStarted;  // Of a bound pod that leads or is in a gang.
 
   const Amounts& request() const { return traits->request; }
 };
@@ -132,6 +153,18 @@ class Cluster {
   ClusterEvents put_budget(const std::string& uid, Budget budget);
   ClusterEvents put_namespace(const std::string& name, const std::string& tenant);
   void put_devices(const std::string& key, const DeviceObject& object) { devices_.put(key, object); }
+  // The node's kubelet has rejected a pod that we had bound there.
+  void note_rejection(const std::string& node_name, const std::string& namespace_name,
+                      const std::string& reason, Time now);
+  // The pod's job gives back room that it has not started in.
+  void note_never_started(const PodTraits& pod, Time now);
+  void put_penalties(Penalties penalties);
+  // Brings nodes up to date with those three, with each other's health and with the time. Call it before
+  // anything is decided.
+  ClusterEvents review_health(Time now);
+  Time next_health_review() const { return next_health_review_; }
+  // The time of the last call.
+  Time now() const { return now_; }
   ClusterEvents erase(Kind kind, const std::string& key);
   void note_synced(Kind kind);
   // Brings nodes and pods up to date with their devices. Call it after each of the above.
@@ -191,6 +224,17 @@ class Cluster {
   const std::set<std::string>& intruders() const { return intruders_; }
   // The names of those that have our taint.
   const std::set<std::string>& closed_nodes() const { return closed_; }
+  // The names of the nodes that have any NodeHealth to speak of, or a mistyped annotation.
+  const std::set<std::string>& troubled_nodes() const { return troubled_; }
+  const Penalties& penalties() const { return penalties_; }
+  // It rises whenever those change.
+  uint64_t penalties_revision() const { return penalties_revision_; }
+  // Null unless the pod's job has given its room back, and has not started since.
+  const Penalty* penalty_of(const PodTraits& pod) const;
+  // The pods that have a PodState::startup, by the time from which they are late.
+  const std::set<std::pair<Time, const PodEntry*>>& unstarted() const { return unstarted_; }
+  // Time::max() for one that has started.
+  Time late_from(const PodState& pod) const;
   size_t gated_pods() const { return gated_; }
   // Of the bound pods.
   int32_t lowest_priority() const { return priorities_.empty() ? INT32_MAX : priorities_.begin()->first; }
@@ -224,6 +268,11 @@ class Cluster {
   void set_allocatable(NodeState& state, const ResourceList& listed);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
+  void read_health(NodeState& state);
+  void forget_health(NodeState& state);
+  void sum_up(NodeState& state) const;
+  std::set<const NodeState*> nodes_to_close() const;
+  void pardon_if_started(const PodTraits& pod);
 
   void take_room(const NodeState& node, const Amounts& amounts, int64_t times);
   void occupy(NodeState& node, const PodState& pod, const Amounts& request, int64_t times);
@@ -255,6 +304,13 @@ class Cluster {
   std::set<std::string> nominated_;
   std::set<std::string> intruders_;
   std::set<std::string> closed_;
+  std::set<std::string> troubled_;
+  std::map<std::string, int64_t> pools_;  // These count nodes.
+  Penalties penalties_;
+  uint64_t penalties_revision_ = 0;
+  Time now_;
+  Time next_health_review_ = Time::max();
+  std::set<std::pair<Time, const PodEntry*>> unstarted_;
   std::map<std::string, int64_t> suppliers_;  // How many nodes list each resource.
   mutable Nodes sorted_;                      // Empty when it is out of date.
 

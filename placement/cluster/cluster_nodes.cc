@@ -1,5 +1,4 @@
 #include "placement/cluster/cluster.h"
-#include "placement/cluster/leaving.h"
 #include "placement/workload/index.h"
 
 namespace rayberth {
@@ -72,7 +71,10 @@ ClusterEvents Cluster::put_node(Node node, Time now) {
   node.interrupted = interruption != nullptr && now < *interruption + kNoticeTime;
   NodeState& state = state_of(node.name);
   if (state.known && state.node == node) return {};
-  const auto evicted = state.known ? state.evicts : LeavingSign::Evicts::kNone;
+  const auto evicted = state.known ? state.evicts : Sign::Evicts::kNone;
+  // Whoever uncordons a node says that it is mended.
+  if (state.known && state.node.unschedulable && !node.unschedulable)
+    penalties_revision_ += penalties_.nodes.erase(node.name);
   if (!std::exchange(state.known, true)) sorted_.clear();
   labels_.share(node.labels);
   state.node = std::move(node);
@@ -91,11 +93,7 @@ void Cluster::describe(NodeState& state) {
   set_allocatable(state, node.devices.resources.empty() ? node.allocatable : allocatable_with_devices(node));
   state.facts = facts_of(node, config_->labels.keys);
   state.discouraged = std::ranges::count(node.taints, "PreferNoSchedule", &Taint::effect) > 0;
-  Leaving leaving = leaving_of(node, config_->drain.signs);
-  state.leaving = std::move(leaving.sign);
-  state.evicts = leaving.evicts;
-  state.closing = node.unschedulable || !state.leaving.empty();
-  state.notes = {};
+  read_health(state);
   state.domains.clear();
   closed_.erase(node.name);
   if (node.closed_until) closed_.insert(node.name);
@@ -105,6 +103,8 @@ void Cluster::describe(NodeState& state) {
 ClusterEvents Cluster::erase_node(const std::string& name) {
   if (node(name) == nullptr) return {};
   NodeState& state = state_of(name);
+  forget_health(state);
+  penalties_revision_ += penalties_.nodes.erase(name);
   state.known = false;
   sorted_.clear();
   closed_.erase(name);

@@ -17,6 +17,10 @@ uint32_t in_seconds(Time time) {
   return static_cast<uint32_t>(std::clamp<int64_t>(seconds, 0, UINT32_MAX));
 }
 
+bool is_watched_as_it_starts(const PodNeeds& pod) {
+  return !pod.workload_id.empty() && (pod.group.gang || pod.marked || pod.is_leader);
+}
+
 bool asks_for_the_same(const PodNeeds& a, const PodNeeds& b) {
   const auto part = [](const PodNeeds& pod) {
     return std::tie(static_cast<const PodShape&>(pod), pod.scheduler_name, pod.bad_rule, pod.opted_out,
@@ -51,6 +55,7 @@ void Cluster::detach(const std::string& uid, const PodState& pod) {
     std::erase_if(node.pods, [&](const PodEntry* entry) { return &entry->first == &uid; });
     count_down(priorities_, pod.priority);
     marked_.erase(uid);
+    if (pod.startup != Startup::kStarted) unstarted_.erase({late_from(pod), &entry(uid)});
   }
   if (const auto group = groups_.find(pod.traits->group_key); group != groups_.end()) {
     PodEntries& pods = group->second.pods;
@@ -87,7 +92,7 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
   const bool comes_back = intrudes && !pod.owner.empty();
   const PodTraits* traits =
       join({pod.namespace_name, pod.labels, pod.workload_id, pod.group_key(), pod.replica, pod.request,
-            pod.owner, pod.affinity, pod.grace, pod.by_kueue, comes_back});
+            pod.owner, pod.affinity, pod.grace, pod.by_kueue, comes_back, pod.images});
   const bool is_resized = old.traits != nullptr && old.traits != traits && old.request() != pod.request;
   detach(uid, old);
   const Progress& progress = pod.progress;
@@ -122,6 +127,9 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
     ++priorities_[state.priority];
     if (pod.is_leader && !pod.eviction.empty()) marked_[uid] = pod.eviction;
     state.node = &node;
+    if (is_watched_as_it_starts(pod)) state.startup = progress.startup;
+    if (const Time late = late_from(state); late != Time::max()) unstarted_.emplace(late, &entry);
+    if (old.startup != state.startup && state.startup == Startup::kStarted) pardon_if_started(*traits);
   }
   note_unnominated(old, &state);
   if (old.node != nullptr && (old.node != state.node || is_resized)) {
@@ -147,7 +155,10 @@ ClusterEvents Cluster::put_pod(PodNeeds& pod) {
   } else {
     const bool is_new = known == nullptr || before != nullptr;
     const bool has_changed = is_new || known->deleting != pod.deleting || known->request() != pod.request;
-    if (intruders_.contains(pod.uid) || (!has_changed && known->lifetime != pod.lifetime))
+    // Whoever waits is to be reminded of the time at which it is late.
+    const bool is_setback = is_watched_as_it_starts(pod) && pod.progress.startup > Startup::kCreating &&
+                            (is_new || known->startup != pod.progress.startup);
+    if (intruders_.contains(pod.uid) || is_setback || (!has_changed && known->lifetime != pod.lifetime))
       events.emplace_back(OutlookChanged{});
     if (has_changed)
       events.emplace_back(PodSettled{pod.uid, pod.workload_id, pod.node_name,

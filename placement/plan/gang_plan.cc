@@ -176,6 +176,12 @@ Nodes plan_gang(const GangRequest& gang, Draft& draft, const Scorer* scorer) {
 }
 
 Nodes plan_gang(const GangRequest& gang, const Nodes& nodes, Draft& draft, const Scorer* scorer) {
+  if (scorer != nullptr && !draft.cluster().troubled_nodes().empty()) {
+    Nodes sound = nodes;
+    if (std::erase_if(sound, std::mem_fn(&NodeState::suspect)) > 0) {
+      if (Nodes plan = plan_gang(gang, sound, draft, scorer); !plan.empty()) return plan;
+    }
+  }
   if (!gang.whole.rules.has_domain()) return place_sets(gang, {nodes, nodes}, draft, scorer);
   const Level required = gang.whole.required();
   std::map<std::string, Nodes> scopes;

@@ -13,10 +13,13 @@ bool passes_cordon(const Eligibility& eligibility);
 // By the cordon, taints, selector and affinity. kube-scheduler has done this for the nodes that it offers.
 Refusal check_schedulable(const Eligibility& eligibility, const Node& node);
 
-// Of a node that is cordoned or going away, which kube-scheduler offers to a pod that tolerates everything.
+// Of a node that is cordoned, going away or broken, which kube-scheduler offers to a pod that tolerates
+// everything.
 inline Refusal check_open(const Eligibility& eligibility, const NodeState& node) {
   if (!node.closing) return Refusal::kNone;
   if (!node.leaving.empty()) return Refusal::kLeaving;
+  if (!node.health.is_ready) return Refusal::kNotReady;
+  if (node.health.is_closed) return node.health.is_quarantined ? Refusal::kQuarantined : Refusal::kUnhealthy;
   return passes_cordon(eligibility) ? Refusal::kNone : Refusal::kCordoned;
 }
 

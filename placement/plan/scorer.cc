@@ -220,6 +220,7 @@ Rank Scorer::rank(const Bid& bid, const NodeState& node, const Amounts& free) co
   const Amounts& request = *bid.request;
   const bool claims = bid.pod->scheduling.has_claims;
   Rank rank{.tier = Rank::kStated * stated_dislike(*bid.pod, node)};
+  if (node.suspect) rank.tier += Rank::kSuspect;
   if (bid.is_leader && node.facts.location.market_type == kSpot) rank.tier += 2;
   if (!bid.wants_gpus && !claims && (!node.gpus.empty() || !node.facts.gpu_model.empty())) rank.tier += 1;
 

@@ -9,6 +9,7 @@ namespace rayberth {
 struct Rank {
   // Tiers below this are our own dislikes. Its multiples stand for what the pod's spec would rather avoid.
   static constexpr int kStated = 4;
+  static constexpr int kSuspect = kStated << 24;  // Above all of those.
 
   int tier = 0;  // Above 0 for a node to be used only when there is no choice.
   float cost = 0;

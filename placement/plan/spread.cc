@@ -23,17 +23,22 @@ struct Place {
   std::vector<Crowd*> crowds;       // For each key, those of the Scatter first.
   int64_t* replica_room = nullptr;  // In its replica domain.
 
-  auto cost(size_t scatter_keys, int64_t replica) const {
+  // `values` has, for each key, how many of its values the group is on.
+  auto cost(const Scatter& scatter, const std::vector<int64_t>& values, int64_t replica) const {
+    const size_t keys = scatter.keys.size();
     std::array<int64_t, kMostScatterKeys> ours{};
     int64_t soft = 0;
     for (size_t i = 0; i < crowds.size(); ++i) {
-      if (i < scatter_keys) {
-        ours.at(i) = crowds[i]->replica == replica ? -1 : crowds[i]->pods;
-      } else {
+      if (i >= keys) {
         soft += crowds[i]->pods;
+      } else if (i < keys - scatter.loose_keys || values[i] < 2) {
+        ours.at(i) = crowds[i]->replica == replica ? -1 : crowds[i]->pods;
       }
     }
-    return std::tuple(ours, opening->rank.tier / Rank::kStated, soft, opening->rank, opening->node->id);
+    // Of the nodes that the group is on, the one whose loss would cost it least.
+    const int64_t on_node = scatter.loose_keys == 0 ? 0 : crowds[keys - 1]->pods;
+    return std::tuple(opening->node->suspect, ours, opening->rank.tier / Rank::kStated, soft, on_node == 0,
+                      on_node, opening->rank, opening->node->id);
   }
 };
 
@@ -72,11 +77,14 @@ void spread_out(const std::vector<Opening*>& openings, const Spread& spread, int
     place.replica_room = &(replica_rooms[domain] += opening->room);
   }
 
+  std::vector<int64_t> values;
+  for (const Crowds& all : crowds)
+    values.push_back(std::ranges::count_if(all, [](const auto& crowd) { return crowd.second.pods > 0; }));
   const int64_t* domain = nullptr;  // Of the replica that is being placed.
   for (int64_t i = 0; i < pods; ++i) {
     const bool begins_a_replica = i % spread.replica_size == 0;
     const int64_t replica = i / spread.replica_size;
-    const auto cost = [&](const Place& place) { return place.cost(spread.scatter.keys.size(), replica); };
+    const auto cost = [&](const Place& place) { return place.cost(spread.scatter, values, replica); };
     const Place* best = nullptr;
     for (const Place& place : places) {
       const bool allowed =
@@ -87,7 +95,11 @@ void spread_out(const std::vector<Opening*>& openings, const Spread& spread, int
     domain = best->replica_room;
     --*best->replica_room;
     --best->opening->room;
-    for (Crowd* crowd : best->crowds) *crowd = {crowd->pods + 1, replica};
+    for (size_t key = 0; key < keys.size(); ++key) {
+      Crowd& crowd = *best->crowds[key];
+      values[key] += crowd.pods == 0 ? 1 : 0;
+      crowd = {crowd.pods + 1, replica};
+    }
     result.push_back(best->opening->node);
   }
 }

@@ -23,9 +23,12 @@ inline int64_t room_in(const std::vector<Opening>& openings) {
 
 // Our own rule that keeps a group's replicas apart. It comes before what the pod's spec merely prefers.
 struct Scatter {
-  Strings keys;                    // Node labels; an earlier one outweighs the later.
-  bool needs_first = false;        // A node without the first is the last choice.
-  Nodes placed;                    // The group's pods that are no anchors.
+  Strings keys;              // Node labels; an earlier one outweighs the later.
+  bool needs_first = false;  // A node without the first is the last choice.
+  Nodes placed;              // The group's pods that are no anchors.
+  // For so many of the last keys two values are enough, and beyond that the pods keep to few nodes. The very
+  // last is then the host.
+  size_t loose_keys = 0;
   const NodeState* own = nullptr;  // Where another pod of the first replica is.
 };
 

@@ -83,6 +83,7 @@ bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Clust
 
 EvictionCause cause_for(const PodState& victim, const Preemptor& preemptor, const Cluster& cluster,
                         Time now) {
+  if (preemptor.reclaims && has_never_started(victim, cluster, now)) return EvictionCause::kNeverStarted;
   if (preemptor.outranks(victim) && !is_protected(victim, cluster, now)) return EvictionCause::kPriority;
   return preemptor.reclaims && is_reclaimable(victim, cluster, now) ? EvictionCause::kFinished
                                                                     : EvictionCause::kOverrun;
@@ -154,7 +155,8 @@ Harm VictimEvaluator::harm_of(const PodEntries& victims) {
     const double size = static_cast<double>(cluster_->gpus_in(pod.request())) +
                         (static_cast<double>(pod.request().cpu + 1) / 16'000);
     const int64_t budgets = std::ssize(budgets_of(*loss));
-    if (cluster_->job_of(*pod.traits).life(now_) == Life::kEnded || goes_with_its_job(pod, *cluster_, now_)) {
+    if (cluster_->job_of(*pod.traits).life(now_) == Life::kEnded || has_never_started(pod, *cluster_, now_) ||
+        goes_with_its_job(pod, *cluster_, now_)) {
       harm.add({budgets, INT32_MIN, 0, size / 1000});
       continue;
     }

@@ -11,7 +11,7 @@ struct Preemptor {
   int32_t priority = 0;
   bool preempts = false;  // Pods of lower priority.
   bool overruns = false;  // Pods of no higher priority that overrun.
-  bool reclaims = false;  // The workers of jobs that finished long enough ago.
+  bool reclaims = false;  // Jobs that finished long enough ago, and gangs that have never started.
 
   // Of the job that evicts.
   std::string namespace_name;
@@ -27,8 +27,13 @@ struct Preemptor {
   bool outranks(const PodState& pod) const { return preempts && pod.priority < priority; }
 };
 
-enum class EvictionCause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving, kFinished };
-using EvictionCounts = std::array<uint64_t, 5>;  // By cause.
+enum class EvictionCause : uint8_t { kPriority, kOverrun, kMove, kNodeLeaving, kFinished, kNeverStarted };
+using EvictionCounts = std::array<uint64_t, 6>;  // By cause.
+
+// Of a job that is requeued: unless it has itself to blame.
+constexpr bool keeps_its_wait(EvictionCause cause) {
+  return cause != EvictionCause::kOverrun && cause != EvictionCause::kNeverStarted;
+}
 
 // The priority with which these pending pods evict: that of their lowest worker. Nothing if they never do.
 std::optional<int32_t> evicts_as(const Strings& uids, const Cluster& cluster);

@@ -74,6 +74,16 @@ bool is_large(const GangRequest& gang, const Cluster& cluster) {
   });
 }
 
+const Penalty* penalty_of(const QueueEntry& gang, const Cluster& cluster) {
+  if (cluster.penalties().jobs.empty()) return nullptr;
+  const Penalty* penalty = nullptr;
+  for (const std::string& uid : gang.members) {
+    penalty = cluster.penalty_of(*cluster.pod(uid)->traits);
+    if (penalty == nullptr) break;
+  }
+  return penalty;
+}
+
 bool is_urgent_enough_to_pass(const QueueEntry& gang, Time now) {
   return gang.key.precedence != Precedence::kNone || gang.is_large || gang.urgency(now) >= kUrgencyToPass;
 }

@@ -73,4 +73,12 @@ bool passes(const QueueEntry& gang, const QueueKey& reserver, Time now);
 // From when waiting alone brings that about.
 Time when_it_passes(const QueueEntry& gang, const QueueEntry& reserver);
 
+// Of the job that has given its room back, and comes with the same images. Null for any other.
+const Penalty* penalty_of(const QueueEntry& gang, const Cluster& cluster);
+// Whether that is still running, so that the gang gives way to all others.
+inline bool is_set_back(const QueueEntry& gang, const Cluster& cluster, Time now) {
+  const Penalty* penalty = penalty_of(gang, cluster);
+  return penalty != nullptr && now < penalty->until;
+}
+
 }  // namespace rayberth

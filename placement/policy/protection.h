@@ -15,4 +15,10 @@ bool is_any_reclaimable(const Cluster& cluster, Time now);
 // When one of those answers may next change for a bound pod. Time::max() for never.
 Time next_release(const Cluster& cluster, Time now);
 
+// The member, bound with the first, that has kept the workload's gang from starting for longer than
+// groups.readyTimeout. Null if there is none.
+const PodState* late_member_of(const std::string& workload_id, const Cluster& cluster, Time now);
+// Whether the pod is of such a gang. It is then reclaimable too.
+bool has_never_started(const PodState& pod, const Cluster& cluster, Time now);
+
 }  // namespace rayberth

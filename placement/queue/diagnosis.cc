@@ -2,6 +2,7 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "placement/policy/maintenance.h"
 #include "placement/queue/wakers.h"
 
 namespace rayberth {
@@ -38,6 +39,7 @@ GangShape shape_of(const GangSpec& spec, const Cluster& cluster) {
     shape.whole = owner->rules;
     shape.is_cluster = !owner->cluster.empty();
   }
+  shape.outlasted = outlasted_by(spec.members(), cluster).size();
   if (!spec.later.empty()) shape.scope = spec.key;
   for (const Part& part : spec.parts) {
     const PodNeeds& first = *cluster.pod(part.replicas.front().front())->pending;

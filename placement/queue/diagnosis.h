@@ -22,6 +22,7 @@ struct GangShape {
   size_t hardware = 0;      // A hash of the kinds of GPU and the nodes that it may use.
   std::string scope;        // Empty, unless only some gangs of this shape are in the same case.
   ReservationSet kept_off;  // The reservations that it must respect.
+  size_t outlasted = 0;     // How many nodes go down for maintenance before it would have ended.
   bool by_kueue = false;
   GroupRules whole;
   bool is_cluster = false;

@@ -1,6 +1,7 @@
 #include "placement/queue/queue.h"
 
 #include "placement/policy/eviction.h"
+#include "placement/policy/maintenance.h"
 #include "placement/workload/index.h"
 
 namespace rayberth {
@@ -240,6 +241,7 @@ void Queue::recall_diagnosis(const Gang& gang, ReservationSet kept_off, bool sha
   GangShape& shape = own(gang).shape;
   Waiting& waiting = *edit<Waiting>(gang);
   if (shape.sets.empty()) shape = shape_of(gang.spec, *cluster_);
+  shape.outlasted = outlasted_by(gang.members, *cluster_).size();
   shape.kept_off = std::move(kept_off);
   if (std::exchange(waiting.kept_off, shape.kept_off) != shape.kept_off && gang.may_be_kept_off())
     waiting.diagnosis.reset();

@@ -87,11 +87,12 @@ Amounts Reservations::kept_by(const Reservation& reservation, const ReservedRoom
 ReservationSet Reservations::against(const Gang& gang, Time now) const {
   const Reservation* own = of(gang);
   const bool has_evicted = own != nullptr && own->evicts();
-  const bool is_cleared = has_evicted && own->stage == Reservation::Stage::kEvicting &&
-                          std::ranges::none_of(own->victims, [&](const auto& victim) {
-                            const PodState* pod = cluster_->pod(victim.first);
-                            return pod != nullptr && own->room_on(pod->node->node.name) != nullptr;
-                          });
+  const bool is_cleared =
+      has_evicted && own->stage == Reservation::Stage::kEvicting &&
+      std::ranges::none_of(own->victims, [&](const auto& victim) {
+        const PodState* pod = cluster_->pod(victim.first);
+        return pod != nullptr && pod->node != nullptr && own->room_on(pod->node->node.name) != nullptr;
+      });
   const auto is_own = [&](const ReservedRoom& room) { return own->room_on(room.node_name) != nullptr; };
   ReservationSet some;
   for (const Reservation& one : all_) {

@@ -1,26 +1,32 @@
 #pragma once
 
+#include "placement/report/concern.h"
 #include "placement/report/queue.h"
 
 // What `status` shows. docs/status.md describes the fields.
 namespace rayberth {
 
-// Each GPU is in one of the five states after `all`.
+// Each GPU is in one of the six states after `all`.
 struct GpuTally {
   int64_t all = 0;
   int64_t used = 0;
   int64_t free = 0;
-  int64_t reserved = 0;  // Idle, and kept for a waiting job.
-  int64_t leaving = 0;   // On a node that is going away, idle or not.
-  int64_t cordoned = 0;  // Idle, on a node that is cordoned or not ready.
+  int64_t reserved = 0;   // Idle, and kept for a waiting job.
+  int64_t leaving = 0;    // On a node that is going away, idle or not.
+  int64_t cordoned = 0;   // Idle, on a node that is cordoned or not ready.
+  int64_t unhealthy = 0;  // Withdrawn, or idle on a node that is closed for its health.
 
-  int64_t idle = 0;     // In any state, with no pod bound to them.
-  int64_t assumed = 0;  // Of the free ones, by pods that are about to be bound.
+  int64_t quarantined = 0;         // Of those.
+  int64_t before_maintenance = 0;  // In any state.
+  int64_t idle = 0;                // In any state, with no pod bound to them.
+  int64_t assumed = 0;             // Of the free ones, by pods that are about to be bound.
 
   int64_t open() const { return free - assumed; }
   void add(const GpuTally& more) {
-    for (const auto count : {&GpuTally::all, &GpuTally::used, &GpuTally::free, &GpuTally::reserved,
-                             &GpuTally::leaving, &GpuTally::cordoned, &GpuTally::idle, &GpuTally::assumed})
+    for (const auto count :
+         {&GpuTally::all, &GpuTally::used, &GpuTally::free, &GpuTally::reserved, &GpuTally::leaving,
+          &GpuTally::cordoned, &GpuTally::unhealthy, &GpuTally::quarantined, &GpuTally::before_maintenance,
+          &GpuTally::idle, &GpuTally::assumed})
       this->*count += more.*count;
   }
 };
@@ -43,6 +49,7 @@ struct GpuReport {
     std::string leaving;
     bool cordoned = false;
     GpuTally tally;
+    std::vector<Concern> concerns;
     std::map<std::string, int64_t> running;  // GPUs, by the job's ID.
   };
   struct Job {

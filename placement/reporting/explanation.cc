@@ -3,6 +3,7 @@
 #include "labels/gpu_rules.h"
 #include "placement/actions/allocate_pod.h"
 #include "placement/actions/proposal.h"
+#include "placement/policy/maintenance.h"
 
 namespace rayberth {
 namespace {
@@ -58,12 +59,16 @@ std::string lacking_text(const Amounts& request, const Amounts& free) {
   return names.empty() ? kind + " for claims" : join(names, ", ");
 }
 
-void count_exclusions(const Draft& open, const PodNeeds& pod, Explanation& explanation) {
+void count_exclusions(const Draft& open, const PodNeeds& pod, const Strings& members,
+                      Explanation& explanation) {
+  const NodeIds outlasted = ids_of(outlasted_by(members, open.cluster()));
   std::map<std::pair<Refusal, std::string>, Strings> groups;
   for (const NodeState* node : open.cluster().nodes()) {
     Refusal refusal = check_rules(pod.eligibility.rules, node->facts);
     if (refusal == Refusal::kNone) refusal = check_open(pod.eligibility, *node);
     if (refusal == Refusal::kNone) refusal = check_schedulable(pod.eligibility, node->node);
+    if (refusal == Refusal::kNone && std::ranges::binary_search(outlasted, node->id))
+      refusal = Refusal::kMaintenance;
     if (refusal == Refusal::kNone) refusal = check_node(pod, *node);
     const bool has_room = fits(pod.request, open.free(*node));
     if (refusal == Refusal::kReserved && has_room) refusal = Refusal::kNone;
@@ -107,6 +112,9 @@ Strings remedies_for_nodes(const Cluster& cluster, const PodNeeds& pod,
                            const std::vector<Exclusion>& exclusions) {
   static const std::map<Refusal, std::string_view> changes = {
       {Refusal::kCordoned, "Uncordon a node"},
+      {Refusal::kMaintenance, "Declare a rayberth.io/max-runtime that ends before the maintenance"},
+      {Refusal::kUnhealthy, "Mend a node"},
+      {Refusal::kQuarantined, "Mend a node, then cordon and uncordon it"},
       {Refusal::kTaint, "Tolerate a node's taints"},
       {Refusal::kNodeAffinity, "Widen the node selector or affinity"},
       {Refusal::kMarketType, "Widen rayberth.io/market-type"},
@@ -247,10 +255,10 @@ Explanation explain_pod(const Snapshot& view, const PodNeeds& pod, Time now) {
   const Gang* gang = view.queue.gang_of(pod.uid);
   const Draft open = room_for(view, pod, gang, now);
   Explanation explanation;
-  count_exclusions(open, pod, explanation);
-  if (gang != nullptr && gang->reason.refusal == Refusal::kJobEnded) {
+  count_exclusions(open, pod, gang == nullptr ? Strings{pod.uid} : gang->members, explanation);
+  if (gang != nullptr && has(std::array{Refusal::kJobEnded, Refusal::kNeverStarted}, gang->reason.refusal)) {
     explanation.reason = gang->reason;
-    explanation.remedies = {std::string(remedy_for(Refusal::kJobEnded))};
+    explanation.remedies = {std::string(remedy_for(gang->reason.refusal))};
   } else if (is_ganged(pod, view.cluster)) {
     explain_gang(view, pod, gang, now, explanation);
   } else {

@@ -1,5 +1,6 @@
 #include "placement/reporting/gpu_report.h"
 
+#include "placement/binding/concerns.h"
 #include "placement/reporting/gpu_tally.h"
 #include "placement/reporting/jobs.h"
 
@@ -51,8 +52,8 @@ GpuReport report_gpus(const Snapshot& view, Time now) {
   for (size_t i = 0; i < tallies.size(); ++i) {
     const NodeState& node = *cluster.nodes()[i];
     GpuReport::Node& entry =
-        report.nodes.emplace_back(node.node.name, Strings(), node.gpus.empty() ? "" : model_of(node),
-                                  node.leaving, is_closed(node.node), tallies[i]);
+        report.nodes.emplace_back(node.node.name, Strings(), tallies[i].all == 0 ? "" : model_of(node),
+                                  node.leaving, is_closed(node), tallies[i], concerns_of(node, cluster));
     for (const std::string& key : report.levels) entry.path.emplace_back(place_under(node.node, key));
     report.total.add(tallies[i]);
     if (tallies[i].all > 0) count_in_domains(entry.path, tallies[i], report);

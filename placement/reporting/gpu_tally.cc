@@ -1,5 +1,7 @@
 #include "placement/reporting/gpu_tally.h"
 
+#include "placement/binding/concerns.h"
+
 namespace rayberth {
 namespace {
 
@@ -13,11 +15,19 @@ GpuTally tally_of(const NodeState& node, const Amounts& kept) {
     tally.assumed += idle - open;
     tally.reserved += std::min(kept.of(name), open);
   }
-  if (!node.leaving.empty()) return {.all = tally.all, .leaving = tally.all, .idle = tally.idle};
+  const int64_t withdrawn = node.health.withdrawn_gpus;
+  if (!node.leaving.empty())
+    return {.all = tally.all + withdrawn, .leaving = tally.all + withdrawn, .idle = tally.idle};
   tally.used = tally.all - tally.idle;
-  if (is_closed(node.node))
-    return {.all = tally.all, .used = tally.used, .cordoned = tally.idle, .idle = tally.idle};
-  tally.free = tally.idle - tally.reserved;
+  if (is_closed(node) || node.health.is_closed) {
+    tally.reserved = tally.assumed = 0;
+    (is_closed(node) ? tally.cordoned : tally.unhealthy) = tally.idle;
+    if (node.health.is_quarantined) tally.quarantined = tally.unhealthy;
+  } else {
+    tally.free = tally.idle - tally.reserved;
+  }
+  tally.all += withdrawn;
+  tally.unhealthy += withdrawn;
   return tally;
 }
 
@@ -34,15 +44,13 @@ GpuTallies tally_gpus(const Snapshot& view, Time now) {
   for (const NodeState* node : view.cluster.nodes()) {
     const auto found = kept.find(node);
     tallies.push_back(tally_of(*node, found == kept.end() ? none : found->second));
+    if (is_before_maintenance(*node, view.cluster)) tallies.back().before_maintenance = tallies.back().all;
   }
   return tallies;
 }
 
-bool is_closed(const Node& node) {
-  return node.unschedulable || std::ranges::any_of(node.taints, [](const Taint& taint) {
-           return taint.key == "node.kubernetes.io/not-ready" ||
-                  taint.key == "node.kubernetes.io/unreachable";
-         });
+bool is_closed(const NodeState& node) {
+  return node.node.unschedulable || !node.health.is_ready;
 }
 
 const std::string& model_of(const NodeState& node) {

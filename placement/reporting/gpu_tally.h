@@ -11,8 +11,8 @@ using GpuTallies = std::vector<GpuTally>;
 
 GpuTallies tally_gpus(const Snapshot& view, Time now);
 
-// Whether the node takes no new pod until somebody mends or uncordons it.
-bool is_closed(const Node& node);
+// Whether the node is cordoned or not ready.
+bool is_closed(const NodeState& node);
 
 // `unknown` where its labels do not say.
 const std::string& model_of(const NodeState& node);

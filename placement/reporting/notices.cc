@@ -2,6 +2,7 @@
 
 #include "kube/api/timestamp.h"
 #include "placement/policy/losses.h"
+#include "placement/policy/protection.h"
 
 namespace rayberth {
 namespace {
@@ -10,6 +11,36 @@ constexpr const char* kHeldByKueue = "is suspended by Kueue, and has no pod unti
 
 std::string count_gpus(int64_t gpus) {
   return fmt::format("{} GPU{}", gpus, gpus == 1 ? "" : "s");
+}
+
+// An error is told at once, and silence only when it has lasted.
+std::vector<JobNotice> notices_on_unstarted(const Cluster& cluster, Time now) {
+  // By Startup.
+  constexpr std::array kCauses = {"",
+                                  "its kubelet has not taken it up",
+                                  "its containers are still being created",
+                                  "its image cannot be pulled",
+                                  "its containers cannot be created",
+                                  "an init container keeps failing"};
+  std::vector<JobNotice> notices;
+  std::set<std::string_view> told;
+  for (const auto& [late_from, entry] : cluster.unstarted()) {
+    const PodState& pod = entry->second;
+    const std::string& id = pod.traits->workload_id;
+    const Workload* workload = cluster.workload(id);
+    if (workload == nullptr || (pod.startup <= Startup::kCreating && now < late_from) ||
+        !told.insert(id).second)
+      continue;
+    JobNotice& notice = notices.emplace_back(
+        JobName{workload->namespace_name, workload->cluster, workload->job}, "not_started");
+    for (const PodEntry* other : running_for(id, cluster))
+      notice.gpus += cluster.gpus_in(other->second.request());
+    notice.message = fmt::format("holds {}, but its pod {} has not started: {}", count_gpus(notice.gpus),
+                                 pod.name, kCauses.at(static_cast<size_t>(pod.startup)));
+    if (late_member_of(id, cluster, now) != nullptr)
+      notice.message += ". Any job that waits may take its room";
+  }
+  return notices;
 }
 
 std::optional<JobNotice> notice_on(const std::string& id, const Workload& workload, const Cluster& cluster,
@@ -53,7 +84,7 @@ std::optional<bool> is_attended(const PodNeeds& pod, const Cluster& cluster) {
 }  // namespace
 
 std::vector<JobNotice> notices_on_jobs(const Cluster& cluster, Time now) {
-  std::vector<JobNotice> notices;
+  std::vector<JobNotice> notices = notices_on_unstarted(cluster, now);
   for (const auto& [id, workload] : cluster.workloads().all()) {
     if (auto notice = notice_on(id, workload, cluster, now)) notices.push_back(std::move(*notice));
   }

@@ -1,5 +1,7 @@
 #include "placement/reporting/shortfall.h"
 
+#include "placement/policy/maintenance.h"
+
 namespace rayberth {
 namespace {
 
@@ -8,8 +10,13 @@ constexpr std::string_view kUsable = "usable";
 // Sorts the idle GPUs by what keeps one set's pods from them.
 class Sorter {
  public:
-  Sorter(const Cluster& cluster, const PodSetRequest& set, const Miss& miss, const Draft& draft)
-      : pod_(set.members.front().pod), miss_(&miss), draft_(&draft), each_(cluster.gpus_in(pod_->request)) {
+  Sorter(const Cluster& cluster, const PodSetRequest& set, const Miss& miss, const Draft& draft,
+         NodeIds outlasted)
+      : outlasted_(std::move(outlasted)),
+        pod_(set.members.front().pod),
+        miss_(&miss),
+        draft_(&draft),
+        each_(cluster.gpus_in(pod_->request)) {
     for (const Opening& opening : miss.openings) slots_[opening.node] = opening.room;
   }
 
@@ -27,7 +34,9 @@ class Sorter {
     const auto slots = slots_.find(&node);
     const int64_t usable = std::min(slots == slots_.end() ? 0 : slots->second * each_, open);
     const int64_t left = open - usable;
-    if (left < each_) {
+    if (left < each_ && left + node.health.withdrawn_gpus >= each_) {
+      add("unhealthy", left, "are on nodes that are unhealthy or quarantined");
+    } else if (left < each_) {
       add("scattered", left, "are scattered: their nodes have fewer than the {} that one pod needs", each_);
     } else {
       add("other_resources", left, "are on nodes that lack the cores, memory or other room for a pod");
@@ -65,11 +74,14 @@ class Sorter {
     } else if (!is_of_its_kind || !has_it_all) {
       add("other_kind", tally.idle, "are on nodes without a resource or a kind of device that it asks for");
     } else if (is_eligible(pod_->eligibility, node)) {
-      return false;
+      if (!std::ranges::binary_search(outlasted_, node.id)) return false;
+      add("maintenance", tally.idle, "are on nodes that go down for maintenance before it would have ended");
     } else if (tally.leaving > 0) {
       add("leaving", tally.idle, "are on nodes that are leaving");
     } else if (tally.cordoned > 0) {
       add("cordoned", tally.idle, "are on nodes that are cordoned or not ready");
+    } else if (node.health.is_closed) {
+      add("unhealthy", tally.idle, "are on nodes that are unhealthy or quarantined");
     } else {
       add("excluded", tally.idle, "are on nodes that its rules, its selectors or a taint exclude");
     }
@@ -92,6 +104,7 @@ class Sorter {
     }
   }
 
+  NodeIds outlasted_;
   const PodShape* pod_;
   const Miss* miss_;
   const Draft* draft_;
@@ -131,7 +144,8 @@ Shortfall shortfall_of(const Snapshot& view, const Gang& gang, const GpuTallies&
     if (contains(against, i) && keeps_room_from(view, view.reservations.all()[i], short_of_room, now))
       shortfall.kept_by.push_back(&view.reservations.all()[i]);
   }
-  Sorter sorter(view.cluster, set, shortfall.miss, proposal.draft);
+  Sorter sorter(view.cluster, set, shortfall.miss, proposal.draft,
+                ids_of(outlasted_by(gang.members, view.cluster)));
   if (!sorter.wants_gpus() || shortfall.miss.only_together) return shortfall;
   for (size_t i = 0; i < tallies.size(); ++i) {
     if (tallies[i].idle > 0) sorter.sort(*view.cluster.nodes()[i], tallies[i]);

@@ -11,6 +11,7 @@ namespace {
 
 // The text is {"version": 1, "time": TIME, "full": BOOL, "tenants": {NAME: [USAGE, RAN, GUESSED,
 // SERIES...]}}, and a series is [NAME-KEY, GPUS, SECONDS-SINCE-ITS-LAST-END, RUN...]. All numbers are whole.
+// Penalties are under "nodes" and "jobs", as {KEY: [STRIKES, UNTIL, CAUSE, WITNESS]}.
 constexpr const char* kDataKey = "history.json";
 constexpr int64_t kVersion = 1;
 // A ConfigMap holds a mebibyte.
@@ -39,10 +40,28 @@ TenantHistory decode_tenant(const Json& entry, Time time) {
   return tenant;
 }
 
+std::map<std::string, Penalty> decode_penalties(const Json& entries) {
+  std::map<std::string, Penalty> all;
+  for (const auto& [key, entry] : entries.members())
+    all[key] = {number_at(entry, 0, INT32_MAX), decode_time(entry.at(1)), entry.at(2).str(),
+                entry.at(3).str()};
+  return all;
+}
+
+Json encode_penalties(const std::map<std::string, Penalty>& all) {
+  Json::Object entries;
+  for (const auto& [key, one] : all)
+    entries.push_back({key, Json::Array{one.strikes, format_timestamp(one.until), one.cause, one.witness}});
+  return entries;
+}
+
 StoredHistory decode_text(const Json& root) {
   if (root.require("version").integer() > kVersion) return {HistoryState::kNewer};
   if (root["version"].integer() < kVersion) root["version"].reject("there is no such version");
-  History history{decode_time(root.require("time")), {}, root["full"].boolean()};
+  History history{decode_time(root.require("time")),
+                  {},
+                  root["full"].boolean(),
+                  {decode_penalties(root["nodes"]), decode_penalties(root["jobs"])}};
   for (const auto& [name, entry] : root.require("tenants").members())
     history.tenants[name] = decode_tenant(entry, history.time);
   return {history.is_full ? HistoryState::kFull : HistoryState::kGood, std::move(history)};
@@ -65,6 +84,8 @@ std::string encode_text(const History& history) {
   return to_json(Json::Object{{"version", kVersion},
                               {"time", format_timestamp(history.time)},
                               {"full", history.is_full},
+                              {"nodes", encode_penalties(history.penalties.nodes)},
+                              {"jobs", encode_penalties(history.penalties.jobs)},
                               {"tenants", std::move(tenants)}});
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "placement/workload/settings.h"
+#include "placement/cluster/penalties.h"
 
-// What the ConfigMap rayberth-history holds. It only orders the queue.
+// What the ConfigMap rayberth-history holds. It orders the queue and keeps pods off
+// nodes for a while, and nobody is evicted by it.
 namespace rayberth {
 
 inline constexpr const char* kHistoryName = "rayberth-history";
@@ -38,6 +39,7 @@ struct History {
   Time time;  // Up to which the usage is counted.
   std::map<std::string, TenantHistory> tenants;
   bool is_full = false;  // Something was dropped to keep it in bounds.
+  Penalties penalties;
 };
 
 enum class HistoryState : uint8_t { kGood, kMissing, kDamaged, kNewer, kFull };

@@ -25,7 +25,7 @@ bool PodTraits::operator<(const PodTraits& other) const {
     const Amounts& asked = pod.request;
     return std::tie(asked.cpu, asked.memory, asked.pods, pod.group_key, pod.replica, pod.labels,
                     pod.namespace_name, pod.workload_id, asked.others, pod.owner, pod.grace, pod.by_kueue,
-                    pod.comes_back, pod.affinity ? *pod.affinity : none);
+                    pod.comes_back, pod.images, pod.affinity ? *pod.affinity : none);
   };
   return fields(*this) < fields(other);
 }
@@ -44,6 +44,9 @@ std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& objec
   needs.grace = decode_seconds(object["spec"]["terminationGracePeriodSeconds"], 30);
   needs.by_kueue = is_managed_by_kueue(pod.meta);
   needs.owner = owner_of(pod.meta);
+  std::string images;
+  for (const Container& container : pod.containers) images += container.image + ' ';
+  needs.images = key_of_name(images);
   needs.name_key =
       key_of_name(without_suffix(needs.owner.empty() ? pod.meta.name : pod.meta.controller.name));
 

@@ -76,6 +76,7 @@ struct PodNeeds : PodShape {
 
   std::shared_ptr<const PodAffinity> affinity;  // Null if it has none.
   uint32_t name_key = 0;           // Of its owner's name, or else its own. Jobs that share it are alike.
+  uint32_t images = 0;             // A hash of its containers' images.
   uint32_t grace = 0;              // How many seconds it may take to stop.
   bool tolerates_closure = false;  // Our own toleration is not among those of its shape.
   bool by_kueue = false;
@@ -108,6 +109,7 @@ struct PodTraits {
   bool by_kueue = false;
   // Its owner would replace it through another scheduler, with a pod that no closed node keeps out.
   bool comes_back = false;
+  uint32_t images = 0;
 
   // This takes a pod of a workload.
   std::string_view set_name() const { return std::string_view(group_key).substr(workload_id.size() + 1); }

@@ -18,6 +18,10 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"taint", "node has a taint that the pod does not tolerate"},
     {"node_affinity", "node does not match the pod's selector or affinity"},
     {"leaving", "node is going away"},
+    {"not_ready", "node is not ready"},
+    {"unhealthy", "node shows a sign of a fault"},
+    {"quarantined", "node is quarantined, since its kubelet has rejected a pod"},
+    {"maintenance", "node goes down for maintenance before the job would have ended"},
     {"market_type", "node does not match rayberth.io/market-type"},
     {"zone", "node does not match rayberth.io/zone"},
     {"region", "node does not match rayberth.io/region"},
@@ -43,6 +47,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"head_not_bound", "waiting for the RayCluster's head to be bound"},
     {"first_gang_not_bound", "waiting for the group's first gang to be bound"},
     {"job_ended", "its job has ended, and others wait for these nodes"},
+    {"never_started", "it has given back room that it did not start in, and others wait for these nodes"},
     {"max_gpus", "it would take its tenant beyond maxGpus, or keep an earlier job of that tenant waiting"},
     {"cool_down", "the group is cooling down after a hold that failed"},
     {"hold_limit", "waiting for another gang of this namespace to be bound"},
@@ -79,6 +84,7 @@ std::string_view remedy_for(Refusal refusal) {
       {Refusal::kFirstGangNotBound, "Explain a pod of the first gang"},
       {Refusal::kLeaderNotBound, "Explain the head pod"},
       {Refusal::kJobEnded, "Delete the job, or submit it again"},
+      {Refusal::kNeverStarted, "Correct its image, or whatever else kept its pods from starting"},
       {Refusal::kMaxGpus, "Wait for the tenant's other jobs, ask for fewer GPUs, or have its maxGpus raised"},
       {Refusal::kNoTopologyKey, "Correct the key, or label the nodes"}};
   const auto found = fixed.find(refusal);

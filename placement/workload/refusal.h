@@ -14,6 +14,10 @@ enum class Refusal : uint8_t {
   kNodeAffinity,
   // Of one node, by ours.
   kLeaving,
+  kNotReady,
+  kUnhealthy,
+  kQuarantined,
+  kMaintenance,
   kMarketType,
   kZone,
   kRegion,
@@ -39,6 +43,7 @@ enum class Refusal : uint8_t {
   kLeaderNotBound,
   kFirstGangNotBound,
   kJobEnded,
+  kNeverStarted,
   kMaxGpus,
   kCoolDown,
   kHoldLimit,

@@ -16,6 +16,8 @@ struct GroupLimits {
   int64_t holds_per_namespace = 4;
   std::chrono::seconds hold_time{30};
   std::chrono::seconds cool_down{10};
+  // After this long a gang that is bound and has never started gives its room to a job that waits.
+  std::optional<std::chrono::seconds> ready_timeout = std::chrono::minutes(30);
 };
 
 struct QueueSettings {
@@ -91,23 +93,31 @@ struct PlacementSettings {
   }
 };
 
-// A sign that a node is going away: one of a taint, a condition and a label.
-struct LeavingSign {
+// A sign that a node is going away, or is broken: one of a taint, a condition and a label.
+struct Sign {
   // Which of the pods that asked for a drain we evict.
   enum class Evicts : uint8_t { kNone, kProtected, kAll };
 
   std::string taint;  // A glob for its key.
   std::string condition;
-  std::string message;  // A part of the condition's, in any letter case.
+  bool when_false = false;  // The condition is a sign when it is False.
+  std::string message;      // A part of the condition's, in any letter case.
   std::string label;
   std::string value;  // Of the taint or label; empty for any.
   Evicts evicts = Evicts::kNone;
+  bool is_warning = false;  // For a sign of health that does not close the node.
 };
 
 struct DrainSettings {
   std::chrono::seconds default_time{};  // For workers with no `drain-seconds`; 0 is off.
   bool protect_gangs = true;            // From node autoscalers' consolidation.
-  std::vector<LeavingSign> signs;       // Besides the built-in ones.
+  std::vector<Sign> signs;              // Besides the built-in ones.
+};
+
+struct HealthSettings {
+  std::vector<Sign> signs;  // Besides the built-in ones.
+  int64_t max_closed_percent = 50;
+  std::chrono::seconds quarantine = std::chrono::minutes(5);  // The first.
 };
 
 // The configuration file. One file serves every command, so that they all agree.
@@ -115,6 +125,7 @@ struct Config {
   LabelSettings labels;
   PlacementSettings placement;
   DrainSettings drain;
+  HealthSettings health;
   bool autoscaler_labels_by_default = false;
   Strings ignored_checks;
 };

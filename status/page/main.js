@@ -44,6 +44,19 @@ function showOptions(id, all, values) {
   if (byId(id).value !== choice[id]) byId(id).value = choice[id];
 }
 
+// Several fold into one line.
+function linesView(noun, lines) {
+  if (lines.length < 2) return lines.length === 1 && h("p", { class: "notice" }, lines[0]);
+  const all = lines.map((line) => h("p", {}, line));
+  return h("details", { key: noun, class: "notice" }, h("summary", {}, `${lines.length} ${noun} need a look`), all);
+}
+
+function nodeNoticesView() {
+  const byNode = new Map();
+  for (const { node, message } of report.nodeNotices) byNode.set(node, [...(byNode.get(node) ?? []), message]);
+  return linesView("nodes", [...byNode].map(([node, messages]) => `Node ${node} ${messages.join("; it ")}.`));
+}
+
 function jobNoticesView() {
   const title = (job) => [nameOf(job), job.namespace].filter(Boolean).join(" in ");
   const lines = [
@@ -52,9 +65,7 @@ function jobNoticesView() {
       .filter((job) => job.wouldEvict.length > 0)
       .map((job) => `${title(job)} would evict ${job.wouldEvict.map(title).join(", ")}, but eviction.mode is report.`),
   ];
-  if (lines.length < 2) return lines.length === 1 && h("p", { class: "notice" }, lines[0]);
-  const all = lines.map((line) => h("p", {}, line));
-  return h("details", { key: "jobs", class: "notice" }, h("summary", {}, `${lines.length} jobs need a look`), all);
+  return linesView("jobs", lines);
 }
 
 function noticesView() {
@@ -66,6 +77,7 @@ function noticesView() {
     report.missing.length > 0 && h("p", { class: "notice" }, report.missing.map(sentence).join(" ")),
     report.extenderProblem !== "" && h("p", { class: "notice grave" }, sentence(report.extenderProblem)),
     jobNoticesView(),
+    nodeNoticesView(),
   ];
 }
 

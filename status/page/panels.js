@@ -251,6 +251,9 @@ function nodeDetails(node, view) {
       ...report.levels.map((level, depth) => [shortKey(level), node.path[depth]]),
       ["Leaving", node.leaving],
       ["Closed", node.cordoned ? "cordoned, or not ready" : ""],
+      ...report.nodeNotices
+        .filter((notice) => notice.node === node.name)
+        .map((notice) => [notice.state === "maintenance" ? "Maintenance" : "Health", `It ${notice.message}`]),
     ]),
     waitersView("Kept for", report.queue.filter((job) => job.nodes.includes(node.name)), view),
     node.running.length > 0 &&

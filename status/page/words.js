@@ -25,7 +25,7 @@ const kindOf = (job) => {
   return KINDS.get(kind) ?? kind.charAt(0).toUpperCase() + kind.slice(1);
 };
 
-const GPU_STATES = ["used", "reserved", "free", "leaving", "cordoned"];
+const GPU_STATES = ["used", "reserved", "free", "leaving", "cordoned", "unhealthy"];
 const statesOf = (counts) =>
   GPU_STATES.filter((state) => counts[`${state}Gpus`] > 0)
     .map((state) => `${number(counts[`${state}Gpus`])} ${state}`)

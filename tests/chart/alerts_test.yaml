@@ -86,3 +86,18 @@ tests:
         exp_samples:
           - {labels: '{alertname="RayberthWebhookAbsent"}', value: 1}
           - {labels: '{alertname="RayberthSchedulerAbsent"}', value: 1}
+  # A quarantine that passes, a fault that stays, and a maintenance.
+  - interval: 1m
+    input_series:
+      - *webhook
+      - *scheduler
+      - {series: 'rayberth_gpus_troubled{state="quarantined", cause="OutOfcpu"}', values: 8+0x3 stale}
+      - {series: 'rayberth_gpus_troubled{state="unhealthy", cause="condition GPUMissing"}', values: 0+0x9 8+0x20}
+      - {series: 'rayberth_gpus_troubled{state="maintenance", cause="2026-03-02T02:00:00Z"}', values: 0+0x9 64+0x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 9m, exp_samples: []}
+      - expr: count by (alertname, cause) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="RayberthUnhealthyGpus", cause="condition GPUMissing"}', value: 1}
+          - {labels: '{alertname="RayberthMaintenancePlanned", cause="2026-03-02T02:00:00Z"}', value: 1}

@@ -75,6 +75,13 @@ TEST(Chart, ItsSchemaJudgesAConfigurationAsTheProgramDoes) {
       {"{nodeLabels: {marketType: [{key: a, spot: [b], onDemand: []}]}}", true},
       {"{drain: {signs: [{taint: a/*, value: b}, {condition: C, message: d}, {label: e, evict: true}]}}",
        true},
+      {"{groups: {readyTimeout: 'off'}, health: {signs: [{condition: C, status: 'False', severity: "
+       "Warning}]}}",
+       true},
+      {"{groups: {readyTimeout: 1h}, drain: {signs: [{condition: C, status: false}]}}", true},
+      {"{drain: {signs: [{taint: a, severity: warning}]}}", false},
+      {"{health: {signs: [{label: a, status: 'False'}]}}", false},
+      {"{health: {maxClosedPercent: 101}}", false},
       {"{provider: gek}", false},
       {"{topology: {preset: oci, levels: [a]}}", false},
       {"{check: {ignore: [head-runs]}}", false},
@@ -96,21 +103,30 @@ TEST(Chart, ItsSchemaJudgesAConfigurationAsTheProgramDoes) {
 }
 
 // For each key that the schema has, a configuration with that key alone.
-Json::Array each_key_of(const Json& schema) {
+Json::Array each_key_of(const Json& schema, const Json& definitions) {
+  if (const std::string& ref = schema["$ref"].str(); !ref.empty())
+    return each_key_of(definitions[ref.substr(ref.rfind('/') + 1)], definitions);
+  if (!schema["allOf"].is_null()) {
+    Json::Array configs = each_key_of(schema["allOf"].at(0), definitions);
+    for (const auto& [barred, inner] : schema["allOf"].at(1)["properties"].members())
+      std::erase(configs, Json(Json::Object{{barred, Json()}}));
+    return configs;
+  }
   Json::Array configs;
   for (const auto& [key, inner] : schema["properties"].members()) {
     configs.emplace_back(Json::Object{{key, Json()}});
-    for (const Json& part : each_key_of(inner)) configs.emplace_back(Json::Object{{key, part}});
+    for (const Json& part : each_key_of(inner, definitions)) configs.emplace_back(Json::Object{{key, part}});
   }
   if (!schema["items"].is_null()) {
-    for (const Json& item : each_key_of(schema["items"])) configs.emplace_back(Json::Array(1, item));
+    for (const Json& item : each_key_of(schema["items"], definitions))
+      configs.emplace_back(Json::Array(1, item));
   }
   return configs;
 }
 
 TEST(Chart, ItsSchemaHasNoKeyOrNameThatTheProgramLacks) {
   const Json schema = load(source_path("charts/rayberth/values.schema.json"));
-  const Json::Array configs = each_key_of(schema["properties"]["config"]);
+  const Json::Array configs = each_key_of(schema["properties"]["config"], schema["definitions"]);
   EXPECT_THAT(configs, Contains(yaml("drain: {signs: [{taint: null}]}")));
   for (const Json& config : configs)
     EXPECT_THAT(error_of(parse_config(to_json(config), "config")), Not(HasSubstr("unknown key")));

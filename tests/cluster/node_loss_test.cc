@@ -137,14 +137,26 @@ TEST_F(NodeLossTest, PackFalseLeavesTheChoiceToKubeScheduler) {
   EXPECT_THAT(crowds("loose", false), testing::SizeIs(testing::Ge(5)));
 }
 
-TEST_F(NodeLossTest, AServiceSurvivesTheLossOfANodeOrAZoneUnlessItAsksToBePacked) {
+TEST_F(NodeLossTest, AServiceSurvivesTheLossOfANodeOrAZoneOnAsFewNodesAsThatAllows) {
   constexpr const char* kOfAService = "metadata: {labels: {ray.io/originated-from-crd: RayService}}";
   add_zones(2, 3);
   start_both();
-  launch_workers("apart", 4, "zone=zone-r0,zone-r1", kOfAService);
-  EXPECT_THAT(crowds("apart-g", true), ElementsAre(2, 2));
-  EXPECT_THAT(crowds("apart-g", false), ElementsAre(1, 1, 1, 1));
+  launch_workers("apart", 6, "zone=zone-r0,zone-r1", kOfAService);
+  EXPECT_THAT(crowds("apart-g", true), ElementsAre(3, 3));
+  EXPECT_THAT(crowds("apart-g", false), ElementsAre(3, 3));
+  EXPECT_NE(node_for(gpu_pod("whole", 8)), "");
+  remove_pod("whole");
   finish("apart");
+  launch_workers("many", 18, "gang=true", kOfAService);
+  EXPECT_THAT(crowds("many-g", false), ElementsAre(2, 8, 8));
+  finish("many");
+  for (const char* rules : {"pack=false;gang=true", "spread=kubernetes.io/hostname"}) {
+    const std::string name = std::string(rules).substr(0, 4);
+    launch_workers(name, 4, rules, kOfAService);
+    EXPECT_THAT(crowds(name + "-g", true), ElementsAre(2, 2));
+    EXPECT_THAT(crowds(name + "-g", false), ElementsAre(1, 1, 1, 1));
+    finish(name);
+  }
   launch_workers("packed", 4, "pack=true", kOfAService);
   EXPECT_THAT(crowds("packed-g", false), ElementsAre(4));
 }

@@ -65,3 +65,17 @@ groups:
           summary: >-
             Over 50 pods were evicted in 15 minutes. Their EvictedForPriority and EvictedForOverrun Events say for
             whom.
+      - alert: RayberthUnhealthyGpus
+        expr: max by (state, cause) (rayberth_gpus_troubled{state!="maintenance"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $value }} GPUs are {{ $labels.state }} ({{ $labels.cause }}). `kubectl rayberth status` names their nodes.
+      - alert: RayberthMaintenancePlanned
+        expr: max by (cause) (rayberth_gpus_troubled{state="maintenance"}) > 0
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            {{ $value }} GPUs go down for maintenance at {{ $labels.cause }}. Afterwards, remove
+            rayberth.io/maintenance-at from their nodes.
