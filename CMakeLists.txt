@@ -4,6 +4,9 @@ project(rayberth VERSION 0.2.0 LANGUAGES CXX
 
 option(RAYBERTH_TESTS "Build the tests" ON)
 option(RAYBERTH_WERROR "Treat warnings as errors" OFF)
+# It more than halves a first build. Without it, a change to one source file builds sooner.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(RAYBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 include(cmake/Compiler.cmake)
@@ -24,7 +27,9 @@ add_subdirectory(text)
 add_subdirectory(document)
 add_subdirectory(runtime)
 add_subdirectory(kube/api)
+add_subdirectory(kube/cel)
 add_subdirectory(labels)
+add_subdirectory(placement/devices)
 add_subdirectory(placement/workload)
 add_subdirectory(placement/cluster)
 add_subdirectory(placement/plan)
@@ -56,7 +61,6 @@ if(RAYBERTH_TESTS)
   add_subdirectory(tests)
 endif()
 
-include(cmake/PrecompiledHeaders.cmake)
 if(RAYBERTH_SANITIZE AND NOT RAYBERTH_SANITIZE MATCHES fuzzer)
   shorten_sanitized_build()
 endif()

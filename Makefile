@@ -6,13 +6,14 @@ FUZZ_SECONDS ?= 300
 CTEST = ctest --output-on-failure --no-tests=error --parallel 2
 # For test-oldest, as GoogleTest filters: the tests to run, and those that need a newer Kubernetes.
 TESTS ?= *
-NEED_NEWER_KUBERNETES = Devices*:*.Devices*
+NEED_NEWER_KUBERNETES = Devices*:*.Devices*:Comparison*
+COMPARISON_CASES ?= 5000
 IMAGE_BUILDER ?= docker build
 export IMAGE ?= rayberth:0.2.0
 export RAYBERTH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayberth
 export PATH := $(PATH):$(RAYBERTH_TOOLS)/bin
 
-.PHONY: build configure demo test test-oldest sanitize fuzz bench soak lint format manifests image deb acceptance clean
+.PHONY: build configure demo test test-oldest compare sanitize fuzz bench soak lint format manifests image deb acceptance clean
 .NOTPARALLEL:
 
 build: configure
@@ -39,7 +40,15 @@ test-oldest:
 	@$(MAKE) --no-print-directory configure
 	cmake --build $(BUILD) --target cluster_tests --parallel $$(nproc)
 	PATH="$(RAYBERTH_TOOLS)/oldest-kubernetes:$$PATH"; kube-apiserver --version && \
-	  $(BUILD)/cluster_tests --gtest_filter='$(TESTS)-$(NEED_NEWER_KUBERNETES)'
+	  seq 0 3 | GTEST_TOTAL_SHARDS=4 xargs -P 4 -I @ env GTEST_SHARD_INDEX=@ \
+	  $(BUILD)/cluster_tests --gtest_brief --gtest_filter='$(TESTS)-$(NEED_NEWER_KUBERNETES)'
+
+# The engine against kube-scheduler, on random clusters.
+compare:
+	@scripts/install kubernetes
+	@$(MAKE) --no-print-directory configure
+	cmake --build $(BUILD) --target cluster_tests --parallel $$(nproc)
+	COMPARISON_CASES=$(COMPARISON_CASES) $(BUILD)/cluster_tests --gtest_filter='ComparisonTest.*'
 
 sanitize: sanitize-address sanitize-thread
 
@@ -72,7 +81,7 @@ soak: $(BUILD)/bench
 
 lint:
 	@scripts/install build lint
-	cmake -S . -B $(BUILD)-lint -G Ninja --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	cmake -S . -B $(BUILD)-lint -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=OFF
 	scripts/lint $(BUILD)-lint
 
 format:

@@ -88,6 +88,14 @@ void check_cluster_annotations(const RayManifest& manifest, std::vector<Finding>
   for (const auto& [key, value] : annotations.members()) {
     if (findings.size() >= kMostFindings) return;
     const std::string mistake = mistake_in_cluster_annotation(key, value.str());
+    if (manifest.kind == "RayCronJob" && key.starts_with(kUserPrefix) && key != kIgnoreChecksKey) {
+      const bool suits_templates = mistake_in_template_annotation(key, value.str()).empty();
+      report(value, fmt::format("the RayCronJob has the annotation {}", quote(key)),
+             "KubeRay copies none to its RayJobs, so it has no effect",
+             suits_templates ? move_to_templates(manifest, path / key, value.str())
+                             : fix_by(Edit::remove(path / key)));
+      continue;
+    }
     if (mistake.empty()) continue;
     report(value, mistake, refused,
            mistake_in_template_annotation(key, value.str()).empty()

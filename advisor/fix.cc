@@ -5,8 +5,6 @@
 namespace rayberth {
 namespace {
 
-using Kind = Edit::Kind;
-
 Path parent_of(const Path& path) {
   return {path.begin(), path.end() - 1};
 }
@@ -23,25 +21,25 @@ void lift_item(Editor& editor, const Path& path, bool keep) {
 void apply_edit(const Edit& edit, Editor& editor) {
   Json present = editor.get(edit.path);
   switch (edit.kind) {
-    case Kind::kSet:
+    case Edit::Kind::kSet:
       return editor.set(edit.path, edit.value);
-    case Kind::kAppend:
+    case Edit::Kind::kAppend:
       return editor.append(edit.path, edit.value);
-    case Kind::kMoveFirst:
+    case Edit::Kind::kMoveFirst:
       return lift_item(editor, edit.path, true);
-    case Kind::kRemove:
+    case Edit::Kind::kRemove:
       return editor.get(parent_of(edit.path)).is_array() ? lift_item(editor, edit.path, false)
                                                          : editor.remove(edit.path);
-    case Kind::kRename:
+    case Edit::Kind::kRename:
       editor.remove(edit.path);
       return editor.set(parent_of(edit.path) / edit.value.str(), std::move(present));
-    case Kind::kReplaceText: {
+    case Edit::Kind::kReplaceText: {
       std::string text = present.str();
       if (const size_t at = text.rfind(edit.subject); at != std::string::npos)
         text.replace(at, edit.subject.size(), edit.value.str());
       return editor.set(edit.path, std::move(text));
     }
-    case Kind::kSetOption:
+    case Edit::Kind::kSetOption:
       set_start_option(present, edit.subject, edit.value.str());
       return editor.set(edit.path, std::move(present));
   }
@@ -67,14 +65,14 @@ class Describer {
     Strings clauses;
     for (auto edit = fix.edits.begin(); edit != fix.edits.end();) {
       const auto end = std::find_if_not(edit + 1, fix.edits.end(), [&](const Edit& next) {
-        return (next.kind == Kind::kSet || next.kind == Kind::kRemove) && next.kind == edit->kind &&
-               parent_of(next.path) == parent_of(edit->path);
+        return (next.kind == Edit::Kind::kSet || next.kind == Edit::Kind::kRemove) &&
+               next.kind == edit->kind && parent_of(next.path) == parent_of(edit->path);
       });
       Strings members;
       for (auto one = edit; one != end; ++one) {
         const std::string& key = one->path.back();
         members.push_back((is_digits(key) ? '[' + key + ']' : key_text(key)) +
-                          (one->kind == Kind::kSet ? ": " + to_json(one->value) : ""));
+                          (one->kind == Edit::Kind::kSet ? ": " + to_json(one->value) : ""));
       }
       clauses.push_back(clause(*edit, join(members, " and ")));
       edit = end;
@@ -86,19 +84,19 @@ class Describer {
   std::string clause(const Edit& edit, const std::string& members) const {
     const std::string parent = place(parent_of(edit.path));
     switch (edit.kind) {
-      case Kind::kSet:
+      case Edit::Kind::kSet:
         return fmt::format("set {} in {}", members, parent);
-      case Kind::kRemove:
+      case Edit::Kind::kRemove:
         return fmt::format("remove {} from {}", members, parent);
-      case Kind::kRename:
+      case Edit::Kind::kRename:
         return fmt::format("write {} in place of {} in {}", edit.value.str(), members, parent);
-      case Kind::kAppend:
+      case Edit::Kind::kAppend:
         return fmt::format("add {} to {}", to_json(edit.value), place(edit.path));
-      case Kind::kMoveFirst:
+      case Edit::Kind::kMoveFirst:
         return fmt::format("move {} to the top of its list", place(edit.path));
-      case Kind::kReplaceText:
+      case Edit::Kind::kReplaceText:
         return fmt::format("write {} in place of {} in {}", edit.value.str(), edit.subject, place(edit.path));
-      case Kind::kSetOption:
+      case Edit::Kind::kSetOption:
         break;
     }
     const std::string command = "the `ray start` of " + place(edit.path);
@@ -125,7 +123,7 @@ class Describer {
 
 void Fix::extend(const Fix& later) {
   for (const Edit& edit : later.edits) {
-    const bool overwrites = edit.kind == Kind::kSet || edit.kind == Kind::kSetOption;
+    const bool overwrites = edit.kind == Edit::Kind::kSet || edit.kind == Edit::Kind::kSetOption;
     std::erase_if(edits, [&](const Edit& earlier) {
       return overwrites && earlier.kind == edit.kind && earlier.path == edit.path &&
              earlier.subject == edit.subject;

@@ -75,7 +75,7 @@ void check_mutual_rules(const Inspection& inspection) {
   const RayGroup& group = inspection.group;
   const StringMap labels = pod_labels(inspection.manifest, group);
   const Path spread = {"spec", "topologySpreadConstraints"};
-  for (const Path& list : {spread, required_terms("podAffinity"), required_terms("podAntiAffinity")}) {
+  for (const Path& list : {spread, required_terms("podAntiAffinity")}) {
     const Json::Array& items = in_template(group, list).items();
     Path at = group.path / "template";
     at.insert(at.end(), list.begin(), list.end());
@@ -92,8 +92,6 @@ void check_mutual_rules(const Inspection& inspection) {
       } else if (!items[i]["minDomains"].is_null()) {
         fix.edits.push_back(Edit::remove(at / i / "minDomains"));  // Kubernetes allows it only in a hard one.
       }
-      if (list == required_terms("podAffinity"))
-        fix.remark = "rayberth.io/required-topology keeps a group in one domain";
       inspection.report(
           items[i],
           fmt::format("the pods are in a gang, and have {} ({})", rule, quote(items[i]["topologyKey"].str())),

@@ -29,6 +29,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Without this, GCC inlines no exported function in position-independent code.
   add_compile_options(-fno-semantic-interposition)
+  # In a unity build, GCC takes every source file for a header.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(RAYBERTH_WERROR)
   add_compile_options(-Werror)

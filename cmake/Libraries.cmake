@@ -7,5 +7,6 @@ find_package(yaml-cpp REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
+find_library(RE2 re2 REQUIRED)
 # prometheus-cpp's own package file also pulls in its HTTP server and client, which are not used.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)

@@ -58,9 +58,9 @@ struct InputIterator {
   Input* input = nullptr;
 };
 
-class Events {
+class FileEvents {
  public:
-  Events(Input& input, TreeBuilder& tree) : input_(&input), tree_(&tree) {}
+  FileEvents(Input& input, TreeBuilder& tree) : input_(&input), tree_(&tree) {}
 
   bool null() { return tree().add(Json()); }
   bool boolean(bool value) { return tree().add(value); }
@@ -107,7 +107,7 @@ class Events {
 Result<Json> read_value(Input& input) {
   const JsonOptions options{.max_values = SIZE_MAX};
   TreeBuilder tree(options);
-  Events events(input, tree);
+  FileEvents events(input, tree);
   nlohmann::json::sax_parse(InputIterator{&input}, InputIterator{}, &events,
                             nlohmann::json::input_format_t::json, false);
   if (!input.is_overlong()) return tree.take();

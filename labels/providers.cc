@@ -54,6 +54,7 @@ std::vector<GpuOffer> aws_offers(const char* key) {
           {key, "b200", {"p6-b200.48xlarge"}},
           {key, "b200", {"p6e-gb200.36xlarge"}},
           {key, "b300", {"p6-b300.48xlarge"}},
+          {key, "rtx-pro-4500"},
           {key, "rtx-pro-server-6000"},
           {key, "radeon-pro-v520"},
           {key, "gaudi-hl-205"}};

@@ -78,7 +78,7 @@ rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
   - apiGroups: [resource.k8s.io]
-    resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
+    resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses, devicetaintrules]
     verbs: [list, watch]
   # To lift its scheduling gate, to have a pod tolerate a node that is closed for it, and to keep a Job from
   # counting an evicted pod as failed.

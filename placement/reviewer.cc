@@ -135,7 +135,8 @@ void Reviewer::reopen(Review& review) {
       const ReservedRoom* still = i < all.size() ? all[i].room_on(room.node_name) : nullptr;
       Amounts kept = room.kept;
       kept.lower_to(node->free);
-      if (still == nullptr || !fits(kept, still->kept)) cluster_->note_freed(*node);
+      if (still == nullptr || !fits(kept, still->kept) || !has_same_devices(kept, still->kept))
+        cluster_->note_freed(*node);
     }
   }
   if (all.empty()) return;

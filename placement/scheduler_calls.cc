@@ -11,7 +11,7 @@ class CountedPod {
   CountedPod(const Cluster& cluster, const PodNeeds& pod) : decoded_(&pod) {
     if (!cluster.devices().concerns(pod)) return;
     PodShape& shape = copy_.emplace(pod);
-    shape = cluster.devices().counted(shape, pod.claims, false);
+    shape = cluster.devices().counted(shape, pod.claims);
   }
   const PodNeeds& operator*() const { return copy_ ? *copy_ : *decoded_; }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 #include <utility>
 
 namespace rayberth {
@@ -103,12 +104,16 @@ Result<Json> row_of(const Header& header, Strings fields) {
   return row;
 }
 
-// Spreadsheets write 8 as 8.0 and 96000 as 9.6E+04, but 8.000 may be eight thousand. Negative for no number.
-double number_in(const std::string& text) {
+// Spreadsheets write 8 as 8.0 and 96000 as 9.6E+04, but 8.000 may be eight thousand.
+bool may_be_thousands(const std::string& text) {
   const size_t point = text.find('.');
-  const bool is_ambiguous =
-      point >= 1 && point <= 3 && text.size() == point + 4 && text[0] != '0' && !text.contains("E");
-  return is_ambiguous ? -1 : parse_number(text).value_or(-1);
+  return point >= 1 && point <= 3 && text.size() == point + 4 && text[0] != '0' &&
+         is_digits(text.substr(0, point)) && is_digits(text.substr(point + 1));
+}
+
+// Negative for no number.
+double number_in(const std::string& text) {
+  return may_be_thousands(text) ? -1 : parse_number(text).value_or(-1);
 }
 
 }  // namespace
@@ -119,8 +124,11 @@ bool has_header(std::string_view text, std::string_view marker) {
   return header && !header->line.contains(':');
 }
 
-Result<> read_csv(std::string_view text, std::string_view marker,
-                  const std::function<void(const Json&)>& take) {
+namespace {
+
+// In the `decimal` columns, a fourth decimal makes `7.125` a plain number.
+Result<> read_rows(std::string_view text, std::string_view marker, const std::set<std::string>& decimal,
+                   const std::function<void(const Json&)>& take) {
   std::string_view counted = text;
   const std::optional<Header> header = take_header(text, marker);
   if (!header) return fail("found no header with the column {}", marker);
@@ -139,11 +147,34 @@ Result<> read_csv(std::string_view text, std::string_view marker,
     }
     Result<Strings> cells = take_record(text, header->separator);
     if (cells && join(*cells, "").empty()) continue;
-    const Result<Json> row = cells ? row_of(*header, std::move(*cells)) : failure(cells);
+    Result<Json> row = cells ? row_of(*header, std::move(*cells)) : failure(cells);
+    for (const std::string& column : decimal) {
+      if (row && may_be_thousands((*row)[column].str())) row->edit(column) = (*row)[column].str() + '0';
+    }
     const Result<> taken = row ? decode(*row, take) : failure(row);
     if (!taken) return std::unexpected(Error{taken.error().message, number});
   }
   return {};
+}
+
+}  // namespace
+
+Result<> read_csv(std::string_view text, std::string_view marker,
+                  const std::function<void(const Json&)>& take) {
+  return read_rows(text, marker, {}, take);
+}
+
+Result<> read_csv(std::string_view text, std::string_view marker, const Strings& numeric,
+                  const std::function<void(const Json&)>& take) {
+  std::set<std::string> decimal;
+  // A fault is met again below, in its turn.
+  std::ignore = read_csv(text, marker, [&](const Json& row) {
+    for (const std::string& column : numeric) {
+      const std::string& cell = row[column].str();
+      if (cell.contains('.') && number_in(cell) >= 0) decimal.insert(column);
+    }
+  });
+  return read_rows(text, marker, decimal, take);
 }
 
 int64_t count_in(const Json& row, const char* column) {

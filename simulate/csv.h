@@ -15,6 +15,11 @@ bool has_header(std::string_view text, std::string_view marker);
 Result<> read_csv(std::string_view text, std::string_view marker,
                   const std::function<void(const Json& row)>& take);
 
+// The same, where `7.125` is a number in those of the columns whose other cells show that their point is a
+// decimal one.
+Result<> read_csv(std::string_view text, std::string_view marker, const Strings& numeric,
+                  const std::function<void(const Json& row)>& take);
+
 // These throw BadValue.
 int64_t count_in(const Json& row, const char* column);
 double amount_in(const Json& row, const char* column);

@@ -132,7 +132,7 @@ Outcomes run_groups(PolicyChoice policy, const std::vector<Node>& nodes, const s
     const size_t count = kSmallest + dice.below(kLargest - kSmallest + 1);
     const int64_t gpus = sizes[dice.below(sizes.size())];
     PodNeeds shape = make_pod(gpus * 1000, gpus * 1024, gpus);
-    shape.eligibility.tolerations = {{.any_value = true}};
+    shape.eligibility.tolerations = {{.op = Toleration::Operator::kExists}};
     shape.group = {.preferred_topology = rack_key, .gang = true};
     const Nodes placed = run.arrive(shape, count, now, dice.exponential());
     if (now < 5) continue;

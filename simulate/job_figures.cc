@@ -11,7 +11,6 @@
 namespace rayberth {
 namespace {
 
-constexpr double kHour = 3600;
 // One job in this many is the tenant's that understates.
 constexpr size_t kTenantsShare = 10;
 
@@ -29,14 +28,14 @@ Result<TraceJobs> load_jobs(const SimulateOptions& options, const Site& site) {
   return jobs;
 }
 
-using Weight = double (*)(const TraceJob&);
+using Weighting = double (*)(const TraceJob&);
 
 double if_large(const TraceJob& job) {
   return job.gpus >= 64 ? 1 : 0;
 }
 
 // Nothing where no job has any weight.
-std::optional<double> mean_hours(const TraceJobs& jobs, const Fates& fates, Weight weight) {
+std::optional<double> mean_hours(const TraceJobs& jobs, const Fates& fates, Weighting weight) {
   double sum = 0;
   double weights = 0;
   for (size_t i = 0; i < jobs.size(); ++i) {
@@ -47,7 +46,7 @@ std::optional<double> mean_hours(const TraceJobs& jobs, const Fates& fates, Weig
 }
 
 std::vector<Figure> figures_of(const TraceJobs& jobs, const std::vector<Fates>& policies) {
-  const auto mean = [&](Figure figure, Weight weight) {
+  const auto mean = [&](Figure figure, Weighting weight) {
     for (const Fates& fates : policies) figure.values.push_back(mean_hours(jobs, fates, weight));
     return figure;
   };

@@ -10,22 +10,24 @@ namespace rayberth {
 
 Result<> read_jobs(std::string_view text, const Site& site, TraceJobs& into) {
   StringMap spellings;
-  const Result<> read = read_csv(text, "arrival_s", [&](const Json& row) {
-    TraceJob job{amount_in(row, "arrival_s"), amount_in(row, "duration_s"), count_in(row, "gpus")};
-    if (!row["limit_s"].str().empty()) job.limit = std::llround(std::ceil(amount_in(row, "limit_s")));
-    if (!row["tenant"].str().empty()) job.tenant = row["tenant"].str();
-    if (const std::string& first = spellings.try_emplace(lower(job.tenant), job.tenant).first->second;
-        first != job.tenant)
-      row["tenant"].reject(
-          fmt::format("{} differs from {} only in letter case", quote(job.tenant), quote(first)));
-    job.name = row["name"].str();
-    if (job.gpus == 0) row["gpus"].reject("a job needs at least one GPU");
-    if (job.pods() > site.nodes)
-      row["gpus"].reject(fmt::format("the job needs {} nodes, and --nodes is {}", job.pods(), site.nodes));
-    if (job.pods() > kLargestGang)
-      row["gpus"].reject(fmt::format("a gang has at most {} pods", kLargestGang));
-    into.push_back(job);
-  });
+  const Result<> read =
+      read_csv(text, "arrival_s", {"arrival_s", "duration_s", "limit_s", "gpus"}, [&](const Json& row) {
+        TraceJob job{amount_in(row, "arrival_s"), amount_in(row, "duration_s"), count_in(row, "gpus")};
+        if (!row["limit_s"].str().empty()) job.limit = std::llround(std::ceil(amount_in(row, "limit_s")));
+        if (!row["tenant"].str().empty()) job.tenant = row["tenant"].str();
+        if (const std::string& first = spellings.try_emplace(lower(job.tenant), job.tenant).first->second;
+            first != job.tenant)
+          row["tenant"].reject(
+              fmt::format("{} differs from {} only in letter case", quote(job.tenant), quote(first)));
+        job.name = row["name"].str();
+        if (job.gpus == 0) row["gpus"].reject("a job needs at least one GPU");
+        if (job.pods() > site.nodes)
+          row["gpus"].reject(
+              fmt::format("the job needs {} nodes, and --nodes is {}", job.pods(), site.nodes));
+        if (job.pods() > kLargestGang)
+          row["gpus"].reject(fmt::format("a gang has at most {} pods", kLargestGang));
+        into.push_back(job);
+      });
   std::ranges::stable_sort(into, {}, &TraceJob::arrival);
   return read;
 }

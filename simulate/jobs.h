@@ -6,6 +6,8 @@
 // Jobs that wait for their GPUs and then run, on nodes that are all alike.
 namespace rayberth {
 
+inline constexpr double kHour = 3600;
+
 inline constexpr int64_t kGpusPerNode = 8;
 
 struct Site {

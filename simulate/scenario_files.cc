@@ -46,7 +46,9 @@ class Dumps {
                  shape.request.memory > 0) {
         PodNeeds& drawn = scenario.pods.emplace_back();
         drawn.request = shape.request;
+        drawn.request.devices = nullptr;
         drawn.eligibility = shape.eligibility;
+        drawn.eligibility.gpus = {};
         drawn.is_leader = needs.is_leader;
       }
     }
@@ -88,9 +90,11 @@ class Dumps {
 
   // The policies know no slices, so the node is told as a device plugin would tell it.
   void add_devices(Node& node) const {
-    Node with_slices = node;
-    const NodeDevices& devices = with_slices.devices = devices_.on_node(node.name);
-    node.allocatable = allocatable_with_devices(with_slices);
+    const auto inventory = devices_.inventory_of(node);
+    if (!inventory) return;
+    for (const auto& [name, count] : inventory->gpus()) node.allocatable[name] = count * 1000;
+    take_off(devices_.split_cards(*inventory), node.allocatable);
+    const NodeDevices devices = inventory->common_gpu();
     std::string product = devices.gpu_product;
     std::ranges::replace(product, ' ', '-');
     if (!product.empty()) node.labels.emplace("nvidia.com/gpu.product", product);

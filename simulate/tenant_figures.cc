@@ -7,10 +7,9 @@
 namespace rayberth {
 namespace {
 
-constexpr double kHour = 3600;
 constexpr size_t kMostShown = 20;
 
-double mean_hours(const std::vector<size_t>& some, const Fates& fates) {
+double mean_hours_of(const std::vector<size_t>& some, const Fates& fates) {
   double sum = 0;
   for (const size_t index : some) sum += fates[index].waited;
   return sum / static_cast<double>(some.size()) / kHour;
@@ -33,7 +32,7 @@ void add_tenants(const TraceJobs& jobs, const std::vector<Fates>& policies, cons
     const std::string shown = is_label_value(name) || name == kFloodTenant ? name : quote(name);
     Figure figure{.title = "Mean wait of the tenant " + shown, .unit = " h"};
     for (size_t i = 0; i < policies.size(); ++i) {
-      const double hours = mean_hours(own, policies[i]);
+      const double hours = mean_hours_of(own, policies[i]);
       figure.values.emplace_back(hours);
       out.of_policies[i].edit("tenants").edit_items().emplace_back(
           Json::Object{{"name", name}, {"jobs", own.size()}, {"meanWaitHours", hours}});
@@ -81,7 +80,7 @@ Result<> add_cheats(const TraceJobs& jobs, const Fates& honest, const std::strin
     out.footnote += fmt::format("  {:.2f} h {}\n", hours, words);
   };
   out.footnote += fmt::format("\nThe jobs of {} wait:\n", quote(tenant));
-  add("honestHours", "as they are", mean_hours(by_tenant(jobs).at(tenant), honest));
+  add("honestHours", "as they are", mean_hours_of(by_tenant(jobs).at(tenant), honest));
   for (const auto& [cheat, key, words] :
        {Way{Cheat::kRename, "renamedHours", "if each has a new name"},
         {Cheat::kShortFirst, "shortFirstHours", "if three short jobs of that name come first"},

@@ -74,6 +74,9 @@ Task<Result<>> ClusterReader::list(const Resource& resource) {
   const bool is_confined = allowed && !*allowed && resource.is(Resource::kNamespaced);
   if (is_confined) allowed = co_await may_list(resource.path(url_escape(namespace_name_)));
   if (!allowed) co_return failure(allowed);
+  // Few may read these, and they matter only beside slices.
+  if (!*allowed && resource.kind == "DeviceTaintRule" && !inventory_->has_all("ResourceSlice"))
+    co_return Result<>();
   if ((is_confined || !*allowed) && resource.is(Resource::kOptional)) {
     const bool is_absent = co_await lacks_group(std::string(resource.group));
     if (is_absent) co_return Result<>();

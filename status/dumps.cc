@@ -83,8 +83,8 @@ class DumpReader {
       is_spoilt_ |= inventory_->revision() > 0;
       begin();
     }
-    // One name for a kind of device is right as it stands. Pods that use a second must be translated.
-    is_spoilt_ |= !is_repeat_ && kind == "DeviceClass" && survey_.naming_classes.size() > 1 &&
+    // Only pods that come after the class of an extended resource are given the devices of their claims.
+    is_spoilt_ |= !is_repeat_ && kind == "DeviceClass" && !survey_.naming_classes.empty() &&
                   survey_.kinds.contains("Pod");
     if (!is_spoilt_) inventory_->put(kind, object);
   }

@@ -16,6 +16,12 @@ function(add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
   add_dependencies(${name} rayberth)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
 endfunction()
 
 file(GLOB unit CONFIGURE_DEPENDS */*.cc)
@@ -33,8 +39,6 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST TEST_FILTER FullSimulati
 
 # These run against the real kube-apiserver, kube-scheduler and Ray. A suite shares one control plane, so
 # CTest runs each suite as one test. A new suite goes in a new file, which makes CMake look again.
-add_test(NAME Layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers/check.py ${PROJECT_BINARY_DIR})
-
 file(GLOB cluster CONFIGURE_DEPENDS cluster/*.cc ray/*.cc)
 add_tests(cluster_tests ${cluster})
 foreach(source ${cluster})

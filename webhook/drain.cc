@@ -20,6 +20,8 @@ constexpr size_t kOwnCommandAt = 5;
 // Holds a Record. Unlike the hook and the annotations, a variable outlasts both another webhook's change of
 // the hook and a copy of the spec.
 constexpr std::string_view kRecordVariable = "RAYBERTH_DRAIN";
+// From 2.57, Ray drains on SIGTERM for this many seconds. After the hook, that would be a second drain.
+constexpr std::string_view kRayDrainVariable = "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S";
 constexpr std::string_view kNoDrainStatus = "status.rayberth.io/no-drain";
 constexpr std::string_view kGraceKey = "terminationGracePeriodSeconds";
 constexpr int64_t kDefaultGrace = 30;
@@ -29,6 +31,7 @@ struct Record {
   Json grace;
   Json own_grace;
   Json own_hook;  // Unless that is a command, which the hook's arguments keep.
+  bool sets_ray_drain = false;
 };
 
 bool is_record(const Json& variable) {
@@ -40,11 +43,17 @@ Record decode_record(const Json& source) {
   record.grace = source.require("grace").integer();
   if (!source["ownGrace"].is_null()) record.own_grace = source["ownGrace"].integer();
   if (source["ownHook"].is_object()) record.own_hook = source["ownHook"];
+  record.sets_ray_drain = source["setsRayDrain"].boolean();
   return record;
+}
+
+Json no_ray_drain() {
+  return Json::Object{{"name", kRayDrainVariable}, {"value", "0"}};
 }
 
 void write_record(Editor& editor, const Path& env, const Record& record) {
   Json value = Json::Object{{"grace", record.grace}};
+  if (record.sets_ray_drain) value.edit("setsRayDrain") = true;
   if (!record.own_grace.is_null()) value.edit("ownGrace") = record.own_grace;
   if (!record.own_hook.is_null()) value.edit("ownHook") = record.own_hook;
   Json variable = Json::Object{{"name", kRecordVariable}, {"value", to_json(value)}};
@@ -54,8 +63,9 @@ void write_record(Editor& editor, const Path& env, const Record& record) {
   editor.set(env / static_cast<size_t>(found - entries.begin()), std::move(variable));
 }
 
-void erase_record(Editor& editor, const Path& env) {
+void erase_record(Editor& editor, const Path& env, const Record& record) {
   Json::Array entries = editor.get(env).items();
+  if (record.sets_ray_drain) std::erase(entries, no_ray_drain());
   if (std::erase_if(entries, is_record) > 0) editor.set(env, std::move(entries));
 }
 
@@ -140,9 +150,14 @@ StringMap edit_pod(Editor& editor, const Path& at, std::chrono::seconds time) {
   if (editor.get(at / "lifecycle").members().empty()) editor.remove(at / "lifecycle");
   set_or_remove(editor, Path{"spec"} / kGraceKey, drains ? record.grace : record.own_grace);
   if (drains) {
+    const Json::Array& variables = editor.get(at / "env").items();
+    const bool is_unset = std::ranges::none_of(
+        variables, [](const Json& one) { return one["name"].str() == kRayDrainVariable; });
+    record.sets_ray_drain = is_unset || (last.sets_ray_drain && has(variables, no_ray_drain()));
+    if (is_unset) editor.append(at / "env", no_ray_drain());
     write_record(editor, at / "env", record);
   } else {
-    erase_record(editor, at / "env");
+    erase_record(editor, at / "env", last);
   }
   return status;
 }

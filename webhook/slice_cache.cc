@@ -3,13 +3,18 @@
 namespace rayberth {
 namespace {
 
-// Of a slice's up to 128 devices, most differ only in their names and in the card that they are part of.
-std::vector<SliceDevice> one_of_each_sort(std::vector<SliceDevice> devices) {
+// Of a slice's up to 128 devices, most differ only in what does not tell one model of GPU from another.
+std::vector<SliceDevice> one_of_each_sort(const DeviceSlice& slice) {
   std::vector<SliceDevice> sorts;
-  for (SliceDevice& device : devices) {
-    std::string().swap(device.name);
-    device.counter_sets = Strings(device.counter_sets.empty() ? 0 : 1);
-    if (!has(sorts, device)) sorts.push_back(std::move(device));
+  for (const SliceDevice& device : slice.devices) {
+    SliceDevice sort{.node_name = device.node_name};
+    for (const char* attribute : {"/type", "/productName"}) {
+      if (const std::string* value = device.attributes.find(slice.driver + attribute))
+        sort.attributes.emplace(slice.driver + attribute, *value);
+    }
+    if (const Capacity* memory = device.capacity(slice.driver + "/memory"))
+      sort.capacities = {{memory->name, memory->value}};
+    if (!has(sorts, sort)) sorts.push_back(std::move(sort));
   }
   return sorts;
 }
@@ -26,14 +31,14 @@ SliceCache::SliceCache(ApiClient& client, const Strings& gpu_resources)
 void SliceCache::put(const Json& object) {
   const std::string& name = object["metadata"]["name"].str();
   DeviceSlice slice = decode_device_slice(object);
-  slice.devices = one_of_each_sort(std::move(slice.devices));
+  slice.devices = one_of_each_sort(slice);
+  slice.counters.clear();
   pools_.put_slice(name, &slice);
 }
 
 NodeDevices SliceCache::on_node(const std::string& name) const {
-  NodeDevices devices = pools_.on_node(name, {});
-  devices.resources.clear();
-  return devices;
+  const auto inventory = pools_.inventory_of({.name = name});
+  return inventory ? inventory->common_gpu() : NodeDevices();
 }
 
 }  // namespace rayberth

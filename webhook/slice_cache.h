@@ -14,7 +14,7 @@ class SliceCache {
 
   Informer& watch() { return watch_; }
 
-  // The GPUs' model and memory as the extender sees them, without their number.
+  // The GPUs' model and memory as the extender sees them.
   NodeDevices on_node(const std::string& name) const;
 
  private:

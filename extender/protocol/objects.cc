@@ -15,6 +15,7 @@ std::optional<Kind> kind_named(std::string_view name) {
   if (name == "PodDisruptionBudget") return Kind::kBudget;
   if (name == "ResourceSlice") return Kind::kDeviceSlice;
   if (name == "DeviceClass") return Kind::kDeviceClass;
+  if (name == "DeviceTaintRule") return Kind::kDeviceTaintRule;
   if (name == "ResourceClaim") return Kind::kDeviceClaim;
   if (name == "ResourceClaimTemplate") return Kind::kClaimTemplate;
   for (const Framework& framework : frameworks()) {

@@ -10,6 +10,8 @@ struct Budget {
   std::optional<Term> selector;
   int64_t allowed = 0;  // How many of the pods that it selects may be evicted now.
 
+  bool keeps_unready = true;  // Otherwise a pod that is not ready may go, and takes nothing from `allowed`.
+
   bool operator==(const Budget&) const = default;
 };
 

@@ -37,18 +37,10 @@ Node decode_node(const Json& object) {
     if (taint["key"].str() == kClosedTaint) {
       node.closed_until = std::clamp<int64_t>(parse_integer(taint["value"].str()).value_or(0), 0, UINT32_MAX);
     } else {
-      node.taints.push_back({taint["key"].str(), taint["value"].str(), taint["effect"].str()});
+      node.taints.push_back(decode_taint(taint));
     }
   }
   return node;
-}
-
-ResourceList allocatable_with_devices(const Node& node) {
-  ResourceList all = node.allocatable;
-  for (const auto& [name, amount] : node.devices.resources) {
-    if (Milli& listed = all[name]; listed == 0) listed = amount;
-  }
-  return all;
 }
 
 }  // namespace rayberth

@@ -3,16 +3,9 @@
 #include "kube/api/label_set.h"
 #include "kube/api/meta.h"
 #include "kube/api/quantity.h"
+#include "kube/api/taint.h"
 
 namespace rayberth {
-
-struct Taint {
-  std::string key;
-  std::string value;
-  std::string effect;
-
-  bool operator==(const Taint&) const = default;
-};
 
 struct Condition {
   std::string type;
@@ -24,9 +17,8 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
-// What the node's ResourceSlices add to the Node itself.
+// What the node's ResourceSlices say of its GPUs.
 struct NodeDevices {
-  ResourceList resources;
   std::string gpu_product;
   int64_t gpu_memory_mib = 0;
 
@@ -52,8 +44,5 @@ struct Node {
 };
 
 Node decode_node(const Json& object);
-
-// Where a device plugin lists the same resource, kube-scheduler goes by that.
-ResourceList allocatable_with_devices(const Node& node);
 
 }  // namespace rayberth

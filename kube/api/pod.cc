@@ -33,14 +33,6 @@ const EnvVar* Container::variable(std::string_view variable_name) const {
   return found == env.rend() ? nullptr : &*found;
 }
 
-bool tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
-  return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
-    return (toleration.effect.empty() || toleration.effect == taint.effect) &&
-           (toleration.key.empty() || toleration.key == taint.key) &&
-           (toleration.any_value || toleration.value == taint.value);
-  });
-}
-
 Pod decode_pod(const Json& object) {
   const Json& spec = object["spec"];
   const Json& status = object["status"];
@@ -60,10 +52,7 @@ Pod decode_pod(const Json& object) {
     const auto known = started.find(container.name);
     container.started = known == started.end() ? running : known->second;
   }
-  for (const Json& toleration : spec["tolerations"].items()) {
-    pod.tolerations.push_back({toleration["key"].str(), toleration["operator"].str() == "Exists",
-                               toleration["value"].str(), toleration["effect"].str()});
-  }
+  pod.tolerations = decode_tolerations(spec["tolerations"]);
   for (const Json& gate : spec["schedulingGates"].items()) pod.gates.push_back(gate["name"].str());
   return pod;
 }

@@ -27,17 +27,6 @@ struct Container {
   const EnvVar* variable(std::string_view variable_name) const;
 };
 
-struct Toleration {
-  std::string key;
-  bool any_value = false;
-  std::string value;
-  std::string effect;
-
-  bool operator==(const Toleration&) const = default;
-};
-
-bool tolerates(const std::vector<Toleration>& tolerations, const Taint& taint);
-
 struct Pod {
   ObjectMeta meta;
   std::vector<Container> containers;

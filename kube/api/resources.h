@@ -23,6 +23,7 @@ struct Resource {
   unsigned traits = 0;
   std::string_view without;  // What `status` cannot tell where it cannot be read.
   std::string_view field_selector;
+  std::array<std::string_view, 2> older_groups;  // Where an older cluster may serve it.
 
   bool is(Trait trait) const { return (traits & trait) != 0; }
   // An empty name is for all namespaces. Any other must be a valid one.
@@ -44,6 +45,13 @@ inline constexpr auto kResources = std::to_array<Resource>({
     {"ResourceSlice", "resourceslices", kDevicesGroup, kOfDevices,
      "GPUs that come through Dynamic Resource Allocation are not counted"},
     {"DeviceClass", "deviceclasses", kDevicesGroup, kOfDevices, "requests for devices may be misread"},
+    {"DeviceTaintRule",
+     "devicetaintrules",
+     kDevicesGroup,
+     kOfDevices,
+     "devices that they taint are shown as free",
+     "",
+     {"/apis/resource.k8s.io/v1beta2", "/apis/resource.k8s.io/v1alpha3"}},
     // Under this selector, a pod that finishes is reported as deleted.
     {"Pod", "pods", "/api/v1", Resource::kNamespaced, "other jobs, free GPUs and start times are not known",
      "status.phase!=Succeeded,status.phase!=Failed"},

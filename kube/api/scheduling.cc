@@ -29,9 +29,7 @@ void read_affinity(const Json& affinity, const LabelSet& labels, Scheduling& sch
       scheduling.mutual_rule = "required anti-affinity between members, other than by host";
     }
   }
-  if (std::ranges::any_of(affinity["podAffinity"][kRequired].items(), is_about_itself)) {
-    scheduling.mutual_rule = "required pod affinity between members";
-  }
+
   for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
     scheduling.has_preferences |= !affinity[kind][kPreferred].items().empty();
   }
@@ -109,10 +107,13 @@ Progress decode_progress(const Json& pod) {
   progress.startup = decode_startup(pod["status"]);
   progress.nominated_node = pod["status"]["nominatedNodeName"].str();
   for (const Json& condition : pod["status"]["conditions"].items()) {
+    if (condition["type"].str() == "Ready" && condition["status"].str() != "True")
+      progress.readiness = Readiness::kUnready;
     if (condition["type"].str() != "PodScheduled" || condition["reason"].str() == "SchedulingGated") continue;
     progress.note_refusal(condition["message"].str());
     if (condition["status"].str() == "True") progress.bound = decode_time(condition["lastTransitionTime"]);
   }
+  if (pod["status"]["phase"].str() == "Pending") progress.readiness = Readiness::kPending;
   return progress;
 }
 

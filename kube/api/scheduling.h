@@ -22,7 +22,7 @@ struct Scheduling {
   // Node label keys over whose values pods like this one would rather be spread.
   Strings spread_keys;
   bool has_claims = false;  // For devices that have not been counted into its request.
-  bool is_choosy = false;   // Room by the count of its claims may not be room for them.
+  bool is_choosy = false;   // Only kube-scheduler can tell whether one of its claims can be met.
   // Two pods like this one cannot be counted on to share a node.
   bool one_per_node = false;
   // A rule that ties pods like this one to each other in any other way, in a few words.
@@ -67,6 +67,9 @@ enum class Startup : uint8_t {
   kInitFails,
 };
 
+// What a PodDisruptionBudget goes by. A pod that does not say is taken to be ready.
+enum class Readiness : uint8_t { kReady, kUnready, kPending };
+
 // How far a pod's scheduler has come with it. A time that is not given is the epoch.
 struct Progress {
   std::chrono::system_clock::time_point created;
@@ -78,7 +81,9 @@ struct Progress {
   SchedulerVerdict verdict = SchedulerVerdict::kNone;
   Startup startup = Startup::kStarted;
 
-  // Sets both of those.
+  Readiness readiness = Readiness::kReady;
+
+  // Sets `refusal` and `verdict`.
   void note_refusal(std::string message);
 };
 

@@ -132,9 +132,12 @@ ApiRequest remove_gate(const PodRef& pod, std::string_view gate) {
 }
 
 bool is_settled(const Result<ApiReply>& reply) {
-  // A policy's denial is a 422 too.
-  return reply && (reply->ok() || has(std::array{404, 409}, reply->status) ||
-                   (reply->status == 422 && reply->body.contains("metadata.uid")));
+  if (!reply) return false;
+  // A policy's denial is a 422 too. From 1.35, a pod that has been bound meanwhile takes no nomination.
+  if (reply->status == 422)
+    return reply->body.contains("metadata.uid") ||
+           reply->body.contains("status.nominatedNodeName: Forbidden");
+  return reply->ok() || reply->status == 404 || reply->status == 409;
 }
 
 std::string describe(const Result<ApiReply>& reply) {

@@ -42,13 +42,19 @@ class Sweep {
 }  // namespace
 
 InformerOptions options_for(const Resource& resource, const std::string& namespace_name) {
-  return {.resource = std::string(resource.plural),
-          .path = resource.path(url_escape(namespace_name)),
-          .selectors =
-              resource.field_selector.empty() ? "" : "fieldSelector=" + url_escape(resource.field_selector),
-          .optional = resource.is(Resource::kOptional),
-          .dispensable = resource.is(Resource::kDispensable),
-          .page_size = resource.is(Resource::kBulky) ? 50 : 250};
+  InformerOptions options{.resource = std::string(resource.plural),
+                          .path = resource.path(url_escape(namespace_name)),
+                          .selectors = resource.field_selector.empty()
+                                           ? ""
+                                           : "fieldSelector=" + url_escape(resource.field_selector),
+                          .optional = resource.is(Resource::kOptional),
+                          .dispensable = resource.is(Resource::kDispensable),
+                          .page_size = resource.is(Resource::kBulky) ? 50 : 250};
+  for (const std::string_view group : resource.older_groups) {
+    if (!group.empty())
+      options.other_paths.push_back(std::string(group) + options.path.substr(resource.group.size()));
+  }
+  return options;
 }
 
 Informer::Informer(ApiClient& client, InformerOptions options, Store store)
@@ -80,6 +86,17 @@ void Informer::deliver(const std::function<void(const Json&)>& handler, const Js
   }
 }
 
+Task<> Informer::find_path() {
+  Strings& others = options_.other_paths;
+  for (size_t tried = 0; tried < others.size(); ++tried) {
+    const ApiRequest request{.path = url("limit=1")};
+    const Result<ApiReply> reply = co_await client_->send(request);
+    if (!reply || reply->status != 404) break;
+    others.push_back(std::exchange(options_.path, others.front()));
+    others.erase(others.begin());
+  }
+}
+
 Task<Result<>> Informer::list() {
   // What the store learns in other ways during the list is newer than the list, and so stays.
   Sweep sweep(store_);
@@ -90,6 +107,7 @@ Task<Result<>> Informer::list() {
   std::string next;
   std::string version;
   const ItemSink put = [&](const Json& item) { deliver(take, item); };
+  co_await find_path();
   do {
     const ApiRequest request{
         .path = url(fmt::format("limit={}&continue={}", options_.page_size, url_escape(next))),

@@ -29,6 +29,7 @@ struct InformerOptions {
   // The server is asked to end each watch after this long, so a longer silence is a dead connection.
   std::chrono::seconds period{30};
   std::chrono::seconds grace{10};
+  Strings other_paths;  // Tried in turn, while `path` is not served.
 };
 
 // An empty namespace is all of them.
@@ -62,6 +63,7 @@ class Informer {
   uint64_t failures() const { return failures_; }
 
  private:
+  Task<> find_path();
   Task<Result<>> watch();
   Task<> check_for_rollback();
   void deliver(const std::function<void(const Json&)>& handler, const Json& object) const;

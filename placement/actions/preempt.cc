@@ -41,6 +41,16 @@ bool would_lose_the_room(const Snapshot& view, const Gang& gang, const PodEntrie
   return false;
 }
 
+// A set is planned by one member's claims, and the search for their devices can be cut short.
+bool are_devices_certain(const GangRequest& gang) {
+  return std::ranges::all_of(gang.sets, [](const PodSetRequest& set) {
+    const SharedUse use = wished_by(set.request());
+    return !use || (!use->has_baffled && std::ranges::all_of(set.members, [&](const PodRequest& member) {
+      return wished_by(member.pod->request) == use;
+    }));
+  });
+}
+
 class Preempt : public Action {
  public:
   explicit Preempt(Review& review) : review_(&review) {}
@@ -181,6 +191,7 @@ Preemption plan_preemption(const Snapshot& view, const Gang& gang, const Preempt
   if (!obstacles.are_known) return {{}, false, false};
   const auto [clearing, is_general] =
       choose_victims(proposal.needs, proposal.draft, preemptor, affinity, now);
+  if (!are_devices_certain(proposal.needs)) return {{}, false, false};
   if (!clearing || clearing->leaving.empty()) return {{}, false, is_general && !obstacles.are_its_own};
 
   // To wait for pods that are leaving anyway harms nobody, and after a restart it cannot be put off.

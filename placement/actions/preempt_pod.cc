@@ -42,9 +42,7 @@ const Candidate* choose_for_single(const Snapshot& view, const PodNeeds& pod,
     if ((has_begun && own->rooms.front().node_name != node.node.name) || has_intruder(view, pod, node) ||
         has(outlasted, &node))
       continue;
-    // The first of some pods that need each other needs nobody.
-    if (pod.scheduling.mutual_rule.empty() && !allows_after(affinity, *candidate, view.cluster, now))
-      continue;
+    if (!allows_after(affinity, *candidate, view.cluster, now)) continue;
     draft.roll_back(mark);
     // It has checked the room too, but knows nothing of what is assumed or reserved.
     const bool is_spoken_for = node.assumed.pods > 0 || draft.free(node) != node.free;

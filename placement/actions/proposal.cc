@@ -4,6 +4,7 @@
 
 #include "placement/actions/scatter.h"
 #include "placement/plan/leader.h"
+#include "placement/plan/ties.h"
 #include "placement/policy/maintenance.h"
 
 namespace rayberth {
@@ -62,6 +63,22 @@ PodSetRequest empty_set(std::string name, const PodShape& pod, Nodes anchors, co
   return set;
 }
 
+void add_tie(const Snapshot& view, const PodNeeds& pod, const Uids& moving, Layout& layout,
+             Togetherness& whole) {
+  const Tie tie = tie_of(pod, view.cluster);
+  if (tie.scope == Tie::Scope::kReplica) {
+    layout.rules.replica_topology = tie.key;
+    layout.parts_replicas = tie.parts_replicas;
+  }
+  if (tie.scope == Tie::Scope::kSet) layout.rules.required_topology = tie.key;
+  if (tie.scope != Tie::Scope::kWorkload) return;
+  whole.rules.required_topology = tie.key;
+  whole.anchors.clear();
+  for (const auto& [name, set] : view.cluster.workload(pod.workload_id)->sets)
+    std::ranges::copy(placed_in(view, set_key(pod.workload_id, name), moving).nodes,
+                      std::back_inserter(whole.anchors));
+}
+
 void add_set(const Snapshot& view, const Part& part, const Uids& moving, Proposal& proposal) {
   const PodNeeds& first = view.cluster.pending(part.replicas.front().front());
   const Workload* owner = view.cluster.workload(first.workload_id);
@@ -73,6 +90,7 @@ void add_set(const Snapshot& view, const Part& part, const Uids& moving, Proposa
                 std::move(placed.nodes), proposal.needs.whole));
   set.is_leader = first.is_leader;
   set.layout.scatter = scatter_rule(view.cluster, first);
+  add_tie(view, first, moving, set.layout, proposal.needs.whole);
 
   std::vector<std::pair<const NodeState*, const Strings*>> replicas;
   for (const Strings& uids : part.replicas)
@@ -97,8 +115,7 @@ const PodShape* shape_of_group(const Snapshot& view, const std::string& key, con
   }
   if (!group.shape) return nullptr;
   return needs.shapes
-      .emplace_back(
-          std::make_shared<PodShape>(view.cluster.devices().counted(*group.shape, group.claims, false)))
+      .emplace_back(std::make_shared<PodShape>(view.cluster.devices().counted(*group.shape, group.claims)))
       .get();
 }
 
@@ -213,7 +230,8 @@ GangRequest gang_anew(const Snapshot& view, const std::string& workload_id, cons
       return {};
     // Webhooks may have added to what a template asks for.
     auto pod = std::make_shared<PodShape>(*known);
-    for (const PodEntry* member : view.cluster.group(key)) pod->request.raise_to(member->second.request());
+    for (const PodEntry* member : view.cluster.group(key))
+      pod->request.raise_to(without_devices(member->second.request()));
     needs.shapes.push_back(pod);
     PodSetRequest& set = needs.sets.emplace_back(
         empty_set(group.leads ? std::string(kLeaderSetTitle) : name, *pod, {}, needs.whole));

@@ -8,8 +8,6 @@
 namespace rayberth {
 namespace {
 
-using Stage = Binder::Stage;
-
 constexpr const char* kBegunAgain = "kube-scheduler has begun again with this pod";
 
 Decision only(const NodeState& node) {
@@ -60,7 +58,7 @@ bool Filter::has_stale_nominee(const NodeState& node) const {
   return std::ranges::any_of(cluster.nominated_pods(), [&](const std::string& uid) {
     return cluster.pending(uid).progress.nominated_node == name &&
            nominator_->nomination(uid).value_or(name) != name &&
-           (cluster.assumed(uid) == nullptr || binder_->stage_of(uid) == Stage::kPlanned);
+           (cluster.assumed(uid) == nullptr || binder_->stage_of(uid) == Binder::Stage::kPlanned);
   });
 }
 
@@ -94,7 +92,7 @@ Decision Filter::mend(const FilterCall& call, const Gang& gang, Time now) {
 Decision Filter::answer_pinned(const FilterCall& call) {
   const std::string& uid = call.pod.uid;
   const bool may_retry =
-      binder_->stage_of(uid) < Stage::kSent && has(call.offered, view_->cluster.assumed(uid)->node);
+      binder_->stage_of(uid) < Binder::Stage::kSent && has(call.offered, view_->cluster.assumed(uid)->node);
   return may_retry ? accept(uid) : refused(Refusal::kBindingUnsure);
 }
 
@@ -113,7 +111,7 @@ Decision Filter::answer_single(const FilterCall& call, Time now) {
   const Gang* gang = queue_->gang_of(pod.uid);
   const AssumedPod* assumed = view.cluster.assumed(pod.uid);
   const NodeState* had = assumed == nullptr ? nullptr : assumed->node;
-  if (had != nullptr && binder_->stage_of(pod.uid) == Stage::kPlanned &&
+  if (had != nullptr && binder_->stage_of(pod.uid) == Binder::Stage::kPlanned &&
       std::holds_alternative<Held>(gang->phase) && !leaves_choice_open(view.cluster, pod) &&
       has(call.offered, had) && !had->closing) {
     nominator_->cancel_wakes(pod.uid);

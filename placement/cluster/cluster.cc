@@ -123,9 +123,7 @@ ClusterEvents Cluster::recount(Time now) {
   if (!devices_.has_changes()) return events;
   const Devices::Changes changes = devices_.take_changes();
   for (const std::string& name : changes.nodes) {
-    NodeDevices devices = devices_.on_node(name);
-    if (node(name) == nullptr || node(name)->node.devices == devices) continue;
-    state_of(name).node.devices = std::move(devices);
+    if (node(name) == nullptr) continue;
     describe(state_of(name));
     events.emplace_back(NodeChanged{name});
   }
@@ -134,14 +132,17 @@ ClusterEvents Cluster::recount(Time now) {
   return events;
 }
 
-std::vector<const Budget*> Cluster::budgets_of(const PodTraits& traits) const {
+std::vector<const Budget*> Cluster::budgets_of(const PodState& pod) const {
+  const PodTraits& traits = *pod.traits;
   std::vector<const Budget*> found;
+  if (pod.readiness == Readiness::kPending) return found;
   std::optional<LabelSet> labels;
   for (const auto& [uid, budget] : budgets_) {
     if (budget.namespace_name != traits.namespace_name || !budget.selector) continue;
     if (!labels) labels = parse_pairs(traits.labels);
     if (matches(*budget.selector, "", *labels)) found.push_back(&budget);
   }
+  if (found.size() == 1 && pod.readiness == Readiness::kUnready && !found[0]->keeps_unready) found.clear();
   return found;
 }
 

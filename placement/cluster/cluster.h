@@ -53,7 +53,7 @@ struct NodeHealth {
 };
 
 struct NodeState {
-  Amounts free;                      // What is allocatable, less bound pods and `assumed`.
+  Amounts free;                      // What is allocatable, less bound pods, `assumed` and `split`.
   bool known = false;                // False for a name that only pods have mentioned.
   bool discouraged = false;          // It has a PreferNoSchedule taint.
   bool closing = false;              // It is cordoned, leaving, not ready or closed for its health.
@@ -66,6 +66,7 @@ struct NodeState {
   Node node;
   Amounts allocatable;
   Amounts assumed;        // By pods that the watch has yet to show bound.
+  Amounts split;          // See Devices::split_cards().
   int64_t fixed_cpu = 0;  // These two are taken for good, by pods such as a DaemonSet's.
   int64_t fixed_memory = 0;
   PodEntries pods;      // The pods that are bound to it.
@@ -93,6 +94,8 @@ struct PodState {
   bool deleting = false;
   bool in_gang = false;                 // By a rule of its own.
   Startup startup = Startup::kStarted;  // Of a bound pod that leads or is in a gang.
+
+  Readiness readiness = Readiness::kReady;
 
   const Amounts& request() const { return traits->request; }
 };
@@ -202,8 +205,8 @@ class Cluster {
   const PodEntry& entry(const std::string& uid) const { return *pods_.find(uid); }
   const PodNeeds& pending(const std::string& uid) const { return *pods_.at(uid).pending; }
   const std::unordered_map<std::string, AssumedPod>& assumed_pods() const { return assumed_; }
-  // Those that select the pod.
-  std::vector<const Budget*> budgets_of(const PodTraits& traits) const;
+  // Those that the Eviction API would heed for the pod.
+  std::vector<const Budget*> budgets_of(const PodState& pod) const;
 
   Nodes nodes_named(std::span<const std::string_view> names) const;
   // In order of name.
@@ -265,7 +268,7 @@ class Cluster {
   ClusterEvents erase_pod(const std::string& uid);
   ClusterEvents erase_workload(const std::string& id);
   void gather_again(const std::set<std::string>& ids, ClusterEvents& events);
-  void set_allocatable(NodeState& state, const ResourceList& listed);
+  void set_allocatable(NodeState& state, Amounts allocatable, Amounts split);
   void describe(NodeState& state);
   void drop_if_unused(const NodeState& state);
   void read_health(NodeState& state);

@@ -28,8 +28,9 @@ void Cluster::read_health(NodeState& state) {
   health.is_closed &= health.is_fatal() || health.is_quarantined;
   health.maintenance = maintenance.value_or(Time::max());
   health.withdrawn_gpus = 0;
+  const DeviceInventory* devices = inventory_of(state.allocatable);
   for (const auto& [name, amount] : amounts_of(node.capacity).others) {
-    if (is_gpu(name) && !node.devices.resources.contains(name) && !has(state.unlisted, name))
+    if (is_gpu(name) && (devices == nullptr || !devices->gpus().contains(name)) && !has(state.unlisted, name))
       health.withdrawn_gpus += amount - state.allocatable.of(name);
   }
   health.pool = state.gpus.empty() && health.withdrawn_gpus == 0 ? "no GPU" : "GPU " + state.facts.gpu_model;
@@ -146,19 +147,6 @@ void Cluster::note_never_started(const PodTraits& pod, Time now) {
                                      std::chrono::hours(1)),
       now);
   ++penalties_revision_;
-}
-
-void Cluster::pardon_if_started(const PodTraits& pod) {
-  const Workload* owner = penalty_of(pod) == nullptr ? nullptr : workload(pod.workload_id);
-  if (owner == nullptr || !pending_pods(pod.workload_id).empty()) return;
-  std::set<std::string> keys;
-  for (const auto& [name, set] : owner->sets) {
-    for (const PodEntry* other : group(set_key(pod.workload_id, name))) {
-      if (other->second.startup != Startup::kStarted || other->second.deleting) return;
-      keys.insert(penalty_key(pod.namespace_name, owner->job, other->second.traits->images));
-    }
-  }
-  for (const std::string& key : keys) penalties_revision_ += penalties_.jobs.erase(key);
 }
 
 void Cluster::put_penalties(Penalties penalties) {

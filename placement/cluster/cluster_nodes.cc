@@ -4,7 +4,7 @@
 namespace rayberth {
 namespace {
 
-constexpr int64_t kPlenty = int64_t{1} << 48;
+constexpr int64_t kPlenty = kLargestAmount;
 // A spot node that is still there this long after its notice is another of the same name.
 constexpr std::chrono::minutes kNoticeTime(10);
 
@@ -19,11 +19,11 @@ NodeState& Cluster::state_of(const std::string& name) {
   return entry->second;
 }
 
-void Cluster::set_allocatable(NodeState& state, const ResourceList& listed) {
+void Cluster::set_allocatable(NodeState& state, Amounts allocatable, Amounts split) {
   for (const Amounts::Other& other : state.allocatable.others) {
     if (!has(state.unlisted, other.name) && --suppliers_[other.name] == 0) suppliers_.erase(other.name);
   }
-  Amounts allocatable = amounts_of(listed);
+
   state.gpus.clear();
   for (const Amounts::Other& other : allocatable.others) {
     ++suppliers_[other.name];
@@ -35,18 +35,25 @@ void Cluster::set_allocatable(NodeState& state, const ResourceList& listed) {
   state.free.add(state.allocatable, -1);
   state.free.add(allocatable);
   state.allocatable = std::move(allocatable);
+  state.free.add(state.split);
+  state.free.add(split, -1);
+  state.split = std::move(split);
 }
 
 void Cluster::learn_from_offer(const PodNeeds& pod, const Nodes& offered) {
   // Bounds what a stream of made-up resources can add to a node.
   constexpr size_t kMostUnlisted = 16;
   for (const auto& [name, amount] : pod.request.others) {
-    if (!name.contains('/') || (suppliers_.contains(name) && !(pod.scheduling.has_claims && is_gpu(name))))
+    if (!name.contains('/') || plain_amount(pod.request, name) <= 0 ||
+        (suppliers_.contains(name) && !(pod.scheduling.has_claims && is_gpu(name))))
       continue;
     Amounts plenty;
     plenty.others.push_back({name, kPlenty});
     for (const NodeState* node : offered) {
       if (node == nullptr || node->allocatable.of(name) > 0 || node->unlisted.size() == kMostUnlisted)
+        continue;
+      if (const DeviceInventory* devices = inventory_of(node->allocatable);
+          devices != nullptr && devices->class_serving(name))
         continue;
       // A count of 0 is also what a device plugin leaves while it restarts, and we may be first to hear of
       // that.
@@ -66,10 +73,10 @@ void Cluster::drop_if_unused(const NodeState& state) {
 }
 
 ClusterEvents Cluster::put_node(Node node, Time now) {
-  node.devices = devices_.on_node(node.name);
   const Time* interruption = find_in(interruptions_, node.name);
   node.interrupted = interruption != nullptr && now < *interruption + kNoticeTime;
   NodeState& state = state_of(node.name);
+  node.devices = state.node.devices;
   if (state.known && state.node == node) return {};
   const auto evicted = state.known ? state.evicts : Sign::Evicts::kNone;
   // Whoever uncordons a node says that it is mended.
@@ -90,7 +97,14 @@ ClusterEvents Cluster::note_interruption(const std::string& node_name, Time time
 
 void Cluster::describe(NodeState& state) {
   const Node& node = state.node;
-  set_allocatable(state, node.devices.resources.empty() ? node.allocatable : allocatable_with_devices(node));
+  if (const auto inventory = devices_.inventory_of(node)) {
+    state.node.devices = inventory->common_gpu();
+    set_allocatable(state, with(amounts_of(node.allocatable), amounts_of(inventory)),
+                    devices_.split_cards(*inventory));
+  } else {
+    state.node.devices = {};
+    set_allocatable(state, amounts_of(node.allocatable), {});
+  }
   state.facts = facts_of(node, config_->labels.keys);
   state.discouraged = std::ranges::count(node.taints, "PreferNoSchedule", &Taint::effect) > 0;
   read_health(state);
@@ -108,7 +122,7 @@ ClusterEvents Cluster::erase_node(const std::string& name) {
   state.known = false;
   sorted_.clear();
   closed_.erase(name);
-  set_allocatable(state, {});
+  set_allocatable(state, {}, {});
   changes_.altered_nodes.insert(name);
   drop_if_unused(state);
   return {NodeChanged{name}};

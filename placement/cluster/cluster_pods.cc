@@ -84,6 +84,19 @@ void Cluster::note_unnominated(const PodState& before, const PodState* after) {
   changes_.unnominated_nodes.insert(name);
 }
 
+void Cluster::pardon_if_started(const PodTraits& pod) {
+  const Workload* owner = penalty_of(pod) == nullptr ? nullptr : workload(pod.workload_id);
+  if (owner == nullptr || !pending_pods(pod.workload_id).empty()) return;
+  std::set<std::string> keys;
+  for (const auto& [name, set] : owner->sets) {
+    for (const PodEntry* other : group(set_key(pod.workload_id, name))) {
+      if (other->second.startup != Startup::kStarted || other->second.deleting) return;
+      keys.insert(penalty_key(pod.namespace_name, owner->job, other->second.traits->images));
+    }
+  }
+  for (const std::string& key : keys) penalties_revision_ += penalties_.jobs.erase(key);
+}
+
 const PodState& Cluster::store_pod(const PodNeeds& pod) {
   PodEntry& entry = *pods_.try_emplace(pod.uid).first;
   auto& [uid, state] = entry;
@@ -107,7 +120,8 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
            .name_key = pod.name_key,
 
            .deleting = pod.deleting,
-           .in_gang = pod.group.gang};
+           .in_gang = pod.group.gang,
+           .readiness = progress.readiness};
   if (traits->may_help()) helpers_[scoped_uid(pod.namespace_name, pod.owner)].insert(&entry);
   if (!traits->group_key.empty()) {
     Group& group = groups_[traits->group_key];
@@ -158,7 +172,9 @@ ClusterEvents Cluster::put_pod(PodNeeds& pod) {
     // Whoever waits is to be reminded of the time at which it is late.
     const bool is_setback = is_watched_as_it_starts(pod) && pod.progress.startup > Startup::kCreating &&
                             (is_new || known->startup != pod.progress.startup);
-    if (intruders_.contains(pod.uid) || is_setback || (!has_changed && known->lifetime != pod.lifetime))
+    const bool is_exposed = !is_new && known->readiness < pod.progress.readiness && !budgets_.empty();
+    if (intruders_.contains(pod.uid) || is_setback || is_exposed ||
+        (!has_changed && known->lifetime != pod.lifetime))
       events.emplace_back(OutlookChanged{});
     if (has_changed)
       events.emplace_back(PodSettled{pod.uid, pod.workload_id, pod.node_name,

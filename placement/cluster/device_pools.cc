@@ -6,203 +6,154 @@
 namespace rayberth {
 namespace {
 
-// Every DeviceClass can be asked for as this and its name.
-constexpr std::string_view kImplicitPrefix = "deviceclass.resource.kubernetes.io/";
-
-bool overlap(const SliceDevice& one, const SliceDevice& other) {
-  return &one == &other ||
-         std::ranges::find_first_of(one.counter_sets, other.counter_sets) != one.counter_sets.end();
+template <class Object>
+bool put_in(std::map<std::string, Object>& objects, const std::string& name, const Object* object) {
+  return object == nullptr ? objects.erase(name) > 0 : assign(objects, name, *object);
 }
 
 }  // namespace
 
-bool DevicePools::is_gpu_driver(const std::string& driver) const {
-  return matches_any(*gpu_resources_, driver + "/gpu");
+DevicePools::Reach DevicePools::Census::reach() const {
+  Reach reach{
+      .selection = selection, .is_local = local > 0, .is_remote = remote > 0, .is_unsure = unsure > 0};
+  // A whole card's name comes before a slice's.
+  if (!gpus.empty()) std::tie(reach.gpu_resource, reach.least) = gpus.begin()->first;
+  return reach;
 }
 
-std::string DevicePools::kind_of(const std::string& driver, const std::string& type) const {
-  // Each maker has a word of its own for a whole card.
-  if (is_gpu_driver(driver) && type != "mig" && type != "vfio") return driver + "/gpu";
-  return fmt::format("{}/{}", driver, type.empty() ? "device" : type);
-}
-
-// A card that is cut up on demand lists every part that it could have, and those overlap.
-std::string DevicePools::kind_of(const DeviceSlice& slice, const SliceDevice& device) const {
-  std::string kind = kind_of(slice.driver, device.type);
-  return device.tainted || (!device.counter_sets.empty() && !kind.ends_with("/gpu")) ? "" : kind;
-}
-
-DeviceFilter DevicePools::filter_of(const std::string& class_name) const {
-  const auto found = classes_.find(class_name);
-  DeviceFilter filter = found == classes_.end() ? DeviceFilter() : found->second.filter;
-  if (filter.driver.empty() && is_gpu_driver(class_name)) filter.driver = class_name;
-  return filter;
-}
-
-Amounts DevicePools::amounts_of(const std::string& kind, int64_t count) const {
-  Amounts amounts;
-  const std::string& name = value_of(names_, kind);
-  amounts.others.emplace_back(name.empty() ? kind : name, count);
-  if (!name.empty()) amounts.others.emplace_back("claims." + kind, count);
-  return amounts;
-}
-
-void DevicePools::index(const std::string& name, const DeviceSlice& slice, int64_t times) {
-  if (times > 0) {
-    by_node_[slice.node_name].insert(name);
-    by_pool_[pool_key(slice)].insert(name);
-  } else {
-    unindex(by_node_, slice.node_name, name);
-    unindex(by_pool_, pool_key(slice), name);
+void DevicePools::count(const DeviceSlice& slice, int64_t times, Census& census) const {
+  DeviceCounts gpus;
+  for (const SliceDevice& device : slice.devices) {
+    const std::optional<bool> matches = census.selection->judge(slice.driver, device);
+    if (matches == false) continue;
+    census.unsure += matches ? 0 : times;
+    (device.node_name.empty() ? census.remote : census.local) += times;
+    if (!device.node_name.empty() && !device.is_shareable && !is_cut_on_demand(slice.driver, device))
+      ++gpus[gpu_resource_of(slice.driver, device, *gpu_resources_)];
   }
-  std::map<std::string, int64_t> counts;
-  for (const SliceDevice& device : slice.devices)
-    counts[kind_of(slice, device)] += slice.node_name.empty() ? 0 : 1;
-  counts.erase("");
-  for (const auto& [kind, count] : counts) {
-    sizes_[kind][count] += times;
-    if (sizes_[kind][count] == 0) sizes_[kind].erase(count);
-    if (sizes_[kind].empty()) sizes_.erase(kind);
-  }
+  gpus.erase("");
+  for (const auto& [resource, number] : gpus) add_to_count(census.gpus, std::pair(resource, number), times);
 }
 
-std::map<std::string, int64_t> DevicePools::least_sizes() const {
-  std::map<std::string, int64_t> least;
-  for (const auto& [kind, sizes] : sizes_) least.emplace(kind, sizes.begin()->first);
-  return least;
+const DevicePools::Census& DevicePools::census_of(const Strings& selectors) const {
+  constexpr size_t kMostUnused = 64;
+  if (const Census* known = find_in(censuses_, selectors)) return *known;
+  if (last_selection_ % kMostUnused == 0)
+    std::erase_if(censuses_, [](const auto& entry) { return entry.second.selection.use_count() == 1; });
+  Census& census = censuses_[selectors];
+  census.selection = std::make_shared<const Selection>(++last_selection_, selectors);
+  for (const auto& [name, slice] : slices_) count(*slice, 1, census);
+  return census;
+}
+
+void DevicePools::index(const std::string& name, const DeviceSlice& slice, bool adds) {
+  const auto note = [&](Index& index, const std::string& key) {
+    if (adds) index[key].insert(name);
+    if (!adds) unindex(index, key, name);
+  };
+  note(by_pool_, pool_key(slice));
+  for (const SliceDevice& device : slice.devices) note(by_node_, device.node_name);
 }
 
 bool DevicePools::put_slice(const std::string& name, const DeviceSlice* slice) {
-  const auto before = least_sizes();
-  if (const auto old = slices_.extract(name)) index(name, old.mapped(), -1);
-  if (slice != nullptr) index(name, slices_[name] = *slice, 1);
-  return least_sizes() != before;
+  const bool was_empty = slices_.empty();
+  const auto old = slices_.extract(name);
+  if (old) index(name, *old.mapped(), false);
+  if (slice != nullptr) {
+    auto copy = std::make_shared<DeviceSlice>(*slice);
+    for (SliceDevice& device : copy->devices) attributes_.share(device.attributes);
+    index(name, *slice, true);
+    slices_.emplace(name, std::move(copy));
+  }
+  bool has_changed = was_empty != slices_.empty();
+  for (auto& [selectors, census] : censuses_) {
+    const Reach before = census.reach();
+    if (old) count(*old.mapped(), -1, census);
+    if (slice != nullptr) count(*slice, 1, census);
+    has_changed |= census.reach() != before;
+  }
+  return has_changed;
 }
 
 bool DevicePools::put_class(const std::string& name, const DeviceClass* device_class) {
-  const auto old = classes_.extract(name);
-  if (device_class != nullptr) classes_.emplace(name, *device_class);
-  if (old && device_class != nullptr && old.mapped() == *device_class) return false;
-  names_.clear();
-  aliases_.clear();
+  if (!put_in(classes_, name, device_class)) return false;
+  auto serving = std::make_shared<ServingClasses>();
+  StringMap created;
   for (const auto& [class_name, known] : classes_) {
-    const DeviceFilter filter = filter_of(class_name);
-    if (filter.driver.empty()) continue;
-    const std::string kind = kind_of(filter.driver, filter.type);
-    aliases_.emplace(std::string(kImplicitPrefix) + class_name, kind);
+    // Of several with one name, the newest serves.
     const std::string& resource = known.extended_resource;
-    if (resource.empty()) continue;
-    // The name that device plugins use too must stay, or their nodes would be lost to it.
-    std::string& kept = names_[kind];
-    const bool is_better =
-        kept.empty() || (matches_any(*gpu_resources_, resource) && !matches_any(*gpu_resources_, kept));
-    if (const std::string other = is_better ? std::exchange(kept, resource) : resource;
-        !other.empty() && other != kept)
-      aliases_.emplace(other, kind);
+    if (resource.empty() || (serving->contains(resource) && created[resource] >= known.created)) continue;
+    created[resource] = known.created;
+    (*serving)[resource] = census_of(known.selectors).selection;
   }
+  serving_ = std::move(serving);
   return true;
 }
 
-std::vector<const DeviceSlice*> DevicePools::newest_of(const Index& index, const std::string& key) const {
-  std::vector<const DeviceSlice*> found;
-  for (const std::string& name : entry_of(index, key)) {
-    const DeviceSlice& slice = slices_.at(name);
-    const auto is_newer = [&](const std::string& other) {
-      return slices_.at(other).generation > slice.generation;
-    };
-    if (std::ranges::none_of(by_pool_.at(pool_key(slice)), is_newer)) found.push_back(&slice);
-  }
-  return found;
+bool DevicePools::put_rule(const std::string& name, const DeviceTaintRule* rule) {
+  return put_in(rules_, name, rule);
 }
 
-std::pair<const DeviceSlice*, const SliceDevice*> DevicePools::find(const AllocatedDevice& device) const {
-  for (const DeviceSlice* slice : slices_of(pool_key(device))) {
-    if (const auto found = std::ranges::find(slice->devices, device.name, &SliceDevice::name);
-        found != slice->devices.end())
-      return {slice, &*found};
+std::vector<const DeviceTaintRule*> DevicePools::all_rules() const {
+  std::vector<const DeviceTaintRule*> rules;
+  for (const auto& [name, rule] : rules_) rules.push_back(&rule);
+  return rules;
+}
+
+DeviceInventory::Slices DevicePools::slices_of(const std::string& pool) const {
+  DeviceInventory::Slices newest;
+  for (const std::string& name : entry_of(by_pool_, pool)) {
+    const auto& slice = slices_.at(name);
+    if (!newest.empty() && slice->generation > newest[0]->generation) newest.clear();
+    if (newest.empty() || slice->generation == newest[0]->generation) newest.push_back(slice);
+  }
+  return newest;
+}
+
+std::shared_ptr<const DeviceInventory> DevicePools::inventory_of(const Node& node) const {
+  std::set<std::string> pools;
+  for (const std::string& name : entry_of(by_node_, node.name)) pools.insert(pool_key(*slices_.at(name)));
+  if (pools.empty()) return nullptr;
+  DeviceInventory::Slices slices;
+  for (const std::string& pool : pools) std::ranges::move(slices_of(pool), std::back_inserter(slices));
+  return std::make_shared<const DeviceInventory>(node, std::move(slices), all_rules(), serving_,
+                                                 *gpu_resources_);
+}
+
+std::optional<DevicePools::Reach> DevicePools::reach_of(const DeviceOption& option) const {
+  const DeviceClass* device_class = find_in(classes_, option.class_name);
+  // A driver's class of whole cards has the driver's name.
+  const bool is_of_cards = is_gpu_driver(option.class_name, *gpu_resources_);
+  if (slices_.empty() || (device_class == nullptr && !is_of_cards)) return std::nullopt;
+  Strings selectors =
+      device_class != nullptr
+          ? device_class->selectors
+          : Strings{fmt::format("device.driver == {0} && device.attributes[{0}].?type.orValue('') != 'mig'",
+                                to_json(option.class_name))};
+  selectors.insert(selectors.end(), option.selectors.begin(), option.selectors.end());
+  Reach reach = census_of(selectors).reach();
+  reach.is_unsure |= device_class == nullptr;
+  if (is_of_cards && !reach.is_local)
+    reach.gpu_resource = gpu_resource_of(option.class_name, {}, *gpu_resources_);
+  return reach;
+}
+
+std::string DevicePools::gpu_behind(const std::string& resource) const {
+  if (!serving_->contains(resource) || matches_any(*gpu_resources_, resource)) return "";
+  const auto serves = [&](const auto& entry) { return entry.second.extended_resource == resource; };
+  return census_of(std::ranges::find_if(classes_, serves)->second.selectors).reach().gpu_resource;
+}
+
+DevicePools::Place DevicePools::place_of(const AllocatedDevice& device) const {
+  for (const auto& slice : slices_of(pool_key(device))) {
+    const auto found = std::ranges::find(slice->devices, device.name, &SliceDevice::name);
+    if (found == slice->devices.end()) continue;
+    Place place{found->node_name, "", device.share || is_cut_on_demand(device.driver, *found)};
+    if (!place.is_part && !place.node_name.empty() && taints_of(*slice, *found, all_rules()).empty())
+      place.gpu_resource = gpu_resource_of(device.driver, *found, *gpu_resources_);
+    return place;
   }
   return {};
-}
-
-NodeDevices DevicePools::on_node(const std::string& node_name,
-                                 const std::vector<const AllocatedDevice*>& taken) const {
-  std::vector<const SliceDevice*> parts;
-  for (const AllocatedDevice* one : taken) {
-    const auto [slice, device] = find(*one);
-    if (device != nullptr && (one->shared || kind_of(*slice, *device).empty())) parts.push_back(device);
-  }
-  Amounts total;
-  std::set<std::string> products;
-  std::set<int64_t> memories;
-  for (const DeviceSlice* slice : slices_on(node_name)) {
-    for (const SliceDevice& device : slice->devices) {
-      const std::string kind = kind_of(*slice, device);
-      if (kind.ends_with("/gpu") || kind.ends_with("/mig")) {
-        products.insert(device.product);
-        memories.insert(device.memory_mib);
-      }
-      if (!kind.empty() &&
-          std::ranges::none_of(parts, [&](const SliceDevice* part) { return overlap(device, *part); }))
-        total.add(amounts_of(kind, 1));
-    }
-  }
-  NodeDevices devices;
-  for (const auto& [name, amount] : total.others) devices.resources.emplace(name, amount * 1000);
-  // A pod may be given any of them.
-  if (products.size() == 1) devices.gpu_product = *products.begin();
-  if (!memories.empty()) devices.gpu_memory_mib = *memories.begin();
-  return devices;
-}
-
-DevicePools::Count DevicePools::count(const DeviceRequest& request) const {
-  const DeviceFilter of_class = filter_of(request.class_name);
-  const std::string& driver = of_class.driver.empty() ? request.filter.driver : of_class.driver;
-  const std::string kind = kind_of(driver, of_class.type.empty() ? request.filter.type : of_class.type);
-  const auto sizes = sizes_.find(kind);
-  // A claim for GPUs waits for a node that has them. Of any other kind, we may have misread the class.
-  const bool waits = kind.ends_with("/gpu") && !sizes_.empty();
-  Count result;
-  // How many devices are all of them depends on the node.
-  result.is_choosy = of_class.has_more || request.filter.has_more || request.count == 0;
-  if (request.class_name.empty() || driver.empty() || (sizes == sizes_.end() && !waits)) {
-    result.is_known = false;
-    return result;
-  }
-  const int64_t least = sizes == sizes_.end() ? 1 : sizes->second.begin()->first;
-  result.is_choosy |= least == 0;
-  if (least > 0) result.amounts = amounts_of(kind, request.count == 0 ? least : request.count);
-  return result;
-}
-
-DevicePools::Holding DevicePools::holding(const std::vector<AllocatedDevice>& devices) const {
-  Holding held;
-  for (const AllocatedDevice& one : devices) {
-    const auto [slice, device] = find(one);
-    const std::string kind = device == nullptr || one.shared ? "" : kind_of(*slice, *device);
-    if (kind.empty() || slice->node_name.empty()) continue;
-    held.node_name = slice->node_name;
-    held.amounts.add(amounts_of(kind, 1));
-  }
-  return held;
-}
-
-bool DevicePools::is_alias(const std::string& resource) const {
-  return aliases_.contains(resource) || resource.starts_with(kImplicitPrefix);
-}
-
-void DevicePools::resolve_aliases(Amounts& request) const {
-  for (const auto& [name, amount] : std::vector(request.others)) {
-    const std::string& kind = value_of(aliases_, name);
-    if (!sizes_.contains(kind)) continue;
-    std::erase(request.others, Amounts::Other{name, amount});
-    request.add(amounts_of(kind, amount));
-  }
-}
-
-bool DevicePools::supplies(const std::string& resource) const {
-  return std::ranges::any_of(sizes_, [&](const auto& kind) {
-    return kind.first == resource || value_of(names_, kind.first) == resource;
-  });
 }
 
 }  // namespace rayberth

@@ -9,15 +9,14 @@
 
 namespace rayberth {
 
-// A ResourceSlice, DeviceClass, ResourceClaim or ResourceClaimTemplate.
-using DeviceObject = std::variant<DeviceSlice, DeviceClass, DeviceClaim, DeviceRequests>;
+// The last is a ResourceClaimTemplate.
+using DeviceObject = std::variant<DeviceSlice, DeviceClass, DeviceTaintRule, DeviceClaim, DeviceRequests>;
 
 // These take an object of a kind for which is_of_devices() holds, and throw BadValue.
 DeviceObject decode_device_object(Kind kind, const Json& object);
 std::string device_object_key(Kind kind, const Json& object);
 
-// Tells Dynamic Resource Allocation in the words of device plugins: devices are resources of their node, and
-// a claim is a part of its pod's request. kube-scheduler allocates the devices; this only counts them.
+// Makes each node's devices a part of its room, and each claim a part of its pod's request.
 class Devices {
  public:
   // What may count differently since the last call of take_changes().
@@ -28,7 +27,9 @@ class Devices {
   };
 
   // Allocated devices that are in no pod's request.
-  struct Unborne : DevicePools::Holding {
+  struct Unborne {
+    std::string node_name;
+    Amounts amounts;
     bool is_shared = false;  // Otherwise no pod uses them, unless it is the one that owns the claim.
     std::string owner_uid;
   };
@@ -49,11 +50,17 @@ class Devices {
   }
   Changes take_changes();
 
-  NodeDevices on_node(const std::string& name) const;
+  std::shared_ptr<const DeviceInventory> inventory_of(const Node& node) const {
+    return pools_.inventory_of(node);
+  }
+  // The cards of which a part or a share is allocated. They are in use, though no pod has them whole.
+  Amounts split_cards(const DeviceInventory& inventory) const;
   // Of a pod in Changes. Nothing if it has gone since.
   std::optional<PodShape> shape_of(const std::string& uid) const;
   // `pod` is as it was decoded.
-  PodShape counted(PodShape pod, const std::vector<ClaimRef>& claims, bool is_bound) const;
+  PodShape counted(PodShape pending, const std::vector<ClaimRef>& claims) const {
+    return counted(std::move(pending), claims, "");
+  }
   std::optional<Unborne> unborne(const std::string& key) const;
 
   bool concerns(const PodNeeds& pod) const;
@@ -71,12 +78,20 @@ class Devices {
 
   void put_slice(const std::string& name, const DeviceSlice* slice);
   void put_class(const std::string& name, const DeviceClass* device_class);
+  void put_rule(const std::string& name, const DeviceTaintRule* rule);
   void put_claim(const std::string& key, const DeviceClaim* claim);
   void put_template(const std::string& key, const DeviceRequests* requests);
   void touch_slice(const DeviceSlice& slice);
   void touch_claim(const std::string& key);
   void touch_claims_of(const std::string& uid);
-  void count_claim(const ClaimRef& ref, bool is_bound, PodShape& pod) const;
+
+  // `bound_uid` is empty for a pod that is pending.
+  PodShape counted(PodShape pod, const std::vector<ClaimRef>& claims, const std::string& bound_uid) const;
+  void count_claim(const ClaimRef& ref, bool is_bound, PodShape& pod, DeviceUse& use) const;
+  void count_extended_resources(const std::string& bound_uid, PodShape& pod, DeviceUse& use) const;
+  void add_requests(const DeviceRequests& spec, Scheduling& scheduling, DeviceUse& use) const;
+  // Returns their node.
+  std::string add_held(const DeviceClaim& claim, DeviceUse& use) const;
 
   DevicePools pools_;
   std::unordered_map<std::string, DeviceClaim> claims_;

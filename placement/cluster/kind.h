@@ -14,7 +14,8 @@ enum class Kind : uint8_t {
   kNamespace,
   kDeviceSlice,
   kDeviceClass,
-  kDeviceClaim,
+  kDeviceTaintRule,
+  kDeviceClaim,  // From here on, they have a namespace.
   kClaimTemplate,
 };
 

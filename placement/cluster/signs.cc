@@ -20,6 +20,8 @@ const std::vector<Sign>& signs_of_leaving() {
       {.taint = "node.cloudprovider.kubernetes.io/shutdown"},
       {.taint = "node.kubernetes.io/out-of-service"},
       {.condition = "Ready", .message = "node is shutting down"},
+      {.condition = "GracefulNodeShutdownInProgress"},
+      {.condition = "DrainInProgress"},
       // AKS raises the same condition for "SpotRebalanceRecommendation Advisory", which takes no node.
       {.condition = "PreemptionScheduled", .message = "Preempt Scheduled", .evicts = kAll},
       {.condition = "PreemptionScheduled", .message = "Preempt Started", .evicts = kAll},

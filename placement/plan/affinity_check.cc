@@ -3,6 +3,9 @@
 namespace rayberth {
 namespace {
 
+// No label has this value.
+constexpr std::string_view kAnyDomain = "*";
+
 // A kind of pod, with its labels parsed.
 using Labelled = std::pair<const PodTraits*, LabelSet>;
 
@@ -80,6 +83,7 @@ AffinityCheck::AffinityCheck(const GangRequest& gang, const std::vector<Newcomer
       note_repelling(affinity_of(*traits).forbidden.empty() ? by_rules : by_labels, other, pods, rules);
       note_attracting(by_rules, other, pods, rules);
     }
+    excuse_the_first(by_rules, rules);
     matters_ |= !rules.attracting.empty() || !rules.repelling.empty();
   }
 }
@@ -116,6 +120,22 @@ void AffinityCheck::note_attracting(const std::vector<Labelled>& members, const 
   }
 }
 
+// The first of some pods that need each other needs nobody, and only a node that is in some domain.
+void AffinityCheck::excuse_the_first(const std::vector<Labelled>& members, Rules& rules) {
+  auto rule = rules.attracting.begin();
+  for (const Labelled& member : members) {
+    const std::vector<PodTerm>& terms = affinity_of(*member.first).required;
+    const auto end = rule + std::ssize(terms);
+    const bool is_first = std::all_of(rule, end, [](const auto& one) { return one.second.empty(); }) &&
+                          std::ranges::all_of(terms, [&](const PodTerm& term) {
+                            return term.selects(member.first->namespace_name, member.second).value_or(false);
+                          });
+    for (; rule != end; ++rule) {
+      if (is_first) rule->second.emplace(kAnyDomain, PodEntries());
+    }
+  }
+}
+
 PodEntries AffinityCheck::repelling(size_t set, const NodeState& node) const {
   PodEntries pods;
   for (const auto& [key, by_domain] : sets_[set].repelling) {
@@ -130,7 +150,8 @@ PodEntries AffinityCheck::repelling(size_t set, const NodeState& node) const {
 bool AffinityCheck::allows(size_t set, const NodeState& node, const Stays& stays) const {
   const auto is_met = [&](const auto& rule) {
     const std::string* domain = domain_under(rule.first, node);
-    const auto found = domain == nullptr ? rule.second.end() : rule.second.find(*domain);
+    if (domain == nullptr || rule.second.contains(kAnyDomain)) return domain != nullptr;
+    const auto found = rule.second.find(*domain);
     return found != rule.second.end() &&
            std::ranges::any_of(found->second, [&](const PodEntry* pod) { return stays(*pod); });
   };

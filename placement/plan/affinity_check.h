@@ -49,6 +49,7 @@ class AffinityCheck {
                              Rules& rules);
   void note_attracting(const std::vector<Labelled>& members, const Labelled& other, const Placed& pods,
                        Rules& rules);
+  static void excuse_the_first(const std::vector<Labelled>& members, Rules& rules);
   PodEntries repelling(size_t set, const NodeState& node) const;
 
   const std::set<std::string>* doomed_;

@@ -22,14 +22,6 @@ struct Step {
 };
 using Steps = std::vector<Step>;
 
-bool holds_what_lacks(const Amounts& held, const Amounts& wanted, const Amounts& free) {
-  return (held.cpu > 0 && wanted.cpu > 0 && wanted.cpu > free.cpu) ||
-         (held.memory > 0 && wanted.memory > 0 && wanted.memory > free.memory) || wanted.pods > free.pods ||
-         std::ranges::any_of(wanted.others, [&](const Amounts::Other& other) {
-           return other.amount > free.of(other.name) && held.of(other.name) > 0;
-         });
-}
-
 class Search {
  public:
   Search(Draft& draft, const Appraiser& appraiser) : draft_(&draft), appraiser_(&appraiser) {}

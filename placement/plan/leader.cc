@@ -14,7 +14,7 @@ LeaderRoom room_for_leader(const PodShape& leader, const Nodes& candidates, cons
   std::ranges::copy_if(candidates, std::back_inserter(fitting), [&](const NodeState* node) {
     return node != nullptr && fits(leader.request, draft.free(*node)) &&
            check_open(leader.eligibility, *node) == Refusal::kNone &&
-           check_rules(leader.eligibility.rules, node->facts) == Refusal::kNone;
+           check_rules(leader.eligibility, *node) == Refusal::kNone;
   });
   if (fitting.empty() || gangs.sets.empty()) return {fitting};
   Nodes plan = plan_gang(gangs, draft, &scorer);

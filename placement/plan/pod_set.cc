@@ -14,6 +14,24 @@ Nodes lay_out_on_liked_nodes(const Layout& layout, const std::vector<Opening>& o
   return liked.size() == openings.size() ? Nodes() : lay_out(layout, std::move(liked));
 }
 
+// Leaves each replica domain room for no more than one replica, on its best nodes.
+void keep_replicas_apart(const Layout& layout, std::vector<Opening>& openings) {
+  const Level level = level_of(layout.rules.replica_topology, layout.hierarchy);
+  std::map<std::string, int64_t> left;
+  for (const NodeState* anchor : layout.anchors) left[domain_of(*anchor, level)] = 0;
+  for (const Replica& replica : layout.replicas) {
+    if (replica.anchor != nullptr) left[domain_of(*replica.anchor, level)] = replica.pods;
+  }
+  std::ranges::stable_sort(openings, {}, &Opening::rank);
+  for (Opening& opening : openings) {
+    int64_t& room =
+        left.try_emplace(domain_of(*opening.node, level), layout.replicas.back().pods).first->second;
+    opening.room = std::min(opening.room, room);
+    room -= opening.room;
+  }
+  std::erase_if(openings, [](const Opening& opening) { return opening.room == 0; });
+}
+
 }  // namespace
 
 NodeIds ids_of(const Nodes& nodes) {
@@ -73,6 +91,7 @@ std::vector<Opening> openings_for(const PodSetRequest& set, const Nodes& nodes, 
     openings.push_back(
         {node, one_each ? 1 : room, scorer == nullptr ? Rank() : scorer->rank(bid, *node, free)});
   }
+  if (set.layout.parts_replicas) keep_replicas_apart(set.layout, openings);
   return openings;
 }
 

@@ -20,6 +20,17 @@ Refusal check_rules(const NodeRules& rules, const NodeFacts& facts) {
   return allows(rules.regions, facts.location.region) ? Refusal::kNone : Refusal::kRegion;
 }
 
+std::optional<NodeFacts> facts_of_claimed_gpu(const Eligibility& eligibility, const NodeState& node) {
+  const DeviceInventory* inventory = inventory_of(node.allocatable);
+  std::optional<NodeFacts> facts;
+  if (!eligibility.gpus || inventory == nullptr || !inventory->has_unlike_gpus()) return facts;
+  for (const NodeDevices& gpu : gpus_within_reach(*eligibility.gpus, *inventory)) {
+    set_gpu_from_device(facts.emplace(node.facts), gpu.gpu_product, gpu.gpu_memory_mib);
+    if (check_rules(eligibility.rules, *facts) != Refusal::kNone) break;
+  }
+  return facts;
+}
+
 bool passes_cordon(const Eligibility& eligibility) {
   static const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   return std::ranges::any_of(eligibility.tolerations, [](const Toleration& toleration) {
@@ -39,8 +50,7 @@ Refusal check_schedulable(const Eligibility& eligibility, const Node& node) {
 Refusal check_node(const PodShape& pod, const NodeState& node) {
   if (node.closing && check_open(pod.eligibility, node) != Refusal::kNone)
     return check_open(pod.eligibility, node);
-  if (const Refusal refusal = check_rules(pod.eligibility.rules, node.facts); refusal != Refusal::kNone)
-    return refusal;
+  if (const Refusal refusal = check_rules(pod.eligibility, node); refusal != Refusal::kNone) return refusal;
   if (fits(pod.request, node.free)) return Refusal::kNone;
   return node.assumed.pods > 0 && fits(pod.request, with(node.free, node.assumed)) ? Refusal::kReserved
                                                                                    : Refusal::kNoRoom;

@@ -7,6 +7,14 @@ namespace rayberth {
 
 // By our annotations. A node whose value is unknown does not match.
 Refusal check_rules(const NodeRules& rules, const NodeFacts& facts);
+// The facts of the first GPU that the pod could be given there and that breaks a rule of its own, or else of
+// any that it could be given. Nothing where those are the node's own facts.
+std::optional<NodeFacts> facts_of_claimed_gpu(const Eligibility& eligibility, const NodeState& node);
+inline Refusal check_rules(const Eligibility& eligibility, const NodeState& node) {
+  if (!eligibility.gpus) return check_rules(eligibility.rules, node.facts);
+  const std::optional<NodeFacts> claimed = facts_of_claimed_gpu(eligibility, node);
+  return check_rules(eligibility.rules, claimed ? *claimed : node.facts);
+}
 // A cordon comes before a drain, so only a pod that names its taint goes past it.
 bool passes_cordon(const Eligibility& eligibility);
 
@@ -26,7 +34,7 @@ inline Refusal check_open(const Eligibility& eligibility, const NodeState& node)
 // By both kube-scheduler's rules and ours.
 inline bool is_eligible(const Eligibility& eligibility, const NodeState& node) {
   return node.known && check_open(eligibility, node) == Refusal::kNone &&
-         check_rules(eligibility.rules, node.facts) == Refusal::kNone &&
+         check_rules(eligibility, node) == Refusal::kNone &&
          check_schedulable(eligibility, node.node) == Refusal::kNone;
 }
 

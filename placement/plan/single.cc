@@ -16,7 +16,7 @@ void each_fitting(const PodNeeds& pod, const Nodes& offered, const Visit& visit)
   for (const NodeState* node : offered) {
     if (node != nullptr && fits(pod.request, node->free) &&
         check_open(pod.eligibility, *node) == Refusal::kNone &&
-        (!has_rules || check_rules(pod.eligibility.rules, node->facts) == Refusal::kNone)) {
+        (!has_rules || check_rules(pod.eligibility, *node) == Refusal::kNone)) {
       visit(*node);
     }
   }

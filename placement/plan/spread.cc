@@ -18,7 +18,7 @@ struct Crowd {
 using Crowds = std::map<std::string_view, Crowd>;
 
 // An opening, with the tallies that it shares with others.
-struct Place {
+struct Seat {
   Opening* opening = nullptr;
   std::vector<Crowd*> crowds;       // For each key, those of the Scatter first.
   int64_t* replica_room = nullptr;  // In its replica domain.
@@ -67,11 +67,11 @@ void spread_out(const std::vector<Opening*>& openings, const Spread& spread, int
   keys.insert(keys.end(), spread.keys.begin(), spread.keys.end());
   std::vector<Crowds> crowds = crowds_of(spread, keys);
   std::map<std::string, int64_t> replica_rooms;
-  std::vector<Place> places;
+  std::vector<Seat> places;
   for (Opening* opening : openings) {
     const std::string domain = domain_of(*opening->node, spread.replica_level);
     if (domain.empty() && !spread.replica_level.empty()) continue;
-    Place& place = places.emplace_back(opening);
+    Seat& place = places.emplace_back(opening);
     for (size_t i = 0; i < keys.size(); ++i)
       place.crowds.push_back(&crowds[i][value_for_spread(*opening->node, keys[i])]);
     place.replica_room = &(replica_rooms[domain] += opening->room);
@@ -84,9 +84,9 @@ void spread_out(const std::vector<Opening*>& openings, const Spread& spread, int
   for (int64_t i = 0; i < pods; ++i) {
     const bool begins_a_replica = i % spread.replica_size == 0;
     const int64_t replica = i / spread.replica_size;
-    const auto cost = [&](const Place& place) { return place.cost(spread.scatter, values, replica); };
-    const Place* best = nullptr;
-    for (const Place& place : places) {
+    const auto cost = [&](const Seat& place) { return place.cost(spread.scatter, values, replica); };
+    const Seat* best = nullptr;
+    for (const Seat& place : places) {
       const bool allowed =
           begins_a_replica ? *place.replica_room >= spread.replica_size : place.replica_room == domain;
       if (allowed && place.opening->room > 0 && (best == nullptr || cost(place) < cost(*best))) best = &place;

@@ -13,6 +13,7 @@ struct Replica {
 // How one group's pods are to lie.
 struct Layout : Togetherness {
   std::vector<Replica> replicas;  // Those with an anchor come first; the others are all of one size.
+  bool parts_replicas = false;    // No two may share a domain of replica-topology.
   Scatter scatter;
   Strings spread_keys;
   int64_t growth = 0;  // Pods that an autoscaler may add later.

@@ -20,8 +20,7 @@ std::vector<const Candidate*> rank_candidates(const PodShape& pod, const std::ve
     const PodEntries victims = candidate.bound_victims(cluster);
     if (node == nullptr || candidate.budget_violations > 0 || !candidate.is_known(cluster) ||
         check_open(pod.eligibility, *node) != Refusal::kNone ||
-        check_rules(pod.eligibility.rules, node->facts) != Refusal::kNone ||
-        !evaluator.objections_to(victims).empty())
+        check_rules(pod.eligibility, *node) != Refusal::kNone || !evaluator.objections_to(victims).empty())
       continue;
     const Harm harm = evaluator.harm_of(victims);
     ranked.emplace(std::tuple(candidate.node_name != begun_on, harm, std::string_view(candidate.node_name)),

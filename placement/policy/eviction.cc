@@ -70,7 +70,7 @@ bool is_shielded(const PodState& pod, const Preemptor& preemptor, const Cluster&
 bool is_preemptible(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {
   return preemptor.outranks(pod) && !cluster.settings().eviction.only_reports &&
          !is_shielded(pod, preemptor, cluster) && !is_protected(pod, cluster, now) &&
-         cluster.budgets_of(*pod.traits).empty();
+         cluster.budgets_of(pod).empty();
 }
 
 bool can_go_at_once(const PodState& pod, const Preemptor& preemptor, const Cluster& cluster, Time now) {
@@ -92,7 +92,7 @@ EvictionCause cause_for(const PodState& victim, const Preemptor& preemptor, cons
 bool budgets_allow(const PodEntries& pods, const Cluster& cluster) {
   std::map<const Budget*, int64_t> taken;
   return std::ranges::all_of(
-      pods, [&](const PodEntry* pod) { return take_from(cluster.budgets_of(*pod->second.traits), taken); });
+      pods, [&](const PodEntry* pod) { return take_from(cluster.budgets_of(pod->second), taken); });
 }
 
 VictimEvaluator::VictimEvaluator(const Preemptor& preemptor, const Cluster& cluster, Time now)
@@ -199,8 +199,8 @@ bool VictimEvaluator::is_in_time(Time gone_by) {
 }
 
 const std::vector<const Budget*>& VictimEvaluator::budgets_of(const PodEntry& pod) {
-  const auto [entry, added] = budgets_.try_emplace(pod.second.traits);
-  if (added) entry->second = cluster_->budgets_of(*pod.second.traits);
+  const auto [entry, added] = budgets_.try_emplace({pod.second.traits, pod.second.readiness});
+  if (added) entry->second = cluster_->budgets_of(pod.second);
   return entry->second;
 }
 

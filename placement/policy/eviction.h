@@ -88,7 +88,7 @@ class VictimEvaluator {
   Time now_;
   bool has_made_exceptions_ = false;
   std::map<const Budget*, int64_t> spent_;  // On the doomed.
-  std::unordered_map<const PodTraits*, std::vector<const Budget*>> budgets_;
+  std::map<std::pair<const PodTraits*, Readiness>, std::vector<const Budget*>> budgets_;
   std::unordered_map<std::string, std::optional<Harm>> whole_gangs_;
 };
 

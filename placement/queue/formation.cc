@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "placement/plan/ties.h"
+
 namespace rayberth {
 namespace {
 
@@ -276,6 +278,9 @@ class Formation {
           gang.obstacle = {Refusal::kUnplannable, pod->scheduling.mutual_rule};
       }
     }
+    if (has_company && !part.replicas.empty() &&
+        tie_of(cluster_->pending(part.replicas[0][0]), *cluster_).scope == Tie::Scope::kUnplannable)
+      gang.obstacle = {Refusal::kUnplannable, std::string(kUnplannableTie)};
   }
 
   // Pods that wait for one reason stand together.

@@ -76,12 +76,7 @@ Amounts Reservations::coming_free(const Reservation& reservation, const NodeStat
 Amounts Reservations::kept_by(const Reservation& reservation, const ReservedRoom& room, Time now) const {
   const NodeState* node = cluster_->node(room.node_name);
   if (node == nullptr) return {};
-  const Amounts wanted = still_wanted(reservation, room);
-  Amounts kept = wanted;
-  kept.add(coming_free(reservation, *node, now), -1);
-  kept.lower_to(wanted);
-  kept.lower_to(node->free);
-  return kept;
+  return kept_for(still_wanted(reservation, room), coming_free(reservation, *node, now), node->free);
 }
 
 ReservationSet Reservations::against(const Gang& gang, Time now) const {
@@ -185,7 +180,9 @@ void Reservations::update_keys() {
 void Reservations::note_freed(const std::set<std::string>& node_names, Time now) {
   for (Reservation& reservation : all_) {
     for (ReservedRoom& room : reservation.rooms) {
-      if (node_names.contains(room.node_name)) room.kept.raise_to(kept_by(reservation, room, now));
+      if (!node_names.contains(room.node_name)) continue;
+      const Amounts before = std::exchange(room.kept, kept_by(reservation, room, now));
+      room.kept.raise_to(before);
     }
   }
 }

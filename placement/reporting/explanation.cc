@@ -48,23 +48,12 @@ Draft room_for(const Snapshot& view, const PodNeeds& pod, const Gang* gang, Time
   return draft;
 }
 
-// Only claims ask for `claims.KIND`, beside the name that device plugins use too.
-std::string lacking_text(const Amounts& request, const Amounts& free) {
-  Strings names = lacking(request, free);
-  const auto claims =
-      std::ranges::find_if(names, [](const auto& name) { return name.starts_with("claims."); });
-  if (claims == names.end()) return join(names, ", ");
-  const std::string kind = claims->substr(claims->find('.') + 1);
-  names.erase(claims);
-  return names.empty() ? kind + " for claims" : join(names, ", ");
-}
-
 void count_exclusions(const Draft& open, const PodNeeds& pod, const Strings& members,
                       Explanation& explanation) {
   const NodeIds outlasted = ids_of(outlasted_by(members, open.cluster()));
   std::map<std::pair<Refusal, std::string>, Strings> groups;
   for (const NodeState* node : open.cluster().nodes()) {
-    Refusal refusal = check_rules(pod.eligibility.rules, node->facts);
+    Refusal refusal = check_rules(pod.eligibility, *node);
     if (refusal == Refusal::kNone) refusal = check_open(pod.eligibility, *node);
     if (refusal == Refusal::kNone) refusal = check_schedulable(pod.eligibility, node->node);
     if (refusal == Refusal::kNone && std::ranges::binary_search(outlasted, node->id))
@@ -76,8 +65,8 @@ void count_exclusions(const Draft& open, const PodNeeds& pod, const Strings& mem
     if (refusal == Refusal::kNone) {
       ++explanation.fitting_nodes;
     } else {
-      groups[{refusal, refusal == Refusal::kNoRoom ? lacking_text(pod.request, node->free) : ""}].push_back(
-          node->node.name);
+      groups[{refusal, refusal == Refusal::kNoRoom ? join(lacking(pod.request, node->free), ", ") : ""}]
+          .push_back(node->node.name);
     }
   }
   for (auto& [key, nodes] : groups)
@@ -90,7 +79,7 @@ std::string values_with_room(const Cluster& cluster, const PodNeeds& pod, const 
   for (const std::string& name : exclusion.nodes) {
     const NodeState& node = *cluster.node(name);
     if (!fits(pod.request, node.free)) continue;
-    const NodeFacts& facts = node.facts;
+    const NodeFacts facts = facts_of_claimed_gpu(pod.eligibility, node).value_or(node.facts);
     const int64_t memory_mib = gpu_memory_for(pod.eligibility.rules, facts);
     const std::string memory =
         memory_mib % 1024 == 0 ? fmt::format("{}Gi", memory_mib / 1024) : fmt::format("{}Mi", memory_mib);

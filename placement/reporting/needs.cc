@@ -19,19 +19,23 @@ const Strings& NeedsWriter::models_of(const PodNeeds& pod) {
   for (const Amounts::Other& other : pod.request.others) {
     if (other.amount > 0) resources.push_back(other.name);
   }
+  const SharedUse claims = wished_by(pod.request);
   for (const Hardware& known : known_) {
-    if (known.resources == resources && known.eligibility == pod.eligibility) return known.models;
+    if (known.resources == resources && known.claims == claims && known.eligibility == pod.eligibility)
+      return known.models;
   }
   std::set<std::string> models;
   for (const NodeState* node : cluster_->nodes()) {
     const auto is_there = [&](const std::string& name) { return node->allocatable.of(name) > 0; };
+    if (claims && inventory_of(node->allocatable) == nullptr) continue;
     if (std::ranges::all_of(resources, is_there) && !models.contains(model_of(*node)) &&
         is_eligible(pod.eligibility, *node))
       models.insert(model_of(*node));
   }
   if (models.empty())
     models.insert(pod.eligibility.rules.gpu_models.begin(), pod.eligibility.rules.gpu_models.end());
-  return known_.emplace_back(pod.eligibility, std::move(resources), Strings(models.begin(), models.end()))
+  return known_
+      .emplace_back(pod.eligibility, std::move(resources), claims, Strings(models.begin(), models.end()))
       .models;
 }
 

@@ -23,6 +23,7 @@ class NeedsWriter {
   struct Hardware {
     Eligibility eligibility;
     Strings resources;
+    SharedUse claims;
     Strings models;
   };
 

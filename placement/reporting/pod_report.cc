@@ -25,6 +25,9 @@ Strings notes_on(const Snapshot& view, const PodNeeds& needs, bool lacks_room) {
   }
   if (needs.scheduling.has_claims)
     notes.emplace_back("It has a device claim that rayberth cannot count, and leaves to kube-scheduler");
+  if (needs.scheduling.is_choosy)
+    notes.emplace_back(
+        "Only kube-scheduler can judge one of its device claims, so rayberth evicts nobody for it");
   if (lacks_room && !is_ganged(needs, view.cluster) && !needs.scheduling.never_preempts &&
       needs.scheduling.priority > view.cluster.lowest_priority())
     notes.emplace_back("It may start sooner, if kube-scheduler can preempt pods of lower priority for it");

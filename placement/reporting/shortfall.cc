@@ -6,6 +6,7 @@ namespace rayberth {
 namespace {
 
 constexpr std::string_view kUsable = "usable";
+constexpr const char* kOfOtherKind = "are of another kind, or on nodes without a device that it asks for";
 
 // Sorts the idle GPUs by what keeps one set's pods from them.
 class Sorter {
@@ -25,11 +26,22 @@ class Sorter {
   void sort(const NodeState& node, const GpuTally& tally) {
     if (sort_as_a_whole(node, tally)) return;
     int64_t open = 0;
-    for (const Amounts::Other& gpus : node.gpus)
-      open += std::max<int64_t>(draft_->free(node).of(gpus.name), 0);
+    int64_t of_its_kind = 0;
+    for (const Amounts::Other& gpus : node.gpus) {
+      const int64_t free = std::max<int64_t>(draft_->free(node).of(gpus.name), 0);
+      open += free;
+      of_its_kind += pod_->request.of(gpus.name) > 0 ? free : 0;
+    }
     open = std::min(open, tally.idle - tally.assumed);
     add("starting", tally.assumed, "go to jobs that start now");
     add("reserved", tally.idle - tally.assumed - open, "are reserved for another job");
+    of_its_kind = std::min(of_its_kind, open);
+    // Those that its selectors, or the devices' taints, rule out.
+    if (of_its_kind >= each_ && pod_->request.devices &&
+        slots_by_others(pod_->request, draft_->free(node), 1) == 0)
+      of_its_kind = 0;
+    add("other_kind", open - of_its_kind, kOfOtherKind);
+    open = of_its_kind;
 
     const auto slots = slots_.find(&node);
     const int64_t usable = std::min(slots == slots_.end() ? 0 : slots->second * each_, open);
@@ -63,7 +75,7 @@ class Sorter {
 
   // Says whether something rules out the whole node.
   bool sort_as_a_whole(const NodeState& node, const GpuTally& tally) {
-    const Refusal ours = check_rules(pod_->eligibility.rules, node.facts);
+    const Refusal ours = check_rules(pod_->eligibility, node);
     const bool is_of_its_kind = std::ranges::any_of(
         node.gpus, [&](const Amounts::Other& gpus) { return pod_->request.of(gpus.name) > 0; });
     const bool has_it_all = std::ranges::all_of(pod_->request.others, [&](const Amounts::Other& other) {
@@ -72,7 +84,7 @@ class Sorter {
     if (ours == Refusal::kGpuModel || ours == Refusal::kGpuMemory) {
       add("other_model", tally.idle, "are of another model");
     } else if (!is_of_its_kind || !has_it_all) {
-      add("other_kind", tally.idle, "are on nodes without a resource or a kind of device that it asks for");
+      add("other_kind", tally.idle, kOfOtherKind);
     } else if (is_eligible(pod_->eligibility, node)) {
       if (!std::ranges::binary_search(outlasted_, node.id)) return false;
       add("maintenance", tally.idle, "are on nodes that go down for maintenance before it would have ended");

@@ -1,2 +1,2 @@
 add_folder_library(rayberth_workload)
-target_link_libraries(rayberth_workload PUBLIC rayberth_labels PRIVATE Boost::headers)
+target_link_libraries(rayberth_workload PUBLIC rayberth_devices PRIVATE Boost::headers)

@@ -1,21 +1,8 @@
 #include "placement/workload/amounts.h"
 
+#include "placement/workload/device_amounts.h"
+
 namespace rayberth {
-namespace {
-
-// 256 TiB as bytes, which leaves room to add up any node's pods without overflow.
-constexpr int64_t kLargest = int64_t{1} << 48;
-
-// Calls `visit(name, asked, free)` for each resource that is asked for.
-template <class Visit>
-void each_asked(const Amounts& request, const Amounts& free, const Visit& visit) {
-  if (request.cpu > 0) visit("cpu", request.cpu, free.cpu);
-  if (request.memory > 0) visit("memory", request.memory, free.memory);
-  if (request.pods > 0) visit("pods", request.pods, free.pods);
-  for (const auto& [name, amount] : request.others) visit(name, amount, free.of(name));
-}
-
-}  // namespace
 
 void Amounts::add(const Amounts& more, int64_t times) {
   cpu += more.cpu * times;
@@ -27,9 +14,18 @@ void Amounts::add(const Amounts& more, int64_t times) {
     own->amount += amount * times;
     if (own->amount == 0) others.erase(own);
   }
+  if (more.devices) add_devices(*this, *more.devices, times);
 }
 
 void Amounts::raise_to(const Amounts& least) {
+  if (devices || least.devices) {
+    // Of two uses of devices, one stays.
+    Amounts own = devices ? *this : least;
+    own.add(without_devices(own), -1);
+    *this = without_devices(*this);
+    raise_to(without_devices(least));
+    return add(own);
+  }
   cpu = std::max(cpu, least.cpu);
   memory = std::max(memory, least.memory);
   pods = std::max(pods, least.pods);
@@ -50,13 +46,14 @@ void Amounts::lower_to(const Amounts& most) {
 
 bool Amounts::operator==(const Amounts& other) const {
   return cpu == other.cpu && memory == other.memory && pods == other.pods &&
-         std::ranges::is_permutation(others, other.others);
+         std::ranges::is_permutation(others, other.others) &&
+         (devices == other.devices || has_same_devices(*this, other));
 }
 
 Amounts amounts_of(const ResourceList& resources) {
   Amounts amounts;
   for (const auto& [name, milli] : resources) {
-    const int64_t amount = std::min(name == "cpu" ? milli : whole_units(milli), kLargest);
+    const int64_t amount = std::min(name == "cpu" ? milli : whole_units(milli), kLargestAmount);
     if (name == "cpu") {
       amounts.cpu = amount;
     } else if (name == "memory") {
@@ -68,22 +65,6 @@ Amounts amounts_of(const ResourceList& resources) {
     }
   }
   return amounts;
-}
-
-int64_t slots(const Amounts& request, const Amounts& free) {
-  if (!fits(request, free)) return 0;
-  int64_t most = kLargest;
-  each_asked(request, free,
-             [&](std::string_view, int64_t asked, int64_t left) { most = std::min(most, left / asked); });
-  return most;
-}
-
-Strings lacking(const Amounts& request, const Amounts& free) {
-  Strings names;
-  each_asked(request, free, [&](std::string_view name, int64_t asked, int64_t left) {
-    if (asked > left) names.emplace_back(name);
-  });
-  return names;
 }
 
 }  // namespace rayberth

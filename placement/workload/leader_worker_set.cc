@@ -18,7 +18,7 @@ std::string key(std::string_view name) {
   return fmt::format("leaderworkerset.sigs.k8s.io/{}", name);
 }
 
-Workload gather(const Members& members, const Workloads& objects) {
+Workload gather_replica(const Members& members, const Workloads& objects) {
   Workload group = outline_of(members, "Group");
   const Enrolled& first = *members.begin();
   const Workload* whole = objects.source_of(*first.member);
@@ -60,7 +60,7 @@ void adopt_group_pod(const Pod& pod, const Directives* /*rules*/, PodNeeds& need
   const std::string id = fmt::format("group/{}/{}", group, value_of(labels, key("template-revision-hash")));
   needs.opted_out |= !needs.group.gang;
   enrol(needs, id,
-        {.gather = gather,
+        {.gather = gather_replica,
          .name = group,
          .job = "leaderworkerset/" + name,
          .source = "leaderworkerset/" + name,

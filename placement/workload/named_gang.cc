@@ -35,7 +35,7 @@ int64_t size_of(const Members& members, const Workloads& objects) {
   return std::clamp<int64_t>(wave, 1, size);
 }
 
-Workload gather(const Members& members, const Workloads& objects) {
+Workload gather_named_gang(const Members& members, const Workloads& objects) {
   Workload gang = outline_of(members, "Gang");
   const Member& first = *members.begin()->member;
   if (first.size == 0) gang.bad_rule = kNoGangSize;
@@ -61,7 +61,7 @@ void adopt_named_pod(const Pod& pod, const Directives* rules, PodNeeds& needs) {
   if (rules == nullptr || rules->gang_name.empty()) return;
   const Owner& owner = pod.meta.controller;
   const std::string key = "gang/" + rules->gang_name;
-  Member member{.gather = gather,
+  Member member{.gather = gather_named_gang,
                 .name = rules->gang_name,
                 .job = needs.owner.empty() ? key : needs.owner,
                 .submitted = {owner.api_version, owner.kind, "", owner.name, owner.uid},

@@ -5,7 +5,7 @@
 namespace rayberth {
 namespace {
 
-Workload gather(const Members& members, const Workloads& /*objects*/) {
+Workload gather_owned_pods(const Members& members, const Workloads& /*objects*/) {
   Workload workload = outline_of(members, "Pods");
   workload.sets[""] = {.size = {1, 1, 1}, .rolls = true};
   return workload;
@@ -19,7 +19,7 @@ void adopt_owned_pod(const Pod& pod, const Directives* rules, PodNeeds& needs) {
       needs.group.gang || !is_of_interest(needs, rules))
     return;
   enrol(needs, needs.owner,
-        {.gather = gather,
+        {.gather = gather_owned_pods,
          .name = owner.name,
          .job = needs.owner,
          .submitted = {owner.api_version, owner.kind, "", owner.name, owner.uid}});

@@ -27,7 +27,9 @@ bool PodTraits::operator<(const PodTraits& other) const {
                     pod.namespace_name, pod.workload_id, asked.others, pod.owner, pod.grace, pod.by_kueue,
                     pod.comes_back, pod.images, pod.affinity ? *pod.affinity : none);
   };
-  return fields(*this) < fields(other);
+  const auto order = fields(*this) <=> fields(other);
+  if (order != 0 || request.devices == other.request.devices) return order < 0;
+  return key_of_devices(request) < key_of_devices(other.request);
 }
 
 std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& object, const Pod& pod) {

@@ -6,7 +6,7 @@
 #include "kube/api/scheduling.h"
 #include "labels/annotations.h"
 #include "labels/node_facts.h"
-#include "placement/workload/amounts.h"
+#include "placement/workload/device_amounts.h"
 
 namespace rayberth {
 
@@ -15,6 +15,7 @@ struct Eligibility {
   NodeRules rules;
   NodeConstraint constraint;
   std::vector<Toleration> tolerations;
+  SharedUse gpus;  // The devices that it asks for, where a rule is about their model or memory.
 
   bool operator==(const Eligibility&) const = default;
 };

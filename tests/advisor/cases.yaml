@@ -403,7 +403,7 @@ gang with affinity by KubeRay's label:
           podAffinity: &by-zone
             requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {ray.io/cluster: demo}}}]
           podAntiAffinity: *by-zone
-  finds: [gang-refused required pod affinity, gang-refused required anti-affinity]
+  finds: [gang-refused required anti-affinity]
 gang with one pod a host:
   worker:
     template:

@@ -7,16 +7,16 @@
 namespace rayberth {
 namespace {
 
-constexpr int kNodes = 5000;
+constexpr int kBacklogNodes = 5000;
 constexpr int kStream = 300;
-constexpr int kRounds = 5;
+constexpr int kBacklogRounds = 5;
 // The gang that is timed has as many pods as that of the scheduling benchmark. Its room is this many nodes in
 // each of two racks, and every gang of the backlog needs more in one.
 constexpr int kProbePods = 64;
 constexpr int kProbe = kProbePods / 16;
-constexpr int kProbeRacks = 2 * 4 * kRounds;
+constexpr int kProbeRacks = 2 * 4 * kBacklogRounds;
 
-struct Phase {
+struct Measured {
   double intake_cpu = 0;
   double idle_share = 0;
   double stream_seconds = 0;
@@ -37,7 +37,7 @@ class FullCluster {
   FullCluster() {
     install_ray_cluster_crd(plane_);
     std::vector<Json> objects;
-    for (int i = 0; i < kNodes; ++i) {
+    for (int i = 0; i < kBacklogNodes; ++i) {
       const bool is_probed = i / 16 < kProbeRacks && i % 16 < kProbe;
       const Json& node = objects.emplace_back(cloud_node(i));
       objects.push_back(sized(gpu_pod(fmt::format("tenant-{}", i), 0, "",
@@ -50,8 +50,8 @@ class FullCluster {
     stream();
   }
 
-  Phase measure(int gangs) {
-    Phase phase;
+  Measured measure(int gangs) {
+    Measured phase;
     const double before = cpu();
     std::vector<Json> pods;
     for (int i = 0; i < gangs; ++i)
@@ -65,10 +65,10 @@ class FullCluster {
       throw std::runtime_error("the gangs do not all wait");
     phase.idle_share = share_over(std::chrono::seconds(10));
     const double used = cpu();
-    for (int round = 0; round < kRounds; ++round) phase.stream_seconds += stream();
+    for (int round = 0; round < kBacklogRounds; ++round) phase.stream_seconds += stream();
     phase.stream_cpu = cpu() - used;
     // A deletion makes kube-scheduler try the pods in its view again, at once or after their backoff.
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < kBacklogRounds; ++round) {
       phase.starts.push_back(start_of_a_gang());
       phase.late_stream_seconds += stream();
     }
@@ -102,7 +102,8 @@ class FullCluster {
                              yaml("metadata: {uid: null}")));
     std::vector<Json> pods = pods_of(cluster, "metadata: {labels: {part: " + part + "}}");
     if (kind != 2)
-      pods[0].edit("spec").edit("nodeName") = cloud_node(kNodes - 1 - (serial_ % 1000))["metadata"]["name"];
+      pods[0].edit("spec").edit("nodeName") =
+          cloud_node(kBacklogNodes - 1 - (serial_ % 1000))["metadata"]["name"];
     for (Json& pod : pods) pod = admit(pod, {}, cluster).pod;
     return pods;
   }
@@ -152,14 +153,14 @@ class FullCluster {
 void bench_backlog() {
   FullCluster cluster;
   // A machine's speed drifts, so the cluster is measured without a backlog both first and last.
-  Phase idle = cluster.measure(0);
-  const Phase small = cluster.measure(100);
-  const Phase large = cluster.measure(1000);
-  const Phase last = cluster.measure(0);
+  Measured idle = cluster.measure(0);
+  const Measured small = cluster.measure(100);
+  const Measured large = cluster.measure(1000);
+  const Measured last = cluster.measure(0);
   idle.starts.insert(idle.starts.end(), last.starts.begin(), last.starts.end());
   const double idle_seconds = (idle.stream_seconds + last.stream_seconds) / 2;
   fmt::print("  with no backlog: {:.0f} unrelated pods a second, and a gang starts in {:.0f} ms\n",
-             kRounds * kStream / idle_seconds, 1000 * median(idle.starts));
+             kBacklogRounds * kStream / idle_seconds, 1000 * median(idle.starts));
   fmt::print(
       "  behind 1,000 gangs: {:.2f} times that rate, and {:.2f} times that time; the extender idles at "
       "{:.2f}% of a core\n",

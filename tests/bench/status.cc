@@ -11,7 +11,7 @@
 namespace rayberth {
 namespace {
 
-constexpr int kPodsANode = 30;
+constexpr int kDumpedPodsANode = 30;
 constexpr int kNodesAJob = 4;
 constexpr int kNodesAWaitingJob = 10;
 
@@ -71,7 +71,7 @@ void write_dump(const std::string& path, int nodes) {
     if (i % kNodesAJob == 0) dump.begin_job(fmt::format("running-{}", i), i, kNodesAJob);
     const std::string node = cloud_node(i)["metadata"]["name"].str();
     dump.add_workers(1, i / kNodesAJob % 5 == 0 ? 3 : 8, node);
-    dump.add_workers(kPodsANode - 2, 0, node);
+    dump.add_workers(kDumpedPodsANode - 2, 0, node);
   }
   for (int i = 0; i < nodes / kNodesAWaitingJob; ++i) {
     const int gang = 2 + (i % 10);
@@ -116,7 +116,7 @@ void bench_status() {
     const double whole = seconds_for_status(large, kNodes);
     const double after = seconds_for_status(tenth, kNodes / 10);
     fmt::print("  {} nodes and {} pods: {:.1f} s; parsing alone {:.1f} s; a tenth {:.2f} s\n", kNodes,
-               kNodes * kPodsANode, whole, parsing, after);
+               kNodes * kDumpedPodsANode, whole, parsing, after);
     std::ignore = std::fflush(stdout);
     to_parsing.push_back(whole / parsing);
     to_a_tenth.push_back(2 * whole / (before + after));

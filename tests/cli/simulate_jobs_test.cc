@@ -4,7 +4,7 @@
 namespace rayberth {
 namespace {
 
-Json simulate(Strings arguments, std::string_view input = {}) {
+Json simulate_jobs(Strings arguments, std::string_view input = {}) {
   arguments.insert(arguments.begin(), {rayberth_binary(), "simulate", "--jobs", "-o", "json"});
   return must(parse_json(output_of(arguments, input)));
 }
@@ -15,7 +15,7 @@ constexpr const char* kJobs =
     "arrival_s,duration_s,gpus,limit_s\n0,7200,4,7200\n0,3600,16,3600\n360,3600,8,3600\n720,14400,4,14400\n";
 
 TEST(SimulateJobs, EachPolicyGivesTheWaitsOfASmallCase) {
-  const Json report = simulate({"-f", "-", "--nodes", "2"}, kJobs);
+  const Json report = simulate_jobs({"-f", "-", "--nodes", "2"}, kJobs);
   const std::vector<std::pair<std::string, double>> hours = {{"rayberth", 2 + 0 + 2.8},
                                                              {"no-queue", 4.2},
                                                              {"strict-fifo", 2 + 2.9 + 2.8},
@@ -34,7 +34,8 @@ TEST(SimulateJobs, ASpreadsheetsFileGivesTheSameResult) {
       "Jobs of May;;;\r\n\r\nGPUs;Arrival s;Note;Duration_S;limit_s\r\n4;0;\"two\r\nlines; one "
       "cell\";7200.0;7200\r\n"
       "16;0;;3.6E+03;3600\r\n;;;;\r\n4;720;;14400;14400\r\n8;360;;3600;3600\r\n";
-  EXPECT_EQ(simulate({"-f", "-", "--nodes", "2"}, saved), simulate({"-f", "-", "--nodes", "2"}, kJobs));
+  EXPECT_EQ(simulate_jobs({"-f", "-", "--nodes", "2"}, saved),
+            simulate_jobs({"-f", "-", "--nodes", "2"}, kJobs));
 }
 
 TEST(SimulateJobs, ABadValueIsNamedByRowAndColumn) {
@@ -76,8 +77,8 @@ std::string jobs_of_two_tenants() {
 TEST(SimulateJobs, LearningShortensWaitsAndEachTenantIsReported) {
   const TempDir dir;
   const std::string jobs = jobs_of_two_tenants();
-  const Json report = simulate({"-f", "-", "--nodes", "1", "--svg", dir.path("waits.svg")}, jobs);
-  const Json without = simulate(
+  const Json report = simulate_jobs({"-f", "-", "--nodes", "1", "--svg", dir.path("waits.svg")}, jobs);
+  const Json without = simulate_jobs(
       {"-f", "-", "--nodes", "1", "--config", dir.write("c.yaml", "queue: {learnRuntimes: false}")}, jobs);
   const Json& ours = report["policies"].at(0);
   EXPECT_LT(ours["meanWaitHours"].number(), 0.9 * without["policies"].at(0)["meanWaitHours"].number());
@@ -88,10 +89,12 @@ TEST(SimulateJobs, LearningShortensWaitsAndEachTenantIsReported) {
 }
 
 TEST(SimulateJobs, ATenantGainsLittleByCheatingAndLosesLittleToAFlood) {
-  const Json cheat = simulate({"-f", "-", "--nodes", "1", "--cheat", "a"}, jobs_of_two_tenants())["cheat"];
+  const Json cheat =
+      simulate_jobs({"-f", "-", "--nodes", "1", "--cheat", "a"}, jobs_of_two_tenants())["cheat"];
   for (const char* way : {"renamedHours", "shortFirstHours", "splitHours"})
     EXPECT_GT(cheat[way].number(), 0.85 * cheat["honestHours"].number()) << way;
-  const Json flooded = simulate({"-f", "-", "--nodes", "1", "--flood"}, jobs_of_two_tenants())["policies"];
+  const Json flooded =
+      simulate_jobs({"-f", "-", "--nodes", "1", "--flood"}, jobs_of_two_tenants())["policies"];
   const auto wait_under = [&](size_t policy) {
     return flooded.at(policy)["tenants"].items().back()["meanWaitHours"].number();
   };
@@ -102,7 +105,7 @@ TEST(SimulateJobs, ATenantGainsLittleByCheatingAndLosesLittleToAFlood) {
 
 TEST(FullSimulation, OnTheSampleLargeJobsWaitLessAndUnderstatingIsPunished) {
   const TempDir dir;
-  const Json report = simulate({"--nodes", "24", "--understate", "--svg", dir.path("waits.svg")});
+  const Json report = simulate_jobs({"--nodes", "24", "--understate", "--svg", dir.path("waits.svg")});
   const Json& policies = report["policies"];
   EXPECT_LT(policies.at(0)["largeMeanWaitHours"].number(), policies.at(1)["largeMeanWaitHours"].number() / 2);
   EXPECT_EQ(report["tenant"]["honest"]["evictedPercent"].number(), 0);

@@ -327,7 +327,7 @@ TEST(StatusOfDevices, AClaimCannotHaveAPluginsGpusAndASharedOneCountsOnce) {
   EXPECT_THAT(columns(report["queue"].at(0)["idleGpus"], {"gpus", "reason"}),
               ElementsAre("8 other_kind", "2 scattered"));
   EXPECT_THAT(run_on({"explain", "waits"}, objects).out,
-              HasSubstr("too little free gpu.nvidia.com/gpu for claims  plugin"));
+              HasSubstr("too little free devices of class gpu.nvidia.com  a, plugin"));
   EXPECT_THAT(run_on({"simulate", "--seeds", "1"}, objects).out, HasSubstr("10 GPUs"));
 }
 

@@ -15,7 +15,7 @@ Json as_kind(const Json& cluster, const std::string& kind) {
   return object;
 }
 
-Exited run_on(Strings command, const Json::Array& objects) {
+Exited run_on_cluster(Strings command, const Json::Array& objects) {
   command.insert(command.end(), {"-f", "-"});
   return run_rayberth(command, to_json(list_of(objects)));
 }
@@ -36,7 +36,7 @@ TEST(WholeClusters, MutateMarksEveryTemplateOfEachKind) {
 
 TEST(WholeClusters, MutateGivesAPodTheRulesOfItsRayClusterInTheSameFiles) {
   const Json cluster = whole_cluster("c", "gang=true", Json::Array(1, worker_group("g", 1, 1)));
-  const Json head = yaml(run_on({"mutate"}, {cluster, pods_of(cluster)[0]}).out)["items"].at(1);
+  const Json head = yaml(run_on_cluster({"mutate"}, {cluster, pods_of(cluster)[0]}).out)["items"].at(1);
   EXPECT_EQ(head["spec"]["schedulerName"].str(), "rayberth");
   EXPECT_THAT(decode_pod(head).gates, ElementsAre(kGate));
 }
@@ -60,7 +60,7 @@ TEST(WholeClusters, CheckKnowsTheAnnotationsOnEachKind) {
           cluster_with(Json::Array(1, group), "metadata: {annotations: {" + annotations + "}}");
       Json object = as_kind(cluster, kind);
       if (object["kind"].str() == "RayJob") object.edit("spec").edit("shutdownAfterJobFinishes") = true;
-      EXPECT_THAT(run_on({"check"}, Json::Array(1, object)),
+      EXPECT_THAT(run_on_cluster({"check"}, Json::Array(1, object)),
                   testing::FieldsAre(text.empty() ? 0 : 1, HasSubstr(text), ""))
           << kind << ": " << annotations;
     }
@@ -72,11 +72,12 @@ TEST(WholeClusters, ExplainBlamesTheGroupThatKeepsTheHeadWaiting) {
       whole_cluster("c", "gang=true", {worker_group("small", 1, 1), worker_group("large", 2, 8)});
   Json::Array objects = pods_of(cluster, "spec: {schedulerName: rayberth}");
   objects.insert(objects.end(), {cluster, gpu_node("a", 8), gpu_node("b", 4)});
-  EXPECT_THAT(run_on({"explain", "c-head"}, objects), testing::FieldsAre(1, HasSubstr("large"), ""));
-  EXPECT_TRUE(
-      yaml(run_on({"explain", "c-head", "-o", "json"}, objects).out)["gang"]["wholeCluster"].boolean());
+  EXPECT_THAT(run_on_cluster({"explain", "c-head"}, objects), testing::FieldsAre(1, HasSubstr("large"), ""));
+  EXPECT_TRUE(yaml(run_on_cluster({"explain", "c-head", "-o", "json"}, objects).out)["gang"]["wholeCluster"]
+                  .boolean());
   objects.push_back(gpu_node("c", 8));
-  EXPECT_THAT(run_on({"explain", "c-head"}, objects), testing::FieldsAre(0, HasSubstr("would go to"), ""));
+  EXPECT_THAT(run_on_cluster({"explain", "c-head"}, objects),
+              testing::FieldsAre(0, HasSubstr("would go to"), ""));
 }
 
 }  // namespace

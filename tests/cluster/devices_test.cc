@@ -12,7 +12,7 @@ constexpr const char* kResources = "/apis/resource.k8s.io/v1/";
 class DevicesTest : public RackFixture {
  protected:
   void SetUp() override {
-    plane("DRAExtendedResource=true");
+    plane("DRAExtendedResource=true,DRADeviceTaints=true");
     RackFixture::SetUp();
     plane().create(device_class(kGpuDriver, "gpu", "spec: {extendedResourceName: nvidia.com/gpu}"));
     plane().try_create(
@@ -186,6 +186,42 @@ TEST_F(DevicesTest, AGangAndASinglePodEvictForTheirClaims) {
   ASSERT_TRUE(comes_to_be_evicted(tenants.at("r1-0")));
   end_claiming(tenants.at("r1-0"));
   EXPECT_EQ(plane().bound_pod("urgent")["spec"]["nodeName"].str(), "r1-0");
+}
+
+TEST_F(DevicesTest, ATaintRuleIsWatchedInTheVersionThatTheClusterServes) {
+  add_device_nodes("r0-0 r1-0");
+  start_both();
+  ASSERT_TRUE(comes_to_be("rayberth_gpus_allocatable", 16));
+  plane().create(
+      yaml("{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: bad}, "
+           "spec: {deviceSelector: {pool: r0-0}, taint: {key: broken, effect: NoSchedule}}}"));
+  EXPECT_TRUE(comes_to_be("rayberth_gpus_allocatable", 8));
+  plane().remove("/apis/resource.k8s.io/v1alpha3/devicetaintrules/bad");
+  EXPECT_TRUE(comes_to_be("rayberth_gpus_allocatable", 16));
+}
+
+TEST_F(DevicesTest, ReplicasThatAreTiedAsOnGkesTpusStartEachInItsOwnPool) {
+  add_device_nodes("r0-0 r0-1 r0-2 r0-3 r1-0 r1-1");
+  start_both();
+  const Json cluster = add_cluster("a", "{replicas: 2, numOfHosts: 2}");
+  for (int i = 0; i < 4; ++i) {
+    const std::string replica = fmt::format("main-{}", i / 2);
+    const auto term = [&](const char* relation) {
+      return fmt::format(
+          "{{requiredDuringSchedulingIgnoredDuringExecution: [{{topologyKey: rack, labelSelector: "
+          "{{matchExpressions: "
+          "[{{key: ray.io/worker-group-replica-name, operator: {}, values: [{}]}}, {{key: ray.io/group, "
+          "operator: In, values: [main]}}]}}}}]}}",
+          relation, replica);
+    };
+    plane().create(owned_by(cluster,
+                            worker(cluster, i, "gang=true",
+                                   fmt::format("spec: {{affinity: {{podAffinity: {}, podAntiAffinity: {}}}}}",
+                                               term("In"), term("NotIn"))),
+                            replica));
+  }
+  ASSERT_TRUE(comes_to_bind("a-w", 4));
+  EXPECT_THAT(racks_of("a-w"), ElementsAre("r0", "r1"));
 }
 
 TEST_F(DevicesTest, ExplainAndStatusCountWhatTheExtenderCounts) {

@@ -5,7 +5,7 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kEager = "{queue: {reserveAfterSeconds: 0}, eviction: {overrunGrace: 0s}}";
+constexpr const char* kEagerAndStrict = "{queue: {reserveAfterSeconds: 0}, eviction: {overrunGrace: 0s}}";
 
 class JobLifeTest : public EvictionFixture {
  protected:
@@ -104,7 +104,7 @@ TEST_F(JobLifeTest, ALimitThatIsRaisedOnTheRayJobCounts) {
   };
   add_running_gang("long", "r0-0", add_owner("RayJob", "long", limit("1s")));
   plane().patch(fmt::format("{}/long", kRayJobs), yaml(limit("8h")));
-  start_both(kEager);
+  start_both(kEagerAndStrict);
   add_gang("a", 1, "{}");
   EXPECT_TRUE(evicts_nobody("a-w0"));
   plane().patch(fmt::format("{}/long", kRayJobs), yaml(limit("2s")));

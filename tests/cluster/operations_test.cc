@@ -10,7 +10,7 @@ namespace rayberth {
 namespace {
 
 constexpr const char* kSecret = "/api/v1/namespaces/default/secrets/rayberth-webhook-tls";
-constexpr const char* kRegistration =
+constexpr const char* kOurRegistration =
     "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/zz-rayberth";
 
 using OperationsTest = ClusterFixture;
@@ -29,7 +29,7 @@ TEST_F(OperationsTest, ReplicasAgreeOnCertificatesAndReplaceThemWithNoFailedCall
   const auto both_trusted = [&] {
     const std::string bundle = dir.write(
         "bundle",
-        *from_base64(plane().get(kRegistration)["webhooks"].at(0)["clientConfig"]["caBundle"].str()));
+        *from_base64(plane().get(kOurRegistration)["webhooks"].at(0)["clientConfig"]["caBundle"].str()));
     return Wire::connect(first.port())->start_tls_client(bundle) &&
            Wire::connect(second.port())->start_tls_client(bundle);
   };

@@ -11,8 +11,8 @@ constexpr const char* kKueues = "{metadata: {labels: {kueue.x-k8s.io/queue-name:
 
 class PlaceKeepingTest : public RayJobFixture {
  protected:
-  bool comes_to_have_waited(const std::string& name, int64_t seconds) {
-    return until([&] { return queued(name)["waitedSeconds"].integer() >= seconds; });
+  bool comes_to_have_waited(const std::string& name, int64_t least) {
+    return until([&] { return queued(name)["waitedSeconds"].integer() >= least; });
   }
 };
 
@@ -77,6 +77,7 @@ TEST_F(PlaceKeepingTest, AJobThatItsUserSuspendsGivesUpItsRoomAndGainsNoTime) {
   add_gang("rival", 1, "{}");
   set_suspended("big", true);
   ASSERT_TRUE(comes_to_start("rival-w"));
+  ASSERT_TRUE(until([] { return job("big")["status"]["jobDeploymentStatus"].str() == "Suspended"; }));
   std::this_thread::sleep_for(std::chrono::seconds(5));
   set_suspended("big", false);
   ASSERT_TRUE(comes_to_tell("big-2-head", "GroupWaiting"));

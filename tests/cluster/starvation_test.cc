@@ -5,7 +5,7 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kEager = "{queue: {reserveAfterSeconds: 1}, groups: {coolDownSeconds: 1}}";
+constexpr const char* kEagerAndQuick = "{queue: {reserveAfterSeconds: 1}, groups: {coolDownSeconds: 1}}";
 
 class StarvationTest : public EvictionFixture {
  protected:
@@ -15,7 +15,7 @@ class StarvationTest : public EvictionFixture {
 
 TEST_F(StarvationTest, APodOfHalfANodeStartsUnderAStream) {
   add_racks(1, 2);
-  start_both(kEager);
+  start_both(kEagerAndQuick);
   int made = 0;
   const auto add_small = [&] { plane().create(gpu_pod(fmt::format("small-{:04}", made++), 1)); };
   while (made < 16) add_small();
@@ -33,7 +33,7 @@ TEST_F(StarvationTest, APodOfHalfANodeStartsUnderAStream) {
 
 TEST_F(StarvationTest, AGangThatIsRuledOutOnEmptyNodesKeepsNoneOfThem) {
   add_racks(1, 4);
-  start_both(kEager);
+  start_both(kEagerAndQuick);
   add_gang("a", 4,
            "spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: "
            "rack, labelSelector: {matchLabels: {app: absent}}}]}}}");
@@ -46,7 +46,7 @@ TEST_F(StarvationTest, AGangThatIsRuledOutOnEmptyNodesKeepsNoneOfThem) {
 TEST_F(StarvationTest, RoomThatWaitsForASlowVictimIsOpenToAHigherPriorityAndToBackfill) {
   add_racks(1, 3);
   occupy("r0-0", "spec: {terminationGracePeriodSeconds: 2592000}");
-  start_both(kEager);
+  start_both(kEagerAndQuick);
   add_gang("a", 3, "spec: {priorityClassName: middle}");
   ASSERT_THAT(final_victims(1), ElementsAre("on-r0-0"));
   plane().create(gpu_pod("silent", 1));

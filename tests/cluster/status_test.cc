@@ -7,7 +7,7 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kEager = "{topology: {levels: [block, rack]}, queue: {reserveAfterSeconds: 1}}";
+constexpr const char* kEagerInRacks = "{topology: {levels: [block, rack]}, queue: {reserveAfterSeconds: 1}}";
 
 class StatusTest : public RackFixture {
  protected:
@@ -16,7 +16,7 @@ class StatusTest : public RackFixture {
     plane().try_create(yaml("{apiVersion: v1, kind: Namespace, metadata: {name: rayberth}}"));
     Json config =
         yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: rayberth-config, namespace: rayberth}}");
-    config.edit("data").edit("config.yaml") = kEager;
+    config.edit("data").edit("config.yaml") = kEagerInRacks;
     plane().try_create(config);
   }
 
@@ -85,7 +85,7 @@ TEST_F(StatusTest, WhatItShowsReservedIsKeptAndWhatItSaysStartsNextDoes) {
                                           {"r2-0", 4, "3h"},
                                           {"r2-1", 8, "9h"}})
     occupy(node, gpus, limit);
-  start_both(kEager);
+  start_both(kEagerInRacks);
   add_gang("short", "10m");
   add_gang("middle", "4h");
   add_gang("long", "300h");
@@ -135,7 +135,7 @@ TEST_F(StatusTest, AUserOfOneNamespaceGetsThatAndIsToldWhatIsMissing) {
     ASSERT_EQ(plane().kubectl(arguments).err, "");
   const std::string tenant =
       plane().kubeconfig("token: " + plane().kubectl({"create", "token", "tenant"}).out);
-  start_both(kEager);
+  start_both(kEagerInRacks);
   add_gang("train", "1h");
   ASSERT_TRUE(plane().has_event("train-g-worker-0", "GroupWaiting"));
   EXPECT_THAT(run(command({"status"}, tenant)),

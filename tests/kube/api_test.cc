@@ -1,5 +1,6 @@
 #include "kube/api/pod.h"
 #include "kube/api/timestamp.h"
+#include "kube/client/client.h"
 #include "tests/support/testing.h"
 
 namespace rayberth {
@@ -64,6 +65,14 @@ TEST(PodRequests, AResizeCountsTheLargerSideUnlessItIsInfeasible) {
               ElementsAre(Pair("cpu", 2000), Pair("memory", 3000)));
 }
 
+TEST(PodRequests, CoresThatMoveFromOneContainerToAnotherCountOnce) {
+  EXPECT_THAT(requests(R"(
+    spec: {containers: [{name: a, resources: {requests: {cpu: 1}}}, {name: b, resources: {requests: {cpu: 3}}}]}
+    status:
+      containerStatuses: [{name: a, resources: {requests: {cpu: 3}}}, {name: b, resources: {requests: {cpu: 1}}}])"),
+              ElementsAre(Pair("cpu", 4000)));
+}
+
 TEST(PodRequests, APodLevelResizeCountsLikeAContainers) {
   const auto cpu = [](const std::string& status) {
     return requests("{spec: {resources: {requests: {cpu: 4}}}, status: " + status + "}").at("cpu");
@@ -74,6 +83,16 @@ TEST(PodRequests, APodLevelResizeCountsLikeAContainers) {
   EXPECT_EQ(
       cpu("{resources: {requests: {cpu: 2}}, conditions: [{type: PodResizePending, reason: Infeasible}]}"),
       2000);
+}
+
+// No API server that the tests run refuses that yet.
+TEST(ApiReply, ANominationThatComesAfterTheBindingIsNoFailure) {
+  const auto settles = [](const char* message) {
+    return is_settled(ApiReply{.status = 422, .body = message});
+  };
+  EXPECT_TRUE(settles(
+      "status.nominatedNodeName: Forbidden: may not be set on pods that are already bound to a node"));
+  EXPECT_FALSE(settles("ValidatingAdmissionPolicy 'no-patches' denied request"));
 }
 
 TEST(NodeConstraint, TheSelectorAndAnyOneTermMustHold) {

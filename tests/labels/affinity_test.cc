@@ -123,6 +123,8 @@ TEST(Affinity, NamesTheValuesThatTheProvidersNodesHave) {
       {"karpenter", "GB200", "instance-type in p6e-gb200.36xlarge"},
       {"karpenter", "GB300", ""},
       {"karpenter", "A10", ""},
+      {"karpenter", "RTX-PRO-4500", "instance-gpu-name in rtx-pro-4500"},
+      {"eks-auto", "RTX-PRO-4500", "instance-gpu-name in rtx-pro-4500"},
       {"eks-auto", "RTX-PRO-6000", "instance-gpu-name in rtx-pro-server-6000"},
       {"gke", "A100-40G,GB300", "gke-accelerator in nvidia-tesla-a100,nvidia-gb300"},
       {"gke", "TPU-V6E", "gke-tpu-accelerator in tpu-v6e-slice"}};

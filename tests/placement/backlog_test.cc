@@ -5,13 +5,13 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kGated = "spec: {schedulingGates: [{name: rayberth.io/queue}]}";
+constexpr const char* kBehindOurGate = "spec: {schedulingGates: [{name: rayberth.io/queue}]}";
 
 class Backlog : public GangFixture {
  protected:
   Pods gated(const std::string& name, int count, const std::string& rules = kOneRack,
              const std::string& size = "") {
-    return group(name, count, rules, size, "{}", kGated);
+    return group(name, count, rules, size, "{}", kBehindOurGate);
   }
   size_t visible(const std::string& prefix) {
     return std::ranges::count_if(ungated_, [&](const std::string& pod) { return pod.starts_with(prefix); });
@@ -85,7 +85,7 @@ TEST_F(Backlog, AGangWaitsForSomeoneElsesGate) {
                           "spec: {schedulingGates: [{name: other}, {name: rayberth.io/queue}]}");
   pass(5);
   expect_nothing_held();
-  for (const Json& pod : pods) put(merged(pod, yaml(kGated)));
+  for (const Json& pod : pods) put(merged(pod, yaml(kBehindOurGate)));
   EXPECT_EQ(plan_of(pods), "a1 a2");
 }
 

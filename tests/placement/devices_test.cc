@@ -6,7 +6,7 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kCards = "gpu.nvidia.com/gpu";
+constexpr const char* kCards = "nvidia.com/gpu";
 
 class Counting : public QueueFixture {
  protected:
@@ -39,8 +39,8 @@ TEST_F(Counting, WhereARequestIsUnsureTheLowerCountIsTaken) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"{exactly: {deviceClassName: gpu.nvidia.com}}", "1"},
       {"{deviceClassName: gpu.nvidia.com, count: 3}", "3"},
-      {"{exactly: {deviceClassName: gpu.nvidia.com, allocationMode: All}}", "8 choosy"},
-      {"{exactly: {deviceClassName: gpu.nvidia.com, adminAccess: true}}", "0"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, allocationMode: All}}", "8"},
+      {"{exactly: {deviceClassName: gpu.nvidia.com, adminAccess: true}}", "0 choosy"},
       {"{firstAvailable: [{deviceClassName: gpu.nvidia.com, count: 4}, {deviceClassName: gpu.nvidia.com, "
        "count: 2}]}",
        "2"},
@@ -102,8 +102,9 @@ TEST_F(Counting, ARelistForgetsWhatHasGone) {
 }
 
 TEST_F(Counting, ACardThatIsCutUpOnDemandIsLostToItsParts) {
-  Json slice = with_device(device_slice("n0", 3), 0, "consumesCounters: [{counterSet: card}]");
-  put(with_device(slice, 1, "{attributes: {type: {string: mig}}, consumesCounters: [{counterSet: card}]}"));
+  const std::string draws = "consumesCounters: [{counterSet: card, counters: {all: {value: 1}}}]";
+  put(with_device(with_device(device_slice("n0", 3), 0, draws), 1,
+                  "{attributes: {type: {string: mig}}, " + draws + "}"));
   EXPECT_EQ(free_of(), 2);
   put(allocated(device_claim("part", 1), "n0", 1, 1));
   EXPECT_EQ(free_of(), 1);
@@ -116,8 +117,7 @@ TEST_F(Counting, ANodeOfMixedCardsHasNoModelAndTheLeastMemory) {
   EXPECT_EQ(cluster().node("n0")->facts.gpu_memory_mib, 24 * 1024);
 }
 
-// Which devices it would accept is kube-scheduler's secret.
-TEST_F(Counting, NobodyIsEvictedForAClaimWithSelectorsOfItsOwn) {
+TEST_F(Counting, NobodyIsEvictedForAClaimThatTheFreedDevicesWouldNotMeet) {
   put(allocated(device_claim("old", 8), "n0", 0, 8));
   put_on("n0", claimant("tenant", "old"));
   const Json pod = claiming(gpu_pod("p", 0, "", waited(5, "spec: {priority: 9}")), "resourceClaimName: c");
@@ -128,6 +128,51 @@ TEST_F(Counting, NobodyIsEvictedForAClaimWithSelectorsOfItsOwn) {
   put(device_claim("c", 1));
   pass(30);
   EXPECT_THAT(evicted_, ElementsAre("tenant"));
+}
+
+TEST_F(Counting, OnlyThePodThatHoldsTheWantedDeviceIsEvicted) {
+  put(with_device(device_slice("n0", 3), 1, "attributes: {fast: {bool: true}}"));
+  for (const int i : {0, 1}) {
+    put(allocated(device_claim(fmt::format("old{}", i), 1), "n0", i, 1));
+    put_on("n0", claimant(fmt::format("tenant{}", i), fmt::format("old{}", i)));
+  }
+  put(merged(device_claim("c", 1),
+             yaml(R"(spec: {devices: {requests: [{exactly: {deviceClassName: gpu.nvidia.com,
+      selectors: [{cel: {expression: "'fast' in device.attributes['gpu.nvidia.com']"}}]}}]}})")));
+  put(claiming(gpu_pod("p", 0, "", waited(5, "spec: {priority: 9}")), "resourceClaimName: c"));
+  pass(30);
+  EXPECT_THAT(evicted_, ElementsAre("tenant1"));
+}
+
+TEST_F(Counting, RoomIsKeptOnlyOfTheDevicesThatAreWantedAndNotComingFree) {
+  put(device_class("net.example.com", "nic"));
+  put(device_slice("n0", 2, "", "0", "net.example.com", "nic"));
+  put(allocated(device_claim("old", 4), "n0", 4, 4));
+  put_on("n0", claimant("tenant", "old"));
+  const auto request_for = [&](const std::string& name, int count, const char* device_class = kGpuDriver) {
+    put(device_claim(name, count, device_class));
+    put(claimant(name, name));
+    return cluster().pending(uid(name)).request;
+  };
+  const Amounts wanted = with(request_for("six", 6), request_for("nic", 1, "net.example.com"));
+  Amounts left = cluster().node("n0")->free;
+  left.add(kept_for(wanted, cluster().pod(uid("tenant"))->request(), left), -1);
+  EXPECT_EQ(slots(request_for("one", 1), left), 2);
+  EXPECT_EQ(slots(cluster().pending(uid("nic")).request, left), 1);
+}
+
+TEST_F(Counting, ASearchThatIsCutShortRefusesNothingAndEvictsNobody) {
+  Json slice = device_slice("n0", 40);
+  slice.edit("spec").edit("sharedCounters") = yaml("[{name: power, counters: {watts: {value: 19}}}]");
+  for (size_t i = 0; i < 40; ++i)
+    slice = with_device(slice, i, "consumesCounters: [{counterSet: power, counters: {watts: {value: 1}}}]");
+  put(slice);
+  put_on("n0", gpu_pod("tenant", 0, "", "spec: {containers: [{name: a, resources: {limits: {cpu: 64}}}]}"));
+  put(device_claim("c", 20));
+  put(claiming(gpu_pod("p", 0, "", waited(5, "spec: {priority: 9}")), "resourceClaimName: c"));
+  pass(30);
+  EXPECT_TRUE(fits(cluster().pending(uid("p")).request, cluster().node("n0")->allocatable));
+  EXPECT_THAT(evicted_, IsEmpty());
 }
 
 }  // namespace

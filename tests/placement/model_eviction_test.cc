@@ -10,8 +10,8 @@ namespace {
 
 using std::chrono::minutes;
 using std::chrono::seconds;
-using ModelPod = ModelCluster::ModelPod;
-using ModelPods = std::vector<const ModelPod*>;
+using RunningModelPod = ModelCluster::ModelPod;
+using RunningModelPods = std::vector<const RunningModelPod*>;
 using Uids = std::set<std::string>;
 
 // zone   0          1
@@ -58,15 +58,15 @@ class EvictionTrial {
     std::string job;
     Workload needs = make_workload();
     bool has_ended = false;
-    std::vector<ModelPod> pods;
+    std::vector<RunningModelPod> pods;
   };
 
   std::map<std::string, App>::iterator any_app() {
     return std::next(apps_.begin(), dice_.below(apps_.size()));
   }
 
-  static ModelPod pod_of(const std::string& app, int gpus, int32_t priority) {
-    ModelPod entry{.pod = make_pod(1000, 1024, gpus), .app = app};
+  static RunningModelPod pod_of(const std::string& app, int gpus, int32_t priority) {
+    RunningModelPod entry{.pod = make_pod(1000, 1024, gpus), .app = app};
     entry.pod.scheduler_name = "rayberth";
     entry.pod.scheduling.priority = priority;
     return entry;
@@ -75,7 +75,7 @@ class EvictionTrial {
   void add_deployment() {
     const std::string name = fmt::format("d{}", ++serial_);
     App& deployment = apps_[name] = {"deployment/" + name};
-    ModelPod entry = pod_of(name, 1, dice_.below(2));
+    RunningModelPod entry = pod_of(name, 1, dice_.below(2));
     entry.pod.scheduler_name = "default-scheduler";
     entry.pod.owner = deployment.job;
     entry.pod.lifetime.is_service = true;
@@ -97,10 +97,10 @@ class EvictionTrial {
     if (needs.job.starts_with("rayjob")) cluster_.put_parent_job(needs.parent_id = name, {});
     needs.by_kueue = dice_.one_in(4);
     needs.rules.gang = dice_.one_in(3);
-    ModelPod head = pod_of(name, 0, dice_.below(4));
+    RunningModelPod head = pod_of(name, 0, dice_.below(4));
     head.pod.workload_id = name;
     head.pod.marked = head.pod.has_our_gate = needs.rules.gang;
-    ModelPod worker = head;
+    RunningModelPod worker = head;
     worker.pod.request = make_pod(1000, 1024, 1 << dice_.below(3)).request;
     worker.pod.group_name = "main";
     if (!dice_.one_in(4))
@@ -146,7 +146,7 @@ class EvictionTrial {
       if (!entry.pod.deleting || !entry.pod.workload_id.empty()) names.insert(entry.pod.name);
     }
     for (const auto& [name, app] : apps_) {
-      for (ModelPod entry : app.pods) {
+      for (RunningModelPod entry : app.pods) {
         if (names.contains(entry.pod.name)) continue;
         entry.pod.uid = fmt::format("{}#{}", entry.pod.name, ++serial_);
         // Whoever has overrun once declares no limit the next time.
@@ -172,10 +172,10 @@ class EvictionTrial {
   }
 
   bool is_evicting() const { return cluster_.scheduler().stats(cluster_.now()).evicting_jobs > 0; }
-  const ModelPod& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
+  const RunningModelPod& pod(const std::string& uid) const { return cluster_.pods().at(uid); }
 
   void judge(const Strings& evictors, const Strings& victims) {
-    const ModelPod& evictor = pod(evictors.back());
+    const RunningModelPod& evictor = pod(evictors.back());
     const App& job = apps_.at(evictor.app);
     SCOPED_TRACE(fmt::format("{} evict {}", join(evictors, " "), join(victims, " ")));
     EXPECT_FALSE(job.has_ended);
@@ -199,7 +199,7 @@ class EvictionTrial {
       expect_no_victim_to_be_spare(evictors, running);
   }
 
-  void judge_victim(const ModelPod& evictor, const ModelPod& victim) {
+  void judge_victim(const RunningModelPod& evictor, const RunningModelPod& victim) {
     const App& job = apps_.at(evictor.app);
     const App& lost = apps_.at(victim.app);
     EXPECT_NE(job.job, lost.job);
@@ -230,7 +230,7 @@ class EvictionTrial {
   }
 
   // Otherwise free room can be reserved against it.
-  bool outranks_all_that_wait(const ModelPod& evictor) const {
+  bool outranks_all_that_wait(const RunningModelPod& evictor) const {
     return std::ranges::all_of(cluster_.pods(), [&](const auto& entry) {
       const PodNeeds& other = entry.second.pod;
       return !other.node_name.empty() || entry.second.app == evictor.app ||
@@ -241,7 +241,7 @@ class EvictionTrial {
   // A gang is spared whole, and any other pod by itself.
   void expect_no_victim_to_be_spare(const Strings& evictors, const Strings& victims) {
     ++cluster_.tally["rounds searched for spare victims"];
-    ModelPods waiting;
+    RunningModelPods waiting;
     for (const std::string& uid : evictors) waiting.push_back(&pod(uid));
     for (const std::string& spared : victims) {
       const App& app = apps_.at(pod(spared).app);
@@ -255,15 +255,15 @@ class EvictionTrial {
     }
   }
 
-  using Places = std::vector<std::pair<const ModelPod*, const ModelCluster::Machine*>>;
+  using Places = std::vector<std::pair<const RunningModelPod*, const ModelCluster::Machine*>>;
 
-  bool fit(std::span<const ModelPod* const> waiting, const Uids& gone, Places& places) const {
+  bool fit(std::span<const RunningModelPod* const> waiting, const Uids& gone, Places& places) const {
     if (waiting.empty()) return true;
-    const ModelPod& entry = *waiting.front();
+    const RunningModelPod& entry = *waiting.front();
     const std::string& key = entry.pod.group.required_topology;
     for (const auto& [name, machine] : cluster_.nodes()) {
-      ModelPods others = cluster_.bound_to(name);
-      std::erase_if(others, [&](const ModelPod* other) { return gone.contains(other->pod.uid); });
+      RunningModelPods others = cluster_.bound_to(name);
+      std::erase_if(others, [&](const RunningModelPod* other) { return gone.contains(other->pod.uid); });
       bool is_together = true;
       for (const auto& [other, place] : places) {
         if (place == &machine) others.push_back(other);

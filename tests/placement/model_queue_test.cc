@@ -7,10 +7,10 @@
 namespace rayberth {
 namespace {
 
-using ModelPod = ModelCluster::ModelPod;
+using QueuedModelPod = ModelCluster::ModelPod;
 using std::chrono::seconds;
 
-constexpr int kNodes = 8;
+constexpr int kQueueNodes = 8;
 constexpr int64_t kGpusEach = 4;
 
 class QueueTrial {
@@ -25,13 +25,13 @@ class QueueTrial {
                 "{{queue: {{visiblePods: 4}}, groups: {{holdsPerNamespace: 1}}, fairShare: {{enabled: {}}}}}",
                 is_fair_)),
             dice_) {
-    for (int i = 0; i < kNodes; ++i) {
+    for (int i = 0; i < kQueueNodes; ++i) {
       Node node = make_node(fmt::format("n{}", i), 64'000, 1 << 20, kGpusEach, "");
       node.labels = {{"rack", std::to_string(i / 2)}};
       cluster_.put_node({node, kGpusEach, 8});
     }
     // It is there for good.
-    ModelPod service = pod_of("service", 1);
+    QueuedModelPod service = pod_of("service", 1);
     service.pod.node_name = "n0";
     service.pod.lifetime.is_service = true;
     cluster_.put_pod(service);
@@ -88,8 +88,8 @@ class QueueTrial {
     }
   };
 
-  static ModelPod pod_of(const std::string& name, int64_t gpus) {
-    ModelPod entry{make_pod(1000, 1024, gpus)};
+  static QueuedModelPod pod_of(const std::string& name, int64_t gpus) {
+    QueuedModelPod entry{make_pod(1000, 1024, gpus)};
     entry.pod.name = entry.pod.uid = name;
     entry.pod.scheduler_name = "rayberth";
     entry.pod.scheduling.never_preempts = true;
@@ -100,7 +100,7 @@ class QueueTrial {
   void submit(int members, int64_t gpus, bool in_a_rack, int32_t priority) {
     const std::string name = fmt::format("j{:04}", ++serial_);
     ModelJob& job = jobs_[name] = {std::max(members, 1), gpus, in_a_rack && members > 0, priority, serial_};
-    ModelPod entry = pod_of(name, gpus);
+    QueuedModelPod entry = pod_of(name, gpus);
     entry.pod.scheduling.priority = priority;
     entry.pod.namespace_name = dice_.one_of({"one", "one", "other"});
     if (is_fair_) job.weighed_as = entry.pod.namespace_name;
@@ -143,13 +143,13 @@ class QueueTrial {
     return names;
   }
   // In so many free GPUs on each node.
-  static bool fits_in(const ModelJob& job, const std::array<int64_t, kNodes>& free) {
-    std::array<int64_t, kNodes> slots{};
-    for (int i = 0; i < kNodes; ++i) slots.at(job.in_a_rack ? i / 2 : 0) += free.at(i) / job.gpus;
+  static bool fits_in(const ModelJob& job, const std::array<int64_t, kQueueNodes>& free) {
+    std::array<int64_t, kQueueNodes> slots{};
+    for (int i = 0; i < kQueueNodes; ++i) slots.at(job.in_a_rack ? i / 2 : 0) += free.at(i) / job.gpus;
     return std::ranges::max(slots) >= job.pods;
   }
   static bool could_fit(const ModelJob& job) {
-    std::array<int64_t, kNodes> free{};
+    std::array<int64_t, kQueueNodes> free{};
     free.fill(kGpusEach);
     --free[0];
     return fits_in(job, free);
@@ -213,17 +213,17 @@ class QueueTrial {
   // A job that would fit in the idle GPUs but for those of reserved nodes is kept off only by one that could
   // use them.
   void expect_room_to_be_kept_for_a_purpose() {
-    std::array<int64_t, kNodes> open{};
-    for (int i = 0; i < kNodes; ++i) {
+    std::array<int64_t, kQueueNodes> open{};
+    for (int i = 0; i < kQueueNodes; ++i) {
       open.at(i) = kGpusEach;
-      for (const ModelPod* pod : cluster_.bound_to(fmt::format("n{}", i)))
+      for (const QueuedModelPod* pod : cluster_.bound_to(fmt::format("n{}", i)))
         open.at(i) -= pod->pod.request.of(kNvidiaGpu);
     }
     reserved_before_.clear();
     for (const Reservation& one : cluster_.scheduler().view().reservations.all()) {
       const ModelJob& job = jobs_.at(job_of(one.member));
       reserved_before_.insert(job_of(one.member));
-      std::array<int64_t, kNodes> own{};
+      std::array<int64_t, kQueueNodes> own{};
       for (const ReservedRoom& room : one.rooms) {
         const int node = room.node_name[1] - '0';
         own.at(node) = std::min(room.amounts.of(kNvidiaGpu), kGpusEach - (node == 0 ? 1 : 0));

@@ -149,17 +149,17 @@ TEST_F(PlaceKeeping, RoomIsKeptForNewPodsOnlyWhileTheyMayCome) {
       {"{metadata: {labels: {kueue.x-k8s.io/queue-name: q}}, spec: {suspend: true}}", 300},
       {"spec: {suspend: true}", 0},
       {"status: {jobDeploymentStatus: Failed}", 0}};
-  for (const auto& [state, seconds] : cases) {
+  for (const auto& [state, kept] : cases) {
     put_job();
     add_workers(add_cluster("x", hours(1), kOfTheJob), "x0 x1", 30);
     ASSERT_EQ(reserved(), "a1 a2");
     put_job(state);
     remove_all("x0 x1");
-    if (seconds > 0) {
-      pass(seconds - 2);
+    if (kept > 0) {
+      pass(kept - 2);
       EXPECT_EQ(try_out(8), "kept_for_gang") << state;
     }
-    pass(seconds > 0 ? 4 : 1);
+    pass(kept > 0 ? 4 : 1);
     EXPECT_EQ(try_out(8), "a2") << state;
   }
 }

@@ -17,8 +17,8 @@ class Starvation : public QueueFixture {
     for (size_t i = 0; i < 8 * names.size(); ++i)
       add_small(names[i % names.size()], 60 - static_cast<int>(i));
   }
-  void add_small(const std::string& node, int minutes = 0) {
-    run_on(node, small_.emplace_back(node, fmt::format("s{}", ++made_)).second, 1, minutes);
+  void add_small(const std::string& node, int lasts = 0) {
+    run_on(node, small_.emplace_back(node, fmt::format("s{}", ++made_)).second, 1, lasts);
   }
   // The oldest on the node ends, and a new one takes whatever it is let into.
   void turn_over(const std::string& node) {

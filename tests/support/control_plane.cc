@@ -24,6 +24,7 @@ std::string collection_of(const Json& object) {
                                        "PersistentVolume",
                                        "CSINode",
                                        "DeviceClass",
+                                       "DeviceTaintRule",
                                        "ResourceSlice"};
   const std::string& version = object["apiVersion"].str();
   const std::string& kind = object["kind"].str();

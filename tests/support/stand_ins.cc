@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kClusters = "/apis/ray.io/v1/namespaces/default/rayclusters/";
 
-Json owner_reference(const Json& owner) {
+Json controlled_by(const Json& owner) {
   return Json::Array(1, Json::Object{{"apiVersion", owner["apiVersion"]},
                                      {"kind", owner["kind"]},
                                      {"name", owner["metadata"]["name"]},
@@ -63,7 +63,7 @@ Json KubeRay::initialize(const Json& job) {
     for (const char* key : {"labels", "annotations"})
       cluster.edit("metadata").edit(key) = job["metadata"][key].string_map();
     cluster.edit("metadata").edit("labels").edit("ray.io/originated-from-crd") = "RayJob";
-    cluster.edit("metadata").edit("ownerReferences") = owner_reference(job);
+    cluster.edit("metadata").edit("ownerReferences") = controlled_by(job);
     cluster.edit("spec") = job["spec"]["rayClusterSpec"];
     plane_->create(cluster);
   }

@@ -98,6 +98,16 @@ TEST(Drain, ThePodsOwnCommandFollowsWordForWord) {
               ElementsAre("60", "sleep", "5"));
 }
 
+TEST(Drain, RaysOwnDrainIsTurnedOffUnlessThePodSetsIt) {
+  constexpr const char* kOfRay = "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S";
+  const Json once = admit(draining(worker(), "90")).pod;
+  EXPECT_EQ(value_of(variables_of(once), kOfRay), "0");
+  EXPECT_FALSE(variables_of(admit(draining(once, "0")).pod).contains(kOfRay));
+  Json own = worker();
+  container_of(own).edit("env").edit_items().emplace_back(Json::Object{{"name", kOfRay}, {"value", "0"}});
+  EXPECT_TRUE(variables_of(admit(draining(admit(draining(own, "90")).pod, "0")).pod).contains(kOfRay));
+}
+
 TEST(Drain, TheScriptHasNothingThatKubernetesExpands) {
   for (const std::string& word : command_of(admit(draining(worker("httpGet: {port: 80}"), "60")).pod))
     EXPECT_THAT(word, AllOf(Not(HasSubstr("$(")), Not(HasSubstr("$$")), Not(HasSubstr("\n#"))));

@@ -6,26 +6,27 @@ namespace {
 
 constexpr const char* kAll = "placement: {allGpuPods: true}";
 
-std::string scheduler_for(const Json& pod, const std::string& config = "{}") {
+std::string scheduler_given_to(const Json& pod, const std::string& config = "{}") {
   const Admitted first = admit(pod, config_of(config));
   EXPECT_EQ(admit(first.pod, config_of(config)).patch, Json(Json::Array())) << "on the second pass";
   return first.pod["spec"]["schedulerName"].str();
 }
 
 TEST(OtherPods, OneIsTakenForAnAnnotationOrUnderAllGpuPods) {
-  EXPECT_EQ(scheduler_for(plain_pod("p", 1)), "");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 1), "placement: {packByDefault: true}"), "");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 0, "max-runtime=1h")), "rayberth-sampled");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 1), kAll), "rayberth-sampled");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 1, "pack=false"), kAll), "rayberth-sampled");
-  EXPECT_EQ(scheduler_for(gpu_pod("p", 1, "", "spec: {schedulerName: null}"), kAll), "rayberth-sampled");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 0, "", "spec: {resourceClaims: [{name: c}]}"), kAll),
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 1)), "");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 1), "placement: {packByDefault: true}"), "");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 0, "max-runtime=1h")), "rayberth-sampled");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 1), kAll), "rayberth-sampled");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 1, "pack=false"), kAll), "rayberth-sampled");
+  EXPECT_EQ(scheduler_given_to(gpu_pod("p", 1, "", "spec: {schedulerName: null}"), kAll), "rayberth-sampled");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 0, "", "spec: {resourceClaims: [{name: c}]}"), kAll),
             "rayberth-sampled");
-  EXPECT_EQ(scheduler_for(plain_pod("p", 0), kAll), "");
+  EXPECT_EQ(scheduler_given_to(plain_pod("p", 0), kAll), "");
   for (const char* meta :
        {"namespace: kube-system", "ownerReferences: [{kind: DaemonSet, controller: true}]",
         "labels: {ray.io/node-type: redis-cleanup}", "labels: {scheduling.x-k8s.io/pod-group: g}"})
-    EXPECT_EQ(scheduler_for(plain_pod("p", 1, "pack=true", fmt::format("metadata: {{{}}}", meta)), kAll), "")
+    EXPECT_EQ(scheduler_given_to(plain_pod("p", 1, "pack=true", fmt::format("metadata: {{{}}}", meta)), kAll),
+              "")
         << meta;
 }
 

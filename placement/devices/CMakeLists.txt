@@ -1,0 +1,2 @@
+add_folder_library(rayberth_devices)
+target_link_libraries(rayberth_devices PUBLIC rayberth_cel rayberth_labels)
