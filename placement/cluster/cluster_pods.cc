@@ -129,7 +129,7 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
     if (!pod.node_name.empty() && !pod.deleting) group.peak = std::max(group.peak, ++group.running);
   }
   if (pod.node_name.empty()) {
-    gated_ += pod.has_our_gate ? 1 : 0;
+    gated_ += static_cast<size_t>(pod.has_our_gate);
     if (!pod.progress.nominated_node.empty()) nominated_.insert(uid);
     if (intrudes && !pod.deleting) intruders_.insert(uid);
     if (!pod.workload_id.empty()) pending_[pod.workload_id].insert(uid);

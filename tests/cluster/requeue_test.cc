@@ -109,6 +109,7 @@ TEST_F(RequeueTest, ABudgetOnAnyOfItsPodsKeepsAJobFromBeingSuspended) {
   submit_job("low", 1, "", "{}", "gang=true");
   ASSERT_TRUE(comes_to_run("low"));
   plane().patch(ControlPlane::pod_url("low-1-submitter"), yaml("metadata: {labels: {kept: 'true'}}"));
+  plane().patch(ControlPlane::pod_url("low-1-submitter") + "/status", yaml("status: {phase: Running}"));
   plane().create(
       yaml("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {maxUnavailable: "
            "0, selector: {matchLabels: {kept: 'true'}}}}"));
