@@ -83,7 +83,7 @@ Result<int> serve(asio::io_context& io, LiveReport& live, const StatusOptions& o
   HttpServer server(io, {.body_bytes = 1024, .connections = 64}, nullptr);
   server.route_now("GET", "/", [&](std::string_view) {
     PageOptions page = page_options(options);
-    page.revision = revision();
+    if (options.source.files.empty()) page.revision = revision();
     return HttpResponse{200, format_page(live.report(), page), "text/html; charset=utf-8"};
   });
   server.route_now("GET", "/revision", [&](std::string_view) { return text_response(200, revision()); });

@@ -134,6 +134,7 @@ std::string why_cell(const Json& job) {
                                   {"kept_for_gang", "room is reserved"},
                                   {"behind_reservation", "room is reserved"},
                                   {"larger_than_any_domain", "can never fit"},
+                                  {"cordoned", "waits for a cordoned node"},
                                   {"members_missing", "pods are missing"},
                                   {"max_gpus", "its tenant is at maxGpus"},
                                   {"domain_full", "its domain is full"}};

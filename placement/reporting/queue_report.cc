@@ -1,5 +1,6 @@
 #include "placement/reporting/queue_report.h"
 
+#include "placement/actions/proposal.h"
 #include "placement/actions/words.h"
 #include "placement/reporting/jobs.h"
 #include "placement/reporting/needs.h"
@@ -12,8 +13,8 @@ namespace {
 using Pods = NeedsWriter::Pods;
 
 // In nodes and pods looked at. A cluster of a hundred nodes never comes near it.
-constexpr int64_t kBudget = 2'000'000;
-constexpr int64_t kBudgetForOneJob = 20 * kBudget;
+constexpr int64_t kBudget = 8'000'000;
+constexpr int64_t kBudgetForOneJob = 5 * kBudget;
 
 struct Why {
   std::string_view reason;
@@ -83,6 +84,7 @@ class QueueWriter {
     job.skipped = job.reason == name_of(Refusal::kNotPlannedYet);
     if (!lacks_room(gang)) return job;
     add_obstacles(gang, job);
+    if (gang.reason.refusal == Refusal::kLargerThanAnyDomain) add_cordons(gang, job);
     job.is_behind_for_usage = is_behind;
     job.misses_deadline = misses_deadline(job);
     job.would_evict = outlook_.victims(gang.searches.withheld);
@@ -92,8 +94,12 @@ class QueueWriter {
   // For pods of one workload, or for one other pod.
   QueuedJob write_gated(const Pods& pods) {
     const PodNeeds& first = *pods.front();
-    return describe(id_of(view_->cluster.entry(first.uid), view_->cluster) + " gated", pods, "gated",
-                    {"gated", "held back by the scheduling gate " + join(first.other_gates, ", ")});
+    QueuedJob job = describe(id_of(view_->cluster.entry(first.uid), view_->cluster) + " gated", pods, "gated",
+                             {"gated", "held back by the scheduling gate " + join(first.other_gates, ", ")});
+    Strings uids;
+    for (const PodNeeds* pod : pods) uids.push_back(pod->uid);
+    job.limit = limit_of(uids, view_->cluster).declared;
+    return job;
   }
 
  private:
@@ -190,6 +196,33 @@ class QueueWriter {
     if (const auto found = shortfalls_.find(key); found != shortfalls_.end()) return &found->second;
     budget_ -= std::ssize(tallies_);
     return budget_ < 0 ? nullptr : &(shortfalls_[key] = shortfall_of(*view_, gang, tallies_, now_));
+  }
+
+  // A job that would fit if no node were cordoned waits for those that it would use.
+  void add_cordons(const Gang& gang, QueuedJob& job) {
+    const Nodes& nodes = view_->cluster.nodes();
+    budget_ -= std::ssize(nodes);
+    if (budget_ < 0 ||
+        std::ranges::none_of(nodes, [](const NodeState* node) { return node->node.unschedulable; }))
+      return;
+    GangRequest needs = propose(*view_, gang).needs;
+    for (PodSetRequest& set : needs.sets) {
+      auto pod = std::make_shared<PodShape>(*set.members.front().pod);
+      pod->eligibility.tolerations.push_back(
+          {"node.kubernetes.io/unschedulable", Toleration::Operator::kExists});
+      for (PodRequest& member : set.members) member.pod = pod.get();
+      needs.shapes.push_back(std::move(pod));
+    }
+    Draft emptied(view_->cluster, Draft::Base::kEmptied);
+    std::set<std::string> names;
+    for (const NodeState* node : plan_gang(needs, emptied, nullptr)) {
+      if (node->node.unschedulable) names.insert(node->node.name);
+    }
+    if (names.empty()) return;
+    job.reason = name_of(Refusal::kCordoned);
+    job.message = names.size() == 1 ? fmt::format("it waits for node {}, which is cordoned", *names.begin())
+                                    : fmt::format("it waits for {} cordoned nodes, such as {}", names.size(),
+                                                  *names.begin());
   }
 
   void add_obstacles(const Gang& gang, QueuedJob& job) {

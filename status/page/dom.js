@@ -72,6 +72,21 @@ function keepingFocus(change) {
   heir?.focus({ preventScroll: true });
 }
 
+// Only the panel scrolls, and not the page.
+function scrollWithin(panel, target) {
+  if (!target) return;
+  const [frame, box] = [panel.getBoundingClientRect(), target.getBoundingClientRect()];
+  if (box.top < frame.top || box.bottom > frame.bottom) panel.scrollTop += box.top - frame.top - frame.height / 4;
+}
+
+// Without showing the whole panel again.
+function moveTabStop(panel, button) {
+  for (const one of [panel.querySelector('[tabindex="0"]'), button].filter(Boolean)) {
+    const view = shown.get(one);
+    update(one, { ...view, attributes: { ...view.attributes, tabindex: one === button ? 0 : -1 } });
+  }
+}
+
 // A list or the map is one stop for the Tab key, and the arrow keys move within it.
 function neighbour(button, key) {
   const all = [...button.closest("[data-roving]").querySelectorAll("button")];

@@ -9,10 +9,8 @@ let report = JSON.parse(byId("report").textContent);
 let isCutOff = false; // From the server of a live page.
 
 // These are also in the address, so that a view can be reloaded or passed on.
-const choice = { search: "", namespace: settings.namespace, model: "", job: "", node: "", holder: "" };
-for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
-  if (Object.hasOwn(choice, name)) choice[name] = value;
-}
+const NO_CHOICE = { search: "", namespace: settings.namespace, model: "", job: "", node: "", holder: "" };
+const choice = { ...NO_CHOICE };
 let rows = PAGE_OF_ROWS;
 let mapFocus = "";
 
@@ -28,12 +26,20 @@ function currentView() {
   const holders = new Map(report.running.map((job) => [job.id, job]));
   const nodes = new Map(report.nodes.map((node) => [node.name, node]));
   const jobs = report.queue.filter((job) => (!namespace || job.namespace === namespace) && (!model || job.models.includes(model)));
-  const found = jobs.filter((job) => finds(...namesOf(job), job.group, job.pod, job.needs));
+  // A job's pods are named after it, or after its RayCluster.
+  const findsJob = (job, ...more) => {
+    const pods = words.filter((word) => [nameOf(job), job.cluster].some((name) => name && word.startsWith(`${name}-`)));
+    return finds(...namesOf(job), ...more, ...pods);
+  };
+  const found = jobs.filter((job) => findsJob(job, job.group, job.pod, job.needs));
+  const running = report.running.filter((job) => words.length > 0 && (!namespace || job.namespace === namespace) && findsJob(job));
   const job = choice.job ? queue.get(choice.job) : (found.find((one) => one.state !== "starting") ?? found[0]);
+  // The ID of a worker group in the queue begins with that of its job.
+  const started = !job && choice.job && report.running.find(({ id }) => choice.job === id || choice.job.startsWith(`${id}/`) || choice.job.startsWith(`${id} `));
   return {
-    report, namespace, model, words, finds, queue, holders, nodes, jobs, found, job, rows, mapFocus,
+    report, namespace, model, words, finds, findsJob, queue, holders, nodes, jobs, found, running, job, rows, mapFocus,
     node: nodes.get(choice.node),
-    holder: holders.get(choice.holder),
+    holder: holders.get(choice.holder) ?? (choice.node ? undefined : started || (job || choice.job ? undefined : running[0])),
     hasLeft: choice.job !== "" && !job,
   };
 }
@@ -112,33 +118,53 @@ function render() {
     show(byId("queue-count"), view.found.length < report.queue.length ? `${number(view.found.length)} of ${all}` : all);
     show(byId("queue"), queueView(view));
     show(byId("detail"), detailView(view));
+    // With no button in it, it could not be scrolled by keyboard.
+    byId("detail").tabIndex = byId("detail").querySelector("button") ? -1 : 0;
     show(byId("marked"), view.holder ? "This job's" : "In its way");
     showMap(view);
     show(byId("footer"), footerView());
   });
 }
 
-function choose(changes) {
+// A run of like steps, such as the letters of a search, is one step for Back.
+function choose(changes, run = null) {
   Object.assign(choice, changes);
   render();
-  const isWorthKeeping = ([name, value]) => value !== (name === "namespace" ? settings.namespace : "");
-  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(choice).filter(isWorthKeeping))}`);
+  const address = `#${new URLSearchParams(Object.entries(choice).filter(([name, value]) => value !== NO_CHOICE[name]))}`;
+  if (address === (location.hash || "#")) return;
+  history[run !== null && history.state === run ? "replaceState" : "pushState"](run, "", address);
 }
 
-const MARKED = [".node.own", ".domain.miss", ".node.near", '[data-cells*="blocking"]'];
+const MARKED = ['.node[aria-current="true"]', ".node.own", ".domain.miss", ".node.near", '[data-cells*="blocking"]'];
 
 // On a narrow screen the details are out of sight, and a tap would seem to do nothing.
-function inspect(changes, movesPage) {
-  choose(changes);
+function inspect(changes, movesPage, run) {
+  choose(changes, run);
+  showChosen(movesPage);
+}
+
+function showChosen(movesPage) {
   byId("detail").scrollTop = 0;
-  if (!changes.node) reveal(MARKED, false);
+  scrollWithin(byId("queue"), byId("queue").querySelector('[aria-current="true"]'));
+  reveal(MARKED, false);
   const { top } = byId("detail").getBoundingClientRect();
   if (movesPage && (top < 0 || top > innerHeight * 0.6)) byId("detail").parentNode.scrollIntoView();
 }
 
-function filter(changes) {
+function followAddress() {
+  Object.assign(choice, NO_CHOICE);
+  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+    if (Object.hasOwn(choice, name)) choice[name] = value;
+  }
+  byId("search").value = choice.search;
+  render();
+  showChosen(Boolean(choice.job || choice.node || choice.holder));
+}
+addEventListener("hashchange", followAddress);
+
+function filter(changes, run) {
   rows = PAGE_OF_ROWS;
-  choose({ ...changes, job: "", node: "", holder: "" });
+  choose({ ...changes, job: "", node: "", holder: "" }, run);
   reveal(MARKED, false);
 }
 
@@ -153,8 +179,10 @@ document.addEventListener("click", (event) => {
     mapFocus = data.node;
     inspect({ node: data.node, holder: "" }, true);
   } else if ("more" in data) {
-    rows = Number(data.more) + PAGE_OF_ROWS;
+    const first = Number(data.more);
+    rows = first + PAGE_OF_ROWS;
     render();
+    byId("queue").querySelectorAll(".job")[first].focus();
   }
 });
 
@@ -163,8 +191,10 @@ function moveFocus(event) {
   if (!next) return;
   event.preventDefault();
   next.focus();
-  if ("job" in next.dataset) inspect({ job: next.dataset.job, node: "", holder: "" }, false);
-  if ("node" in next.dataset) mapFocus = next.dataset.node;
+  if ("job" in next.dataset) inspect({ job: next.dataset.job, node: "", holder: "" }, false, "arrows");
+  if (!("node" in next.dataset)) return;
+  mapFocus = next.dataset.node;
+  moveTabStop(byId("map"), next);
 }
 
 document.addEventListener("keydown", (event) => {
@@ -184,7 +214,7 @@ document.addEventListener("keydown", (event) => {
 let typing;
 byId("search").addEventListener("input", () => {
   clearTimeout(typing);
-  typing = setTimeout(() => filter({ search: byId("search").value }), 80);
+  typing = setTimeout(() => filter({ search: byId("search").value }, "typing"), 80);
 });
 for (const id of ["namespace", "model"]) byId(id).addEventListener("change", () => filter({ [id]: byId(id).value }));
 
@@ -218,7 +248,5 @@ async function follow() {
   }
 }
 
-byId("search").value = choice.search;
-render();
-reveal(MARKED, false);
+followAddress();
 if (settings.revision !== "") follow();

@@ -70,7 +70,7 @@ function nodeView(node, view, marks, isDense) {
       h(
         "span",
         { key: "name", class: "spread" },
-        h("span", { class: "clip" }, shortName(node.name)),
+        h("span", { class: "clip from-end" }, h("bdi", {}, shortName(node.name))),
         place ? h("span", { class: "place" }, place) : null,
       ),
     node.gpus > 0 ? h("span", { key: "cells", class: "cells" }) : !isDense && h("span", { key: "none", class: "quiet" }, "no GPU"),
@@ -146,8 +146,11 @@ function mapView(view) {
   const marks = marksOf(view);
   const holds = (node) => node.running.some(({ id }) => marks.holders.has(id) && (marks.holders.get(id)?.has(node.name) ?? true));
   const isMarked = (node) => node === view.node || marks.own.has(node.name) || marks.near.has(node.name) || holds(node);
-  const isFound = (node) =>
-    view.finds(node.name, node.path.join("/"), node.model, ...node.running.flatMap(({ id }) => namesOf(view.holders.get(id))));
+  const levelsOf = (node) => report.levels.filter((_, depth) => node.path[depth]).map(shortKey);
+  const isFound = (node) => {
+    const own = [node.name, node.path.join("/"), node.model, ...levelsOf(node)];
+    return view.finds(...own) || node.running.some(({ id }) => view.findsJob(view.holders.get(id), ...own));
+  };
   const found = new Set(view.words.length > 0 ? report.nodes.filter(isFound) : []);
   const nodes = report.nodes.filter((node) =>
     view.model ? node.model === view.model : node.gpus > 0 || report.total.gpus === 0 || found.has(node) || isMarked(node),
@@ -205,11 +208,6 @@ function showMap(view) {
 function reveal(selectors, movesPage) {
   const map = byId("map");
   const target = selectors.map((selector) => map.querySelector(selector)).find(Boolean);
-  if (!target) return;
-  if (movesPage) {
-    target.scrollIntoView({ block: "center" });
-    return;
-  }
-  const [frame, box] = [map.getBoundingClientRect(), target.getBoundingClientRect()];
-  if (box.top < frame.top || box.bottom > frame.bottom) map.scrollTop += box.top - frame.top - frame.height / 4;
+  if (movesPage) target?.scrollIntoView({ block: "center" });
+  else scrollWithin(map, target);
 }

@@ -3,7 +3,7 @@
 
 const MOST_ROWS = 30;
 
-const namesOf = (job) => [job.namespace, job.job, job.cluster];
+const namesOf = (job) => [`${job.namespace}/${nameOf(job)}`, `${job.namespace}/${job.job}`, job.cluster];
 const whereabouts = (job) => `${kindOf(job)}${job.namespace ? ` in ${job.namespace}` : ""}`;
 
 function headline(view) {
@@ -15,11 +15,13 @@ function headline(view) {
   const waiting = jobs.length - starting;
   const queue =
     (waiting === 0 ? "No job waits" : `${counted(waiting, "job")} ${waiting === 1 ? "waits" : "wait"}`) +
+    (view.model ? ` for ${view.model}` : "") +
     (view.namespace ? ` in ${view.namespace}.` : ".");
   if (!total) return queue;
   if (total.nodes === 0) return `The cluster is empty: it has no nodes. ${queue}`;
   if (total.gpus === 0) return `No node has a GPU. ${queue}`;
-  const counts = report.models.find((model) => model.model === view.model) ?? total;
+  const counts = view.model ? report.models.find((model) => model.model === view.model) : total;
+  if (!counts) return `No node has ${view.model}. ${queue}`;
   const gpus = `${number(counts.gpus)}${counts === total ? "" : ` ${view.model}`} GPUs`;
   return `${number(counts.idleGpus)} of ${gpus} ${counts.idleGpus === 1 ? "is" : "are"} idle. ${queue}`;
 }
@@ -47,6 +49,7 @@ function modelView(model, view) {
       ? `${number(largestGang[within])} ${within === "cluster" ? "on whole nodes" : `in a ${shortKey(level)}`}`
       : `${largestGang.node} on a node`;
   const states = GPU_STATES.filter((state) => model[`${state}Gpus`] > 0);
+  const idle = states.filter((state) => !["used", "free"].includes(state)).map((state) => `${number(model[`${state}Gpus`])} ${state}`);
   return h(
     "button",
     { key: model.model, class: "model", "data-model": model.model, "aria-pressed": String(model.model === view.model), title: statesOf(model) },
@@ -61,6 +64,7 @@ function modelView(model, view) {
       { class: "bar", role: "img", "aria-label": statesOf(model) },
       states.map((state) => h("i", { key: state, class: `gpu ${state}`, share: model[`${state}Gpus`] })),
     ),
+    h("span", { key: "idle", class: "quiet" }, idle.join(", ") || "Every idle GPU is free"),
     h("span", { class: "quiet clip" }, largestGang.node === 0 ? "Nothing fits now" : `Fits now: ${largest}`),
   );
 }
@@ -99,7 +103,7 @@ function tenantsView(view) {
   );
 }
 
-function jobView(job, view, tabStop) {
+function jobView(job, view, tabStop, names) {
   const { report } = view;
   const guess = job.startsAround ? `guess: ${clock(job.startsAround, report)}` : "";
   const start = job.startsBy && job.state !== "starting" ? `by ${clock(job.startsBy, report)}` : guess;
@@ -110,7 +114,7 @@ function jobView(job, view, tabStop) {
     h(
       "span",
       { class: "spread" },
-      h("b", { class: "clip" }, nameOf(job)),
+      h("b", { class: "clip", title: nameOf(job) }, names.get(nameOf(job))),
       h("small", { class: "quiet", title: "Waited" }, duration(job.waitedSeconds)),
     ),
     h("small", { class: "quiet clip" }, [job.namespace, job.needs].filter(Boolean).join(" · ")),
@@ -120,16 +124,22 @@ function jobView(job, view, tabStop) {
 
 function queueView(view) {
   const { found, report } = view;
+  const running =
+    view.running.length > 0 &&
+    h("div", { key: "running", class: "detail" }, part("Running", listView(view.running, (job) => rowView(job, view, counted(job.gpus, "GPU"), ending(job, report)))));
+  if (found.length === 0 && running) return running;
   if (found.length === 0) {
     const nothing = report.configuration ? "No job waits." : "The queue is not known.";
     return h("p", { class: "nothing" }, report.queue.length === 0 ? nothing : "No job matches.");
   }
   const rows = found.slice(0, Math.max(view.rows, found.indexOf(view.job) + 1));
   const tabStop = rows.includes(view.job) ? view.job : rows[0];
+  const names = shortenedNames(report.queue);
   return [
-    rows.map((job) => jobView(job, view, tabStop)),
+    rows.map((job) => jobView(job, view, tabStop, names)),
     rows.length < found.length &&
       h("button", { key: "", class: "more link", "data-more": rows.length, tabindex: -1 }, `Show more of the ${number(found.length)}`),
+    running,
   ];
 }
 

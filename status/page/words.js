@@ -7,6 +7,18 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
 const shortKey = (key) => key.slice(key.lastIndexOf("/") + 1);
 const nameOf = (job) => job.job.slice(job.job.indexOf("/") + 1);
+// Long names, by the whole name, without most of the start that they share with another.
+function shortenedNames(jobs) {
+  const [longest, kept] = [18, 6];
+  const names = [...new Set(jobs.map(nameOf))].sort();
+  const shared = (a, b = "") => [...a, ""].findIndex((letter, i) => letter !== b[i]);
+  return new Map(
+    names.map((name, i) => {
+      const cut = Math.min(Math.max(shared(name, names[i - 1]), shared(name, names[i + 1])) - kept, name.length - longest);
+      return [name, cut > 1 ? `…${name.slice(cut)}` : name];
+    }),
+  );
+}
 // A cloud's node names are alike at the start, and after the first dot.
 const shortName = (name) => {
   const host = /^[\d.]+$/.test(name) ? name : name.split(".")[0];
@@ -60,6 +72,7 @@ const BRIEF_REASONS = {
   kept_for_gang: "Room is reserved",
   behind_reservation: "Room is reserved",
   larger_than_any_domain: "Can never fit",
+  cordoned: "Waits for a cordoned node",
   members_missing: "Pods are missing",
   domain_full: "Its domain is full",
   max_gpus: "Its tenant is at maxGpus",

@@ -146,6 +146,14 @@ TEST_F(StatusTest, AUserOfOneNamespaceGetsThatAndIsToldWhatIsMissing) {
                         HasSubstr("You may list pods only in namespace default"),
                         HasSubstr("you may not read the ConfigMap"), Not(HasSubstr("resourceslices"))),
                   ""));
+  const std::string address = fmt::format("127.0.0.1:{}", free_port());
+  Process server(command({"status", "--serve", address}, tenant));
+  ASSERT_TRUE(eventually([&] { return server.out().contains("Serving"); }));
+  Browser browser;
+  browser.open("http://" + address);
+  EXPECT_TRUE(browser.comes_to_show("#queue", "train") &&
+              browser.comes_to_show("#notices", "only in namespace default"));
+  EXPECT_THAT(browser.text("#map"), HasSubstr("not known"));
   EXPECT_THAT(run(command({"explain", "raycluster/train"}, tenant)),
               testing::FieldsAre(1, HasSubstr("its scheduler last said"), ""));
   EXPECT_THAT(run(command({"status", "-n", "rayberth"}, tenant)),
@@ -183,6 +191,11 @@ TEST_F(StatusTest, ThePageIsLiveAndSaysWhenItCannotBe) {
   EXPECT_EQ(browser.count("#map .gpu.free"), 16);
   EXPECT_EQ(browser.text("#detail h2"), "r0-1");
   EXPECT_EQ(browser.value_of("document.activeElement.dataset.node").str(), "r0-1");
+  browser.click(".job");
+  plane().send("POST", ControlPlane::pod_url("large") + "/binding",
+               yaml("{apiVersion: v1, kind: Binding, metadata: {name: large}, target: {name: r0-0}}"));
+  EXPECT_TRUE(browser.comes_to_show("#detail header", "running"));
+  end("large");
   EXPECT_THAT(browser.complaints(), IsEmpty());
 
   plane().stop_apiserver();
@@ -210,6 +223,23 @@ class StatusPageTest : public testing::Test {
   void TearDown() override {
     EXPECT_THAT(browser_.complaints(), IsEmpty());
     EXPECT_EQ(browser_.value_of("performance.getEntriesByType('resource').length").integer(), 0);
+  }
+  void go_to(const std::string& choices) {
+    browser_.value_of(fmt::format("location.hash = {}", to_json(choices)));
+  }
+  std::string id_of(const std::string& name) {
+    return browser_
+        .value_of(
+            fmt::format("encodeURIComponent(report.queue.find((job) => nameOf(job) === '{}').id)", name))
+        .str();
+  }
+  bool is_in_view(const std::string& selector) {
+    return browser_
+        .value_of(
+            "((box) => all[0].contains(document.elementFromPoint(box.x + 8, box.y + box.height / 2)))"
+            "(all[0].getBoundingClientRect())",
+            selector)
+        .boolean();
   }
   Strings nodes(const std::string& selector) {
     return browser_.value_of("all.map((node) => node.dataset.node)", "#map .node" + selector).strings();
@@ -266,6 +296,101 @@ TEST_F(StatusPageTest, ItWorksByKeyboardInTheDarkAndOnAPhone) {
   EXPECT_LT(background("dark"), 50);
   browser_.resize(360, 740);
   EXPECT_LE(browser_.value_of("all[0].scrollWidth").integer(), 360);
+}
+
+TEST_F(StatusPageTest, TheViewFollowsTheAddressAndBack) {
+  open_example();
+  go_to("job=" + id_of("ranker"));
+  EXPECT_TRUE(browser_.comes_to_show("#detail h2", "ranker"));
+  browser_.click("#namespace [value=vision]");
+  browser_.click(".job:nth-child(2)");
+  browser_.click("[data-node=l4-01]");
+  for (const char* before : {"detector", "video-diffusion", "ranker"}) {
+    browser_.value_of("history.back()");
+    EXPECT_TRUE(browser_.comes_to_show("#detail h2", before));
+  }
+}
+
+TEST_F(StatusPageTest, TheHeadlineNamesItsFiltersAndTheLegendAllThatIsDrawn) {
+  open_example();
+  EXPECT_THAT(browser_.text(".legend"), AllOf(HasSubstr("another namespace"), HasSubstr("Kept for")));
+  EXPECT_THAT(browser_.text(".models"), AllOf(HasSubstr("12 reserved"), HasSubstr("8 cordoned")));
+  go_to("job=" + id_of("reindex"));
+  EXPECT_TRUE(browser_.comes_to_show("#detail .facts", "2h"));
+  go_to("namespace=nlp&model=A100");
+  EXPECT_TRUE(browser_.comes_to_show("h1", "No job waits for A100 in nlp."));
+  go_to("model=B200");
+  EXPECT_TRUE(browser_.comes_to_show("h1", "No node has B200. No job waits for B200."));
+}
+
+TEST_F(StatusPageTest, TheSearchFindsRunningJobsPodsAndDomains) {
+  open_example();
+  for (const auto& [words, name] : {std::pair("finetune-7b", "finetune-7b"),
+                                    {"nlp/lr-sweep", "lr-sweep"},
+                                    {"reindex-5432c-worker-0", "reindex"}}) {
+    go_to(std::string("search=") + words);
+    EXPECT_TRUE(browser_.comes_to_show("#detail h2", name)) << words;
+    EXPECT_THAT(browser_.text("#queue"), HasSubstr(name));
+  }
+  go_to("search=rack+r2");
+  EXPECT_TRUE(eventually([&] { return has(nodes(""), "h100-06") && !has(nodes(""), "h100-01"); }));
+}
+
+TEST_F(StatusPageTest, AJobWaitsForACordonedNodeAndAServedFileIsASnapshot) {
+  const std::string path = dir_.write(
+      "dump.json", to_json(list_of({merged(gpu_node("only", 8), yaml("spec: {unschedulable: true}")),
+                                    gpu_pod("p", 8), gpu_pod("q", 9)})));
+  EXPECT_THAT(run_rayberth({"status", "-f", path}).out,
+              AllOf(HasSubstr("waits for a cordoned node"), HasSubstr("can never fit")));
+  const std::string address = fmt::format("127.0.0.1:{}", free_port());
+  Process server(Strings{rayberth_binary(), "status", "-f", path, "--serve", address});
+  ASSERT_TRUE(eventually([&] { return server.out().contains("Serving"); }));
+  browser_.open("http://" + address);
+  EXPECT_EQ(browser_.text("#origin .pill"), "Snapshot");
+  EXPECT_THAT(browser_.text("#detail"), HasSubstr("It waits for node only, which is cordoned"));
+}
+
+TEST_F(StatusPageTest, InALongQueueAllIsWorkedOutAndWhatIsChosenOrDiffersIsInView) {
+  const auto node_name = [](int i) { return fmt::format("aks-gpupool-12345678-vmss{:06}", i); };
+  Json::Array objects;
+  for (int i = 0; i < 1000; ++i) {
+    objects.push_back(gpu_node(node_name(i), 8));
+    objects.push_back(
+        gpu_pod(fmt::format("on-{}", i), 8, "max-runtime=1h", "spec: {nodeName: " + node_name(i) + '}'));
+  }
+  for (int i = 1; i <= 300; ++i)
+    objects.push_back(gpu_pod(fmt::format("hyperparameter-sweep-of-the-large-language-model-{:03}", i),
+                              1 + (i % 8), "max-runtime=1h"));
+  open(to_json(list_of(objects)));
+  EXPECT_EQ(browser_.value_of("report.queue.filter((job) => job.skipped).length").integer(), 0);
+  EXPECT_TRUE(
+      browser_.value_of("all.every((name) => name.scrollWidth <= name.clientWidth)", ".job b").boolean());
+  browser_.click(".more");
+  EXPECT_EQ(browser_.text(":focus .place"), "101");
+  EXPECT_TRUE(is_in_view(":focus"));
+  const std::string job = browser_.value_of("report.queue[250].id").str();
+  for (const auto& [width, chosen] : {std::pair(1366, "[aria-current]"), {360, "#detail h2"}}) {
+    browser_.resize(width, 740);
+    go_to("job=" + job);
+    EXPECT_TRUE(eventually(
+        [&] { return browser_.text(".job[aria-current] .place") == "251" && is_in_view(chosen); }));
+    go_to("node=" + node_name(900));
+    EXPECT_TRUE(browser_.comes_to_show("#detail h2", node_name(900)));
+    EXPECT_TRUE(is_in_view(width > 360 ? ".node[aria-current]" : chosen));
+  }
+}
+
+TEST_F(StatusPageTest, TheKeyboardKeepsItsPlaceOnTheMapAndReachesBareDetails) {
+  open(to_json(list_of(
+      {gpu_node("aks-gpupool-12345678-vmss000002", 8), gpu_node("aks-gpupool-12345678-vmss000003", 8)})));
+  EXPECT_EQ(browser_.value_of("getComputedStyle(all[0]).direction", ".node .clip").str(), "rtl");
+  browser_.click(".node");
+  browser_.press({Browser::kRight});
+  browser_.value_of("all[0].focus()", ".model");
+  browser_.press({Browser::kTab});
+  EXPECT_EQ(browser_.count("#detail:focus"), 1);
+  browser_.press({Browser::kTab});
+  EXPECT_THAT(browser_.text(".node:focus"), testing::EndsWith("000003"));
 }
 
 TEST_F(StatusPageTest, NamesAndLabelsStayText) {
