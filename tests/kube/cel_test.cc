@@ -33,7 +33,7 @@ TEST(Cel, SelectorsAreJudgedByWhatTheyMeanHoweverTheyAreWritten) {
         "device.attributes['other'].numa == 0",
         R"(a.name.matches('H\\d+$') && a.name.upperAscii().startsWith('NV') && size(a.name) == 11)",
         "a.v.isGreaterThan(semver('1.9.0')) && a.v.minor() == 10 && a.v == semver('1.10.0')",
-        "device.capacity['d'].memory == quantity('81920Mi') && "
+        "device.capacity['d'].memory == quantity('81920Mi')",
         "device.capacity['d'].memory.compareTo(quantity('90G')) < 0",
         "[1, 2].all(n, n < a.id) && !['x'].exists(s, a.name.contains(s))",
         "!device.allowMultipleAllocations"}) {
