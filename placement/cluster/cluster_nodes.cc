@@ -95,6 +95,49 @@ ClusterEvents Cluster::note_interruption(const std::string& node_name, Time time
   return node(node_name) == nullptr ? ClusterEvents() : put_node(node(node_name)->node, now);
 }
 
+void Cluster::forget_health(NodeState& state) {
+  if (!state.health.pool.empty()) add_to_count(pools_, std::exchange(state.health.pool, {}), -1);
+  if (!troubled_.empty()) next_health_review_ = {};
+  troubled_.erase(state.node.name);
+}
+
+void Cluster::read_health(NodeState& state) {
+  const Node& node = state.node;
+  const Result<Time> maintenance = maintenance_of(node);
+  forget_health(state);
+  NodeHealth& health = state.health;
+  health.fault = fault_of(node, config_->health.signs);
+  health.is_ready = is_ready(node);
+  health.is_quarantined &= penalties_.nodes.contains(node.name);
+  health.is_closed &= health.is_fatal() || health.is_quarantined;
+  health.maintenance = maintenance.value_or(Time::max());
+  health.withdrawn_gpus = 0;
+  const DeviceInventory* devices = inventory_of(state.allocatable);
+  for (const auto& [name, amount] : amounts_of(node.capacity).others) {
+    if (is_gpu(name) && (devices == nullptr || !devices->gpus().contains(name)) && !has(state.unlisted, name))
+      health.withdrawn_gpus += amount - state.allocatable.of(name);
+  }
+  health.pool = state.gpus.empty() && health.withdrawn_gpus == 0 ? "no GPU" : "GPU " + state.facts.gpu_model;
+  ++pools_[health.pool];
+  if (!health.fault.sign.empty() || health.withdrawn_gpus > 0 || maintenance != Time::max() ||
+      penalties_.nodes.contains(node.name)) {
+    troubled_.insert(node.name);
+    next_health_review_ = {};
+  }
+  sum_up(state);
+}
+
+void Cluster::sum_up(NodeState& state) const {
+  const NodeHealth& health = state.health;
+  Shown leaving = leaving_of(state.node, config_->drain.signs);
+  if (leaving.sign.empty() && now_ >= health.maintenance) leaving.sign = kMaintenanceKey;
+  state.leaving = std::move(leaving.sign);
+  state.evicts = health.is_closed ? std::max(leaving.evicts, health.fault.evicts) : leaving.evicts;
+  state.closing = state.node.unschedulable || !state.leaving.empty() || !health.is_ready || health.is_closed;
+  state.suspect = health.is_suspect();
+  state.notes = {};
+}
+
 void Cluster::describe(NodeState& state) {
   const Node& node = state.node;
   if (const auto inventory = devices_.inventory_of(node)) {
