@@ -103,7 +103,8 @@ TEST_F(SetbackTest, ABindingThatHangsDoesNotKeepTheOtherBindCallsOpen) {
 TEST_F(SetbackTest, MembersWithZonalVolumesEachGoToTheirOwn) {
   add_racks(4, 2);
   start(kConfig);
-  const Json cluster = add_cluster("a", "replicas: 4");
+  // An earlier test's policy stays, and can refuse the Bindings of `a`.
+  const Json cluster = add_cluster("z", "replicas: 4");
   for (int i = 0; i < 4; ++i) {
     plane().create(
         worker(cluster, i, "gang=true",
@@ -112,9 +113,9 @@ TEST_F(SetbackTest, MembersWithZonalVolumesEachGoToTheirOwn) {
                                       "[{{key: rack, operator: In, values: [r{}]}}]}}]}}}}",
                                       3 - i))));
   }
-  ASSERT_TRUE(comes_to_bind("a-w", 4));
+  ASSERT_TRUE(comes_to_bind("z-w", 4));
   for (int i = 0; i < 4; ++i)
-    EXPECT_THAT(racks_of(fmt::format("a-w{}", i)), ElementsAre(fmt::format("r{}", 3 - i)));
+    EXPECT_THAT(racks_of(fmt::format("z-w{}", i)), ElementsAre(fmt::format("r{}", 3 - i)));
 }
 
 TEST_F(SetbackTest, AGangSpreadsOutUnderAVolumeAttachLimit) {
