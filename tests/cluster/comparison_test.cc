@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "document/read.h"
 #include "extender/protocol/objects.h"
 #include "placement/plan/affinity_check.h"
 #include "placement/plan/rules.h"
