@@ -34,7 +34,14 @@ class RequeueCrashTest : public RayJobFixture {
   }
 };
 
-// The writes to the job are a dry run, the suspension and the resumption.
+// A requeue's writes to the job are a dry run, the suspension and the resumption. 0 for any other request.
+int number_of_write(const std::string& request) {
+  if (!request.starts_with("PATCH") || !request.contains("/rayjobs/") || !request.contains("resourceVersion"))
+    return 0;
+  if (request.contains("dryRun")) return 1;
+  return request.contains(R"("suspend":true)") ? 2 : 3;
+}
+
 TEST_F(RequeueCrashTest, AJobRunsAgainWhereverTheExtenderIsKilled) {
   struct Crash {
     int write;
@@ -55,18 +62,20 @@ TEST_F(RequeueCrashTest, AJobRunsAgainWhereverTheExtenderIsKilled) {
     SCOPED_TRACE(name);
     submit_job(name, 1);
     ASSERT_TRUE(comes_to_run(name));
-    std::atomic<int> writes = 0;
+    std::mutex mutex;  // Once the write is under way, KubeRay must not make it a conflict.
+    bool is_reached = false;
     proxy.set_plan([&](const std::string& request) {
-      if (!request.starts_with("PATCH") || !request.contains("/rayjobs/") || ++writes < crash.write)
-        return Fault();
-      return crash.lands && writes == crash.write ? Fault{.ending = Fault::Ending::kStall}
-                                                  : Fault{canned_reply(503)};
+      if (number_of_write(request) < crash.write) return Fault();
+      const std::lock_guard lock(mutex);
+      if (!request.contains(quote(job(name)["metadata"]["resourceVersion"].str()))) return Fault();
+      const bool is_first = !std::exchange(is_reached, true);
+      return crash.lands && is_first ? Fault{.ending = Fault::Ending::kStall} : Fault{canned_reply(503)};
     });
     add_gang("for-" + name, 1);
     ASSERT_TRUE(eventually([&] {
-      if (crash.write == 3) step();
-      return writes >= crash.write &&
-             (crash.write == 1 || is_suspended(name) == (crash.lands == (crash.write == 2)));
+      const std::lock_guard lock(mutex);
+      if (crash.write == 3 && !is_reached) step();
+      return is_reached && (crash.write == 1 || is_suspended(name) == (crash.lands == (crash.write == 2)));
     }));
     extender_->kill();
     proxy.set_plan([](const std::string&) { return Fault(); });
