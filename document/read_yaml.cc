@@ -1,10 +1,10 @@
 #include <array>
-#include <bit>
 #include <charconv>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -54,19 +54,6 @@ size_t weight(const Json& value, size_t depth) {
   return total;
 }
 
-// yaml-cpp 0.7 turns the escapes \N and \_ into one Latin-1 byte each, amid UTF-8.
-std::string with_escapes_mended(const std::string& text) {
-  std::string mended;
-  int to_follow = 0;
-  for (const char c : text) {
-    const int ones = std::countl_one(static_cast<uint8_t>(c));
-    if (ones == 1 && to_follow == 0) mended += '\xC2';
-    to_follow = std::max(ones == 1 ? to_follow - 1 : ones - 1, 0);
-    mended += c;
-  }
-  return mended;
-}
-
 // One that stands where the syntax wants a space makes a key or a value of something else, often with no
 // error. In a value's running text it is meant.
 std::optional<OddSpace> misplaced_space(std::string_view plain, bool is_key, bool follows_key) {
@@ -96,8 +83,10 @@ class DocumentBuilder final : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(mark, anchor, {}); }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& given) override {
-    const std::string text = with_escapes_mended(given);
+                const std::string& text) override {
+    // yaml-cpp 0.7 makes one Latin-1 byte of each.
+    if (tag != "?" && boost::locale::conv::utf_to_utf<char>(text) != text)
+      throw YAML::ParserException(mark, R"(write \_ as \u00A0, and \N as \u0085)");
     const bool follows_key = !open_.empty() && open_.back().key && open_.back().key_line == mark.line + 1;
     if (const auto odd = tag == "?" ? misplaced_space(text, wants_key(), follows_key) : std::nullopt) {
       throw YAML::ParserException(

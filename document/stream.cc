@@ -46,20 +46,21 @@ Result<std::string> normalise(std::string_view bytes) {
       text += character;  // A mark can start any line, where files were concatenated.
     }
   }
-  if (trim(text).starts_with("```"))
-    return fail("the file starts with a Markdown fence; remove the lines with ```");
   return text;
 }
 
+// JSON opens with a bracket and then a quoted key, and has no line that is a comment or a document's mark.
+bool is_json(std::string_view text) {
+  const size_t first = text.find_first_not_of("[{ \t\n");
+  return first < text.size() && text[first] == '"' && trim(text.substr(0, first)).ends_with('{') &&
+         !text.contains("\n---") && !text.contains("\n#");
+}
+
 Result<std::vector<Json>> as_json_or_yaml(std::string_view text, const auto& read_json) {
-  if (!trim(text).starts_with('{') && !trim(text).starts_with('[')) return parse_yaml_stream(text);
-  Result<std::vector<Json>> as_json = read_json();
-  // An error with no line is a limit or an early end.
-  if (as_json || as_json.error().line == 0) return as_json;
-  // JSON with comments or document markers is YAML. Where neither reads it, it was meant as JSON.
-  if (auto as_yaml = parse_yaml_stream(text)) return as_yaml;
-  as_json.error().message += odd_space_hint(text, as_json.error().line);
-  return as_json;
+  if (!is_json(text)) return parse_yaml_stream(text);
+  Result<std::vector<Json>> values = read_json();
+  if (!values && values.error().line > 0) values.error().message += odd_space_hint(text, values.error().line);
+  return values;
 }
 
 }  // namespace

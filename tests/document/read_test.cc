@@ -17,7 +17,7 @@ TEST(Read, AFileReadsTheSameHoweverItWasSaved) {
   for (const std::string& text :
        {plain, crlf, utf16, "\xEF\xBB\xBF" + plain, "---\n# note\n---\n" + plain + "...\n---\n",
         std::string("a: &base {x: 1, z: \"t\\nu\\n\"}  # note\nb: {x: 2, <<: *base}"),
-        "\xEF\xBB\xBF" + to_pretty_json(clean), to_json(clean) + " # note"}) {
+        "\xEF\xBB\xBF" + to_pretty_json(clean), to_json(clean) + "\n# note", to_json(clean) + "\n---\n"}) {
     EXPECT_EQ(yaml(text), clean) << text;
   }
 }
@@ -44,7 +44,7 @@ TEST(Read, StringsStayStringsOnTheWayOut) {
 }
 
 TEST(Read, YamlsEscapesGiveUtf8) {
-  EXPECT_EQ(yaml(R"(a: "é\_€\N\xA0\L")")["a"].str(), "é\u00A0€\u0085\u00A0\u2028");
+  EXPECT_EQ(yaml(R"(a: "é€\u0085\xA0\L")")["a"].str(), "é€\u0085\u00A0\u2028");
 }
 
 TEST(Read, NumbersInJsonKeepEveryDigit) {
@@ -104,7 +104,9 @@ TEST(Read, AnErrorGivesTheLineAndTheCause) {
       {"a: *missing\n", 1, "anchor"},
       {"a: &a [*a]\n", 1, "inside its own anchor"},
       {"a: {{ .Values.a }}\n", 1, "template"},
-      {"```yaml\na: 1\n```\n", 0, "Markdown fence"},
+      {"```yaml\na: 1\n```\n", 1, "invalid YAML"},
+      {"a: 1\nb: \"\\_\"\n", 2, "as \\u00A0"},
+      {"{\"a\": 1,\n\"b\": 2,}", 2, "invalid JSON"},
       {"// note\n{\n\"a\": 1}", 3, "a comment starts with #"},
       {",", 1, "invalid YAML"},
       {"{\n\"a\": 1\n\"b\": 2}", 3, "invalid JSON"},
