@@ -1,2 +1,3 @@
 add_folder_library(rayberth_client)
-target_link_libraries(rayberth_client PUBLIC rayberth_api rayberth_runtime)
+target_link_libraries(rayberth_client PUBLIC rayberth_api rayberth_runtime PRIVATE Boost::url)
+target_compile_definitions(rayberth_client PRIVATE BOOST_PROCESS_USE_STD_FS)

@@ -1,5 +1,8 @@
 #include "kube/client/client.h"
 
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+
 #include "document/read.h"
 #include "runtime/log.h"
 
@@ -145,12 +148,8 @@ std::string describe(const Result<ApiReply>& reply) {
 }
 
 std::string url_escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool plain = is_alphanumeric(c) || c == '-' || c == '_' || (c == '.' && !escaped.empty());
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
-  }
-  return escaped;
+  // A dot is escaped too, so that no name can be a path's "..".
+  return boost::urls::encode(text, boost::urls::unreserved_chars - '.');
 }
 
 std::string pod_path(std::string_view namespace_name, std::string_view name) {

@@ -1,14 +1,13 @@
 #include "kube/client/exec_plugin.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
-#include <system_error>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/read.hpp>
+#include <boost/asio/readable_pipe.hpp>
+#include <boost/process/v2/environment.hpp>
+#include <boost/process/v2/process.hpp>
+#include <boost/process/v2/stdio.hpp>
+// Boost 1.81 leaves this out of environment.hpp.
+#include <boost/process/v2/impl/environment.ipp>
 
 #include "document/read.h"
 #include "kube/api/timestamp.h"
@@ -16,71 +15,44 @@
 namespace rayberth {
 namespace {
 
-using std::chrono::steady_clock;
+namespace process = boost::process::v2;
 
-std::vector<char*> pointers_to(Strings& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
+constexpr size_t kMostOutput = size_t{1} << 20;
 
 Strings environment_for(const ExecPlugin& plugin) {
   Json spec = Json::Object{{"interactive", false}};
   if (!plugin.cluster.is_null()) spec.edit("cluster") = plugin.cluster;
-  StringMap added = plugin.env;
-  added["KUBERNETES_EXEC_INFO"] =
+  StringMap values = plugin.env;
+  values["KUBERNETES_EXEC_INFO"] =
       to_json(Json::Object{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
+  for (const auto& variable : process::environment::current())
+    values.emplace(variable.key().string(), variable.value().string());
   Strings variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!added.contains(text.substr(0, text.find('=')))) variables.emplace_back(text);
-  }
-  for (const auto& [name, value] : added) variables.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : values) variables.push_back(fmt::format("{}={}", name, value));
   return variables;
 }
 
-Result<std::string> read_to_end(int descriptor) {
-  const auto deadline = steady_clock::now() + std::chrono::seconds(30);
+Result<std::string> output_of(const ExecPlugin& plugin) try {
+  const std::filesystem::path program = plugin.command.contains('/')
+                                            ? std::filesystem::path(plugin.command)
+                                            : process::environment::find_executable(plugin.command);
+  boost::asio::io_context io;
+  boost::asio::readable_pipe pipe(io);
+  // Its destructor kills it, if it still runs.
+  process::process child(io, program, plugin.args, process::process_stdio{.in = nullptr, .out = pipe},
+                         process::process_environment(environment_for(plugin)));
   std::string output;
-  std::array<char, 4096> block{};
-  while (steady_clock::now() < deadline) {
-    pollfd readable{.fd = descriptor, .events = POLLIN};
-    if (poll(&readable, 1, 100) <= 0) continue;
-    const ssize_t size = read(descriptor, block.data(), block.size());
-    if (size <= 0) return output;
-    output.append(block.data(), size);
-    if (output.size() > size_t{1} << 20) return fail("it printed more than 1 MiB");
-  }
-  return fail("it did not finish in 30 seconds");
-}
-
-Result<std::string> output_of(const ExecPlugin& plugin) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail("{}", std::generic_category().message(errno));
-  Strings words = plugin.args;
-  words.insert(words.begin(), plugin.command);
-  Strings variables = environment_for(plugin);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, plugin.command.c_str(), &actions, nullptr, pointers_to(words).data(),
-                                 pointers_to(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  auto output = error == 0 ? read_to_end(ends[0])
-                           : fail("{}. {}", std::generic_category().message(error), plugin.install_hint);
-  close(ends[0]);
-  if (error != 0) return output;
-  if (!output) kill(child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (output && status != 0) return fail("it failed with status {}", WEXITSTATUS(status));
+  std::optional<int> status;
+  boost::asio::async_read(pipe, boost::asio::dynamic_buffer(output, kMostOutput), [&](auto, size_t) {
+    if (output.size() < kMostOutput) child.async_wait([&](auto, auto) { status = child.exit_code(); });
+  });
+  io.run_for(std::chrono::seconds(30));
+  if (output.size() == kMostOutput) return fail("it printed more than 1 MiB");
+  if (!status) return fail("it did not finish in 30 seconds");
+  if (*status != 0) return fail("it failed with status {}", *status);
   return output;
+} catch (const boost::system::system_error& error) {
+  return fail("{}. {}", error.code().message(), plugin.install_hint);
 }
 
 Credential decode_credential(const Json& reply) {

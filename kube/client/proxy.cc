@@ -1,77 +1,47 @@
 #include "kube/client/proxy.h"
 
-#include <arpa/inet.h>
-
-#include <array>
-#include <charconv>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v4.hpp>
+#include <boost/asio/ip/network_v6.hpp>
+#include <boost/url/parse.hpp>
 
 #include "runtime/files.h"
 
 namespace rayberth {
 namespace {
 
-// The port is empty where there is none.
-std::pair<std::string, std::string> split_host(std::string_view text) {
-  std::string_view port;
-  const size_t colon = text.rfind(':');
-  if (colon != std::string_view::npos && (text.find(':') == colon || text[colon - 1] == ']')) {
-    port = text.substr(colon + 1);
-    text = text.substr(0, colon);
-  }
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  return {std::string(text), std::string(port)};
+namespace ip = boost::asio::ip;
+
+std::optional<ip::address> parse_address(const std::string& text) {
+  boost::system::error_code error;
+  const ip::address address = ip::make_address(text, error);
+  return error ? std::nullopt : std::optional(address);
 }
 
-std::optional<std::string> unescaped(std::string_view text) {
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<uint8_t>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        return std::nullopt;
-      at += 2;
-    }
-    plain += static_cast<char>(byte);
+bool is_in_network(const ip::address& address, const std::string& cidr) {
+  boost::system::error_code error;
+  if (address.is_v4()) {
+    const ip::network_v4 network = ip::make_network_v4(cidr, error);
+    return !error && network.network() == ip::network_v4(address.to_v4(), network.prefix_length()).network();
   }
-  return plain;
-}
-
-// An IPv4 address is held as the IPv6 address that maps it.
-using Address = std::array<uint8_t, 16>;
-
-std::optional<Address> parse_address(const std::string& text) {
-  Address address{};
-  const std::string as_v6 = text.contains(':') ? text : "::ffff:" + text;
-  if (!(text.contains(':') || text.contains('.')) || inet_pton(AF_INET6, as_v6.c_str(), address.data()) != 1)
-    return std::nullopt;
-  return address;
-}
-
-bool is_in_network(const Address& address, const std::string& cidr) {
-  const Strings parts = split(cidr, '/');
-  const auto network = parts.size() == 2 && is_digits(parts[1]) ? parse_address(parts[0]) : std::nullopt;
-  if (!network) return false;
-  const int64_t length = parse_integer(parts[1]).value_or(-1);
-  if (length < 0 || length > (cidr.contains(':') ? 128 : 32)) return false;
-  const auto bits = static_cast<size_t>(length + (cidr.contains(':') ? 0 : 96));
-  for (size_t bit = 0; bit < bits; ++bit) {
-    if (((address[bit / 8] ^ (*network)[bit / 8]) & (0x80 >> (bit % 8))) != 0) return false;
-  }
-  return true;
+  const ip::network_v6 network = ip::make_network_v6(cidr, error);
+  return !error && network.network() == ip::network_v6(address.to_v6(), network.prefix_length()).network();
 }
 
 // Whether one item of NO_PROXY covers the server. Both are in lower case.
 bool covers(const std::string& item, const std::string& host, const std::string& port) {
   if (item == "*") return true;
-  const std::optional<Address> address = parse_address(host);
+  const std::optional<ip::address> address = parse_address(host);
   if (item.contains('/')) return address && is_in_network(*address, item);
-  auto [name, only_port] = split_host(item);
-  if (name.empty() || (!only_port.empty() && only_port != port)) return false;
+  if (address && address == parse_address(item)) return true;
+  const auto server = boost::urls::parse_authority(item);
+  if (!server || (!server->port().empty() && server->port() != port)) return false;
+  std::string name = server->host_address();
   if (address) return address == parse_address(name);
   if (name.starts_with("*.")) name.erase(0, 1);
   // With a dot in front it covers subdomains alone.
-  return name.starts_with('.') ? host.ends_with(name) : host == name || host.ends_with('.' + name);
+  return name.starts_with('.') ? host.ends_with(name)
+                               : host == name || (!name.empty() && host.ends_with('.' + name));
 }
 
 std::string in_either_case(const char* name) {
@@ -83,33 +53,24 @@ std::string in_either_case(const char* name) {
 
 std::optional<Url> parse_url(std::string_view text, std::string_view default_scheme) {
   static const StringMap ports = {{"http", "80"}, {"https", "443"}, {"socks5", "1080"}};
-  Url url;
-  url.scheme = default_scheme;
-  if (const size_t end = text.find("://"); end != std::string_view::npos) {
-    url.scheme = lower(text.substr(0, end));
-    text.remove_prefix(end + 3);
-  }
+  const std::string whole =
+      text.contains("://") ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
+  const auto parsed = boost::urls::parse_uri(whole);
+  if (!parsed) return std::nullopt;
+  Url url{.scheme = lower(parsed->scheme()),
+          .host = parsed->host_address(),
+          .port = parsed->port(),
+          .path = std::string(parsed->encoded_path())};
   // Go leaves names to a SOCKS proxy under either scheme.
   if (url.scheme == "socks5h") url.scheme = "socks5";
-  while (text.ends_with('/')) text.remove_suffix(1);
-  std::string_view authority = text.substr(0, text.find('/'));
-  url.path = text.substr(authority.size());
-  if (const size_t at = authority.rfind('@'); at != std::string_view::npos) {
-    const size_t colon = std::min(authority.find(':'), at);
-    const auto user = unescaped(authority.substr(0, colon));
-    const auto password = unescaped(colon < at ? authority.substr(colon + 1, at - colon - 1) : "");
-    if (!user || !password) return std::nullopt;
-    url.login.emplace(*user, *password);
-    authority.remove_prefix(at + 1);
-  }
-  std::tie(url.host, url.port) = split_host(authority);
+  if (parsed->has_userinfo()) url.login.emplace(parsed->user(), parsed->password());
   if (url.port.empty()) url.port = value_of(ports, url.scheme);
-  const bool has_blank = std::ranges::any_of(text, [](char c) { return static_cast<uint8_t>(c) <= ' '; });
-  if (!ports.contains(url.scheme) || url.host.empty() || has_blank || text.size() > 4096 ||
-      !is_digits(url.port) || parse_integer(url.port).value_or(INT32_MAX) > UINT16_MAX) {
-    return std::nullopt;
-  }
-  return url;
+  while (url.path.ends_with('/')) url.path.pop_back();
+  const bool is_port = parse_integer(url.port).value_or(INT32_MAX) <= UINT16_MAX;
+  // A host with escapes could put a line end into a request's head.
+  const bool is_host = !url.host.empty() && !std::string(parsed->encoded_host()).contains('%');
+  return ports.contains(url.scheme) && is_host && is_port && whole.size() <= 4096 ? std::optional(url)
+                                                                                  : std::nullopt;
 }
 
 std::string host_and_port(std::string_view host, std::string_view port) {
