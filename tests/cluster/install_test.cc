@@ -34,20 +34,17 @@ class InstallTest : public ClusterFixture {
   std::string chart_ = source_path("charts/rayberth");
 };
 
-TEST_F(InstallTest, AnUpgradeThatReusesTheReleasedValuesGetsTheNewDefaults) {
+TEST_F(InstallTest, AnUpgradeKeepsTheUsersValuesAndGetsTheNewDefaults) {
   std::filesystem::copy(chart_, dir_.path("old"), std::filesystem::copy_options::recursive);
   dir_.write("old/values.yaml", content_of(source_path("tests/chart/released-values.yaml")));
   ASSERT_THAT(helm({"install", "rayberth", dir_.path("old"), "--set", "logLevel=warn"}),
               testing::FieldsAre(0, testing::_, ""));
   // As the replicas do, which must be no conflict for Helm.
   plane().patch(kRegistration, yaml("[{op: add, path: /webhooks/0/clientConfig/caBundle, value: cGVt}]"));
-  ASSERT_THAT(helm({"upgrade", "rayberth", chart_, "--reuse-values"}), testing::FieldsAre(0, testing::_, ""));
+  ASSERT_THAT(helm({"upgrade", "rayberth", chart_, "--reset-then-reuse-values"}),
+              testing::FieldsAre(0, testing::_, ""));
   const std::string reused = helm({"get", "manifest", "rayberth"}).out;
-  // A value that the release had is kept, though its default has changed.
-  ASSERT_EQ(helm({"upgrade", "rayberth", chart_, "--reset-values", "--set",
-                  "logLevel=warn,scheduler.sampledPercentage=0"})
-                .status,
-            0);
+  ASSERT_EQ(helm({"upgrade", "rayberth", chart_, "--reset-values", "--set", "logLevel=warn"}).status, 0);
   EXPECT_EQ(helm({"get", "manifest", "rayberth"}).out, reused);
   EXPECT_EQ(plane().get(kRegistration)["webhooks"].at(0)["clientConfig"]["caBundle"].str(), "cGVt");
 

@@ -38,7 +38,7 @@ spec:
 {{- $selector := include "rayberth.labels" $component | fromYaml }}
 {{- $annotations := dict }}
 {{- if $root.Values.monitoring.scrapeAnnotations }}
-{{- $annotations = dict "prometheus.io/scrape" "true" "prometheus.io/port" (include "rayberth.metricsPort" $values) }}
+{{- $annotations = dict "prometheus.io/scrape" "true" "prometheus.io/port" ($values.metricsPort | default 8080 | toString) }}
 {{- end }}
 {{- $annotations = mergeOverwrite $annotations ($values.podAnnotations | default dict) }}
 {{- $_ := set $annotations "checksum/config" (include (print $root.Template.BasePath "/config.yaml") $root | sha256sum) -}}
@@ -67,7 +67,7 @@ spec:
     spec:
       serviceAccountName: rayberth-{{ $component }}
       {{- include "rayberth.podSettings" . | nindent 6 }}
-      {{- if and (not $values.priorityClassName) (include "rayberth.hasPriorityClass" $root) }}
+      {{- if and (not $values.priorityClassName) $root.Values.priorityClass.create }}
       priorityClassName: rayberth
       {{- end }}
       {{- if $values.hostNetwork }}
@@ -127,14 +127,6 @@ affinity: {{ toJson (dict "nodeAffinity" .) }}
 {{- end }}
 {{- end }}
 
-{{/*
-Takes the values of a component. `helm upgrade --reuse-values` brings an earlier release's values.yaml, so a value
-that is newer has its default in the templates too.
-*/}}
-{{- define "rayberth.metricsPort" -}}
-{{ .metricsPort | default 8080 }}
-{{- end }}
-
 {{/* Takes (list IMAGE DEFAULT-TAG). */}}
 {{- define "rayberth.image" -}}
 {{- $image := first . }}
@@ -170,10 +162,6 @@ securityContext:
 image: {{ include "rayberth.image" (list .Values.image .Chart.AppVersion) }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{ include "rayberth.containerSecurity" . }}
-{{- end }}
-
-{{- define "rayberth.hasPriorityClass" -}}
-{{ if dig "create" true (.Values.priorityClass | default dict) }}true{{ end }}
 {{- end }}
 
 {{- define "rayberth.schedulerName" -}}

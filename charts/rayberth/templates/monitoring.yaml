@@ -7,7 +7,7 @@
 
 {{- if .Values.monitoring.serviceMonitor }}
 {{- /* A Service has one number for a port, and an older Kubernetes cannot find a sidecar's by name. */}}
-{{- $webhookPort := include "rayberth.metricsPort" .Values.webhook }}
+{{- $webhookPort := toString .Values.webhook.metricsPort }}
 {{- $shared := eq $webhookPort "8080" }}
 ---
 apiVersion: v1

@@ -1,4 +1,4 @@
-{{- if include "rayberth.hasPriorityClass" . -}}
+{{- if .Values.priorityClass.create -}}
 # The highest priority that is not the system's, whose classes GKE allows outside kube-system only with a quota.
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass

@@ -2,8 +2,8 @@
 {{- $this := list . "webhook" }}
 {{- $certificates := .Values.webhook.certificates }}
 {{- $builtIn := eq $certificates.source "builtIn" }}
-{{- $port := .Values.webhook.port | default 8443 | toString }}
-{{- $metricsPort := include "rayberth.metricsPort" .Values.webhook }}
+{{- $port := toString .Values.webhook.port }}
+{{- $metricsPort := toString .Values.webhook.metricsPort }}
 {{- if eq $port $metricsPort }}
 {{- fail "webhook.port and webhook.metricsPort must differ" }}
 {{- end }}
