@@ -22,9 +22,13 @@ class Redirector {
     PodShape shape;
     bool is_leader = false;
     Rank best;
+    std::vector<uint32_t> hardware;  // Of the best node.
 
     bool is_for(const PodNeeds& pod) const { return is_leader == pod.is_leader && shape == pod; }
   };
+
+  // `rank` is that of `sampled`.
+  bool beats(const Finding& found, const Rank& rank, const NodeState& sampled) const;
 
   const Scorer* scorer_;
   uint64_t pricing_ = 0;

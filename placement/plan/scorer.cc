@@ -152,7 +152,10 @@ void Scorer::reprice() {
     node->notes.known &= ~redefined_;
     for (size_t i = 0; i < node->gpus.size(); ++i) {
       const int64_t gpus = node->free.of(node->gpus[i].name);
-      if (gpus > 0) rooms.push_back(room_of(tables_of(*node)[i], gpus, node->free, nothing));
+      const uint32_t table = tables_of(*node)[i];
+      ++tables_[table].nodes;
+      tables_[table].whole_nodes += gpus == node->gpus[i].amount ? 1 : 0;
+      if (gpus > 0) rooms.push_back(room_of(table, gpus, node->free, nothing));
     }
   }
   redefined_ = 0;
@@ -237,6 +240,11 @@ Rank Scorer::rank(const Bid& bid, const NodeState& node, const Amounts& free) co
   rank.cost += kBestFitWeight *
                ((static_cast<float>(free.cpu - request.cpu) / 128'000) + (static_cast<float>(gpus_left) / 8));
   return rank;
+}
+
+bool Scorer::has_many_whole_peers(const NodeState& node) const {
+  const auto has_many = [&](uint32_t table) { return 5 * tables_[table].whole_nodes > tables_[table].nodes; };
+  return !node.gpus.empty() && std::ranges::all_of(tables_of(node), has_many);
 }
 
 // From demand itself and not from the prices, so that asking changes no later placement.

@@ -53,6 +53,11 @@ class Scorer {
   // The node's free GPUs that no shape in demand for them could use, for lack of CPU, memory or pod slots.
   int64_t stranded(const NodeState& node) const;
 
+  // The same for nodes that are alike to all demand, for as long as pricing() stays the same.
+  const std::vector<uint32_t>& tables_of(const NodeState& node) const;
+  // Whether more than a fifth of the nodes like this one had all their GPUs free at the last pricing.
+  bool has_many_whole_peers(const NodeState& node) const;
+
   const Demand& demand() const { return demand_; }
   // Ranks can be compared for as long as this number stays the same.
   uint64_t pricing() const { return prices_; }
@@ -88,6 +93,8 @@ class Scorer {
     std::vector<float> per_memory;
     std::vector<float> value;     // Of one slot.
     std::vector<uint32_t> whole;  // The places, in the above, of the shapes that take a whole node.
+    int nodes = 0;
+    int whole_nodes = 0;
 
     float slots(size_t i, const Room& room) const;
     float part_of_a_slot(size_t i, const Room& room) const;
@@ -99,7 +106,6 @@ class Scorer {
   };
 
   void reprice();
-  const std::vector<uint32_t>& tables_of(const NodeState& node) const;
   uint32_t table_for(Hardware hardware) const;
   static Room room_of(uint32_t table, int64_t gpus, const Amounts& free, const Amounts& less);
   float worth(const Room& room) const;

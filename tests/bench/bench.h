@@ -2,7 +2,6 @@
 
 #include <ctime>
 
-#include "simulate/scenario.h"
 #include "tests/support/gpu_objects.h"
 #include "tests/support/scheduling.h"
 
@@ -12,7 +11,9 @@ namespace rayberth {
 void bench_fill();
 void bench_devices();
 void bench_sampling();
-void bench_scheduling();
+void bench_mixed();
+void bench_trace();
+void bench_gang();
 void bench_backlog();
 void bench_webhook();
 void bench_crowds();
@@ -34,7 +35,5 @@ Json cloud_node(int index);
 
 // A path under $RAYBERTH_DATA, which must be set.
 std::string data_path(const std::string& relative);
-// The GPU trace's nodes, with one of its pod lists.
-Scenario load_trace(const std::string& list);
 
 }  // namespace rayberth

@@ -2,7 +2,7 @@
 // pods. The GPUs are a device plugin's, or else DRA devices that pods claim.
 
 #include "simulate/experiments.h"
-#include "tests/bench/bench.h"
+#include "tests/bench/trace.h"
 #include "tests/support/device_objects.h"
 
 namespace rayberth {
@@ -11,13 +11,6 @@ namespace {
 // Pods are decided a batch at a time, so that the engine does not see far ahead.
 constexpr size_t kBatch = 100;
 
-Json node_for(const Node& node) {
-  Json object = node_object(node.name, labels_of(node), "{}");
-  for (const auto& [name, milli] : node.allocatable)
-    object.edit("status").edit("allocatable").edit(name) = fmt::format("{}m", milli);
-  return object;
-}
-
 // The node without its GPUs, and the slice that has them.
 std::vector<Json> with_devices(Node node) {
   const auto gpus = static_cast<int>(whole_units(node.allocatable.at(kNvidiaGpu)));
@@ -25,36 +18,10 @@ std::vector<Json> with_devices(Node node) {
   return {node_for(node), device_slice(node.name, gpus, value_of(node.labels, "nvidia.com/gpu.product"))};
 }
 
-// The stock scheduler gets a pod's models as node affinity, and rayberth as its annotation.
-Json pod_for(const PodNeeds& needs, size_t index, bool ours) {
-  Json pod = yaml(fmt::format(R"(
-    apiVersion: v1
-    kind: Pod
-    metadata: {{name: p{}, labels: {{batch: b{}}}}}
-    spec:
-      schedulerName: {}
-      containers: [{{name: c, image: none, resources: {{limits: {{cpu: {}m, memory: {}, nvidia.com/gpu: {}}}}}}}])",
-                              index, index / kBatch, ours ? "rayberth" : "default-scheduler",
-                              needs.request.cpu, needs.request.memory, needs.request.of(kNvidiaGpu)));
-  const Strings& models = needs.eligibility.rules.gpu_models;
-  if (models.empty()) return pod;
-  Editor editor(pod);
-  if (ours) {
-    editor.set({"metadata", "annotations", "rayberth.io/gpu-model"}, join(models, ","));
-  } else {
-    const Json requirement =
-        encode_requirement({"nvidia.com/gpu.product", Requirement::Operator::kIn, models});
-    editor.append({"spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution",
-                   "nodeSelectorTerms"},
-                  Json::Object{{"matchExpressions", Json::Array(1, requirement)}});
-  }
-  return pod;
-}
-
 // Waits until each pod of a batch is bound or refused, drops the refused ones, and counts the GPUs bound.
 int64_t settle(ControlPlane& plane, const std::vector<const PodNeeds*>& pods, size_t batch, size_t size) {
-  const std::string path =
-      fmt::format("/api/v1/namespaces/default/pods?resourceVersion=0&labelSelector=batch%3Db{}", batch);
+  const std::string path = fmt::format(
+      "/api/v1/namespaces/default/pods?resourceVersion=0&labelSelector=ray.io/cluster%3Db{}", batch);
   const auto is_bound = [](const Json& pod) { return !pod["spec"]["nodeName"].is_null(); };
   Json list;
   const auto decided = [&] {
@@ -95,7 +62,8 @@ double unallocated_percent(const Scenario& scenario, bool ours, bool as_devices)
     std::vector<Json> batch;
     std::vector<Json> claims;
     for (size_t i = first; i < std::min(first + kBatch, pods.size()); ++i) {
-      Json& pod = batch.emplace_back(pod_for(*pods[i], i, ours));
+      Json& pod = batch.emplace_back(pod_for(*pods[i], fmt::format("p{}", i), fmt::format("b{}", i / kBatch),
+                                             ours ? "rayberth" : "default-scheduler"));
       const auto gpus = static_cast<int>(pods[i]->request.of(kNvidiaGpu));
       if (!as_devices || gpus == 0) continue;
       claims.push_back(device_claim(fmt::format("p{}", i), gpus));

@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "simulate/scenario_files.h"
 #include "tests/bench/bench.h"
 
 namespace rayberth {
@@ -52,20 +51,17 @@ std::string data_path(const std::string& relative) {
   return shared_data(relative);
 }
 
-Scenario load_trace(const std::string& list) {
-  return must(load_scenario({data_path("gpu-trace/openb_node_list_gpu_node.csv"),
-                             data_path(fmt::format("gpu-trace/openb_pod_list_{}.csv", list))},
-                            {}));
-}
-
 }  // namespace rayberth
 
 int main(int argc, char** argv) try {
+  (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const rayberth::Strings chosen(argv + 1, argv + argc);
   for (const auto& [name, bench] : {std::pair{"fill", &rayberth::bench_fill},
                                     {"devices", rayberth::bench_devices},
                                     {"sampling", rayberth::bench_sampling},
-                                    {"scheduling", rayberth::bench_scheduling},
+                                    {"mixed", rayberth::bench_mixed},
+                                    {"trace", rayberth::bench_trace},
+                                    {"gang", rayberth::bench_gang},
                                     {"backlog", rayberth::bench_backlog},
                                     {"webhook", rayberth::bench_webhook},
                                     {"crowds", rayberth::bench_crowds},
@@ -76,7 +72,6 @@ int main(int argc, char** argv) try {
     if (!chosen.empty() && !rayberth::has(chosen, name)) continue;
     std::cout << '\n' << name << '\n';
     bench();
-    std::cout.flush();
   }
   return 0;
 } catch (const std::exception& error) {

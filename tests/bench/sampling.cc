@@ -1,27 +1,10 @@
 // What placement loses when kube-scheduler offers only a sample of the nodes, simulated.
 
-#include <set>
-
 #include "simulate/experiments.h"
-#include "tests/bench/bench.h"
+#include "tests/bench/trace.h"
 
 namespace rayberth {
 namespace {
-
-Scenario trace_with(const std::string& list, int copies_of_each_node, bool in_pools) {
-  Scenario scenario = load_trace(list);
-  const std::vector<Node> original = std::exchange(scenario.nodes, {});
-  // Nodes are searched in order of name.
-  for (const Node& node : original) {
-    const Amounts size = amounts_of(node.allocatable);
-    const std::string pool = fmt::format("{}-{}-{}", value_of(node.labels, "nvidia.com/gpu.product"),
-                                         size.of(kNvidiaGpu), size.cpu);
-    for (int copy = 0; copy < copies_of_each_node; ++copy)
-      scenario.nodes.emplace_back(node).name =
-          fmt::format("{}-{}-{}", in_pools ? pool : "node", copy, node.name);
-  }
-  return scenario;
-}
 
 // As kube-scheduler reads percentageOfNodesToScore, where 0 is its default.
 size_t sample_size(size_t nodes, size_t percentage) {
@@ -29,16 +12,10 @@ size_t sample_size(size_t nodes, size_t percentage) {
   return std::max<size_t>(nodes * percentage / 100, 100);
 }
 
-// Samples are poorest where like nodes stand together, as those of a pool that was made at once do.
-void compare_samples(int copies_of_each_node, bool in_pools) {
+void compare_samples(const std::vector<Scenario>& workloads) {
   const Config config;
-  std::vector<Scenario> workloads;
-  for (const char* list : {"default", "gpuspec10", "gpuspec33", "multigpu20", "multigpu50", "cpu250"})
-    workloads.push_back(trace_with(list, copies_of_each_node, in_pools));
   const size_t nodes = workloads[0].nodes.size();
-  std::set<size_t, std::greater<>> samples;
-  for (const size_t percentage : {100, 0, 3}) samples.insert(sample_size(nodes, percentage));
-  for (const size_t sample : samples) {
+  for (const size_t sample : {sample_size(nodes, 3)}) {
     double unallocated = 0;
     double refused = 0;
     double large_refused = 0;
@@ -66,10 +43,16 @@ void compare_samples(int copies_of_each_node, bool in_pools) {
 }  // namespace
 
 void bench_sampling() {
+  // Samples are poorest where like nodes stand together, as those of a pool that was made at once do.
   for (const bool in_pools : {false, true}) {
     fmt::print("  nodes {}\n", in_pools ? "sorted by type" : "in the trace's order");
-    for (const int copies : {1, 4}) compare_samples(copies, in_pools);
+    std::vector<Scenario> workloads;
+    for (const char* list : {"default", "gpuspec10", "gpuspec33", "multigpu20", "multigpu50", "cpu250"})
+      workloads.push_back(trace_with(list, 4, in_pools));
+    compare_samples(workloads);
   }
+  fmt::print("  like nodes, and pods of four sizes\n");
+  compare_samples({four_sizes(5000)});
 }
 
 }  // namespace rayberth

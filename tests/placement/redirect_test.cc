@@ -83,5 +83,26 @@ TEST_F(Redirect, ATighterFitAloneIsNotWorthASecondCycle) {
   EXPECT_EQ(answer(pod_, sample_), "t00");
 }
 
+using RedirectAmongLikeNodes = PlacementFixture;
+
+TEST_F(RedirectAmongLikeNodes, AWholeNodeIsSparedOnlyOnceFewAreLeft) {
+  Strings sample;
+  for (int i = 0; i < 100; ++i) add_node(sample.emplace_back(fmt::format("n{:02}", i)), 8);
+  add_node("begun", 8);
+  put_on("begun", gpu_pod("first", 6));
+  const auto fill = [&](int from, int to) {
+    for (int i = from; i < to; ++i) {
+      add_node(fmt::format("full{}", i), 8);
+      put_on(fmt::format("full{}", i), gpu_pod(fmt::format("large{}", i), 8));
+    }
+  };
+  fill(0, 300);
+  EXPECT_EQ(answer(gpu_pod("early", 1, "", kSampled), join(sample, " ")), "n00");
+  apply(Gone{Kind::kPod, uid("early")});
+  fill(300, 450);
+  EXPECT_EQ(answer(gpu_pod("late", 1, "", kSampled), join(sample, " ")), "better_node");
+  EXPECT_EQ(promised("late"), "begun");
+}
+
 }  // namespace
 }  // namespace rayberth
