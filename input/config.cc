@@ -163,7 +163,8 @@ void read_queue(const Json& section, QueueSettings& settings) {
   read_seconds(section["reserveAfterSeconds"], settings.reserve_after, 0, 31'536'000);
   read_runtime(section["defaultRuntime"], settings.default_runtime);
   read_runtime(section["minRuntime"], settings.min_runtime);
-  settings.visible_pods = bounded(section["visiblePods"], settings.visible_pods, 0, 1'000'000);
+  if (!section["visiblePods"].is_null())
+    settings.visible_pods = bounded(section["visiblePods"], 0, 0, 1'000'000);
 }
 
 TenantSettings tenant_settings(const Json& entry) {

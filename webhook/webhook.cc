@@ -289,7 +289,8 @@ Result<Verdict> Webhook::admit_pod(AdmissionRequest& request, Lookups& lookups) 
   if (lookups.pending()) return verdict;
   if (!owner) owner = assumed_owner_rules(*pod, settings_);
 
-  owner->behind_backlog = settings_.placement.queue.is_backlog(static_cast<int64_t>(pending_.refused()));
+  owner->behind_backlog =
+      settings_.placement.queue.is_backlog(static_cast<int64_t>(pending_.refused()), nodes_.size());
   Editor editor(request.object);
   const auto notices = mutate_pod(editor, std::move(*pod), node, *owner, settings_);
   if (notices) {

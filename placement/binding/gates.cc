@@ -52,7 +52,8 @@ void open_window(const Cluster& cluster, const Queue& queue, Nominator& nominato
     pane.visible += std::ssize(gang->members) - gated;
   }
   for (auto& [hardware, pane] : panes)
-    show(nominator, pane, cluster.settings().queue.visible_pods / std::ssize(panes), now);
+    show(nominator, pane, cluster.settings().queue.pods_in_view(cluster.nodes().size()) / std::ssize(panes),
+         now);
 }
 
 bool has_backlog(const Cluster& cluster, const Queue& queue, const Nominator& nominator) {
@@ -61,7 +62,7 @@ bool has_backlog(const Cluster& cluster, const Queue& queue, const Nominator& no
     refused += std::ranges::count_if(gang->members, [&](const std::string& uid) {
       return !nominator.is_gated(uid) && !cluster.pending(uid).progress.refusal.empty();
     });
-    if (cluster.settings().queue.is_backlog(refused)) return true;
+    if (cluster.settings().queue.is_backlog(refused, cluster.nodes().size())) return true;
   }
   return false;
 }

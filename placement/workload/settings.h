@@ -21,8 +21,7 @@ struct GroupLimits {
 };
 
 struct QueueSettings {
-  // The waiting pods whose gates are lifted, so that node autoscalers see demand.
-  int64_t visible_pods = 64;
+  std::optional<int64_t> visible_pods;
   bool reserve = true;
   bool preempt = true;  // Whether a gang evicts pods of lower priority.
   std::chrono::seconds reserve_after{60};
@@ -32,9 +31,15 @@ struct QueueSettings {
 
   bool learn_runtimes = true;
 
-  // Whether that many pods, which kube-scheduler has tried in vain, are a backlog. About `visible_pods` are
-  // kept in view, and some of those are always being replaced.
-  bool is_backlog(int64_t refused) const { return refused > visible_pods / 2; }
+  // How many waiting pods have their gates lifted, so that node autoscalers see demand. After a deletion
+  // kube-scheduler tries each of them on every node, while other pods wait, so a large cluster shows fewer.
+  int64_t pods_in_view(size_t nodes) const {
+    return visible_pods.value_or(
+        std::clamp<int64_t>(80'000 / static_cast<int64_t>(std::max<size_t>(nodes, 1)), 16, 64));
+  }
+  // Whether that many pods, which kube-scheduler has tried in vain, are a backlog. Some of those in view are
+  // always being replaced.
+  bool is_backlog(int64_t refused, size_t nodes) const { return refused > pods_in_view(nodes) / 2; }
 };
 
 struct EvictionSettings {

@@ -47,6 +47,16 @@ TEST_F(Backlog, TheFirstGangsOnEachKindOfHardwareAreShown) {
   EXPECT_EQ(visible("h2-"), 2);
 }
 
+TEST(PodsInView, ALargeClusterShowsFewerUnlessANumberIsSet) {
+  QueueSettings settings;
+  for (const auto& [nodes, pods] : {std::pair{0, 64}, {1250, 64}, {2500, 32}, {5000, 16}, {50'000, 16}})
+    EXPECT_EQ(settings.pods_in_view(nodes), pods) << nodes;
+  EXPECT_TRUE(settings.is_backlog(9, 5000));
+  settings.visible_pods = 64;
+  EXPECT_EQ(settings.pods_in_view(5000), 64);
+  EXPECT_FALSE(settings.is_backlog(32, 5000));
+}
+
 TEST_F(Backlog, AGatedGangStartsWhenItsRoomAppears) {
   configure("{queue: {visiblePods: 0}, topology: {levels: [block, rack]}}");
   SetUp();
