@@ -54,13 +54,10 @@ add_subdirectory(cli)
 set_target_properties(rayberth_status rayberth_cli PROPERTIES SEES_ONLY_REPORTS ON)
 check_layers()
 
+include(cmake/Optimisation.cmake)
 include(cmake/Packaging.cmake)
 
 if(RAYBERTH_TESTS)
   enable_testing()
   add_subdirectory(tests)
-endif()
-
-if(RAYBERTH_SANITIZE AND NOT RAYBERTH_SANITIZE MATCHES fuzzer)
-  shorten_sanitized_build()
 endif()

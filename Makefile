@@ -3,7 +3,8 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 300
-CTEST = ctest --output-on-failure --no-tests=error --parallel 2
+CTEST = ctest --output-on-failure --no-tests=error --parallel 3
+CTEST_FLAGS ?=
 # For test-oldest, as GoogleTest filters: the tests to run, and those that need a newer Kubernetes.
 TESTS ?= *
 NEED_NEWER_KUBERNETES = Devices*:*.Devices*:Comparison*
@@ -13,7 +14,7 @@ export IMAGE ?= rayberth:0.2.0
 export RAYBERTH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayberth
 export PATH := $(PATH):$(RAYBERTH_TOOLS)/bin
 
-.PHONY: build configure demo test test-oldest compare sanitize fuzz bench soak lint format manifests image deb acceptance clean
+.PHONY: build configure demo test test-oldest compare sanitize fuzzers fuzz bench soak lint format manifests image deb acceptance clean
 .NOTPARALLEL:
 
 build: configure
@@ -32,7 +33,7 @@ test:
 	@scripts/install kubernetes ray helm prometheus browser faketime
 	@$(MAKE) --no-print-directory configure
 	cmake --build $(BUILD) --parallel $$(nproc)
-	$(CTEST) --test-dir $(BUILD)
+	$(CTEST) --test-dir $(BUILD) $(CTEST_FLAGS)
 
 # The cluster tests on the oldest Kubernetes that the chart takes.
 test-oldest:
@@ -62,11 +63,13 @@ sanitize-%:
 	@# GCC 12's runtimes cannot start where the kernel spreads addresses widely.
 	TSAN_OPTIONS=halt_on_error=1 setarch -R $(CTEST) --test-dir $(BUILD)-$* --label-regex 'unit|$*'
 
-fuzz:
+fuzzers:
 	@scripts/install build fuzz
 	cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
 	  -DRAYBERTH_SANITIZE=fuzzer-no-link,address,undefined
 	cmake --build $(BUILD)-fuzz --target fuzz --parallel $$(nproc)
+
+fuzz: fuzzers
 	tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 $(BUILD)/bench: build

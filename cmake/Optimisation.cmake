@@ -1,0 +1,18 @@
+# Optimising is about half of a first build, so code in which little time is spent gets less of it.
+function(optimise level)
+  foreach(name ${ARGN})
+    target_compile_options(rayberth_${name} PRIVATE ${level})
+  endforeach()
+endfunction()
+
+if(NOT RAYBERTH_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL Release)
+  optimise(-Og advisor cli)
+  optimise(-O1 input reporting simulate status client)
+  target_compile_options(rayberth PRIVATE -Og)
+elseif(RAYBERTH_SANITIZE)
+  optimise(-O0 status runtime client server extender cli)
+  target_compile_options(rayberth PRIVATE -O0)
+  if(NOT RAYBERTH_SANITIZE MATCHES fuzzer)
+    optimise(-O0 advisor webhook)
+  endif()
+endif()
