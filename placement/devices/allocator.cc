@@ -7,7 +7,6 @@ namespace rayberth {
 namespace {
 
 constexpr int kMostSearchSteps = 20'000;
-constexpr size_t kMostDevicesOfAClaim = 32;
 constexpr size_t kMostDevicesOfAPod = 512;
 
 bool is_tolerated(const DeviceInventory::Device& device, const DeviceOption& option) {

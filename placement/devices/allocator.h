@@ -4,6 +4,8 @@
 
 namespace rayberth {
 
+inline constexpr size_t kMostDevicesOfAClaim = 32;
+
 // Hands out one node's devices as kube-scheduler does: pod by pod, and to each the first that meet all of its
 // claims together.
 class Allocator {

@@ -32,7 +32,7 @@ std::optional<NodeFacts> facts_of_claimed_gpu(const Eligibility& eligibility, co
 }
 
 bool passes_cordon(const Eligibility& eligibility) {
-  static const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
+  static const Taint cordon{kCordonTaint, "", "NoSchedule"};
   return std::ranges::any_of(eligibility.tolerations, [](const Toleration& toleration) {
     return !toleration.key.empty() && tolerates({toleration}, cordon);
   });

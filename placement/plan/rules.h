@@ -5,6 +5,8 @@
 
 namespace rayberth {
 
+inline constexpr const char* kCordonTaint = "node.kubernetes.io/unschedulable";
+
 // By our annotations. A node whose value is unknown does not match.
 Refusal check_rules(const NodeRules& rules, const NodeFacts& facts);
 // The facts of the first GPU that the pod could be given there and that breaks a rule of its own, or else of

@@ -208,8 +208,7 @@ class QueueWriter {
     GangRequest needs = propose(*view_, gang).needs;
     for (PodSetRequest& set : needs.sets) {
       auto pod = std::make_shared<PodShape>(*set.members.front().pod);
-      pod->eligibility.tolerations.push_back(
-          {"node.kubernetes.io/unschedulable", Toleration::Operator::kExists});
+      pod->eligibility.tolerations.push_back({kCordonTaint, Toleration::Operator::kExists});
       for (PodRequest& member : set.members) member.pod = pod.get();
       needs.shapes.push_back(std::move(pod));
     }

@@ -60,8 +60,8 @@ std::vector<std::pair<const DeviceUse*, int64_t>> wishes_in(const Amounts& reque
         plain = *wishes[0].first;
         wishes.clear();
       }
-      for (int64_t left = std::min<int64_t>(count, 1024); left > 0; left -= 32)
-        add_plain_request(plain, selection, std::min<int64_t>(left, 32));
+      for (int64_t left = std::min<int64_t>(count, 1024); left > 0; left -= kMostDevicesOfAClaim)
+        add_plain_request(plain, selection, std::min<int64_t>(left, kMostDevicesOfAClaim));
     }
   }
   if (!plain.requests.empty()) wishes.emplace_back(&plain, 1);
