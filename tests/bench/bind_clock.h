@@ -33,6 +33,20 @@ class BindClock {
     return times_[cluster][count - 1];
   }
 
+  // When each was bound, once there are `count` or none has been for five seconds.
+  std::vector<double> await_last(const std::string& cluster, size_t count) {
+    std::vector<double> times;
+    const auto is_over = [&] {
+      const std::lock_guard lock(mutex_);
+      times = times_[cluster];
+      return times.size() >= count || seconds_now() > times.back() + 5;
+    };
+    await(cluster, 1);
+    if (!eventually(is_over, std::chrono::seconds(300)))
+      throw std::runtime_error("the scheduler is too slow");
+    return times;
+  }
+
  private:
   void note(const Json& pod) {
     const std::lock_guard lock(mutex_);

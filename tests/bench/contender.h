@@ -22,6 +22,7 @@ class Contender {
   bool is_ours() const { return extender_.has_value(); }
   Server& extender() { return *extender_; }
   double scheduler_cpu() const { return cpu_seconds(*scheduler_); }
+  double extender_cpu() const { return extender_ ? cpu_seconds(extender_->process()) : 0; }
 
   void begin_turn() const { signal(SIGCONT); }
   // Lets it catch up on the other's turns, and write the Events of its own.

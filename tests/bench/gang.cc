@@ -7,9 +7,15 @@ namespace {
 
 constexpr int kGangPods = 64;
 
-// The seconds from the first creation to the last bind.
-double bind_workers(ControlPlane& plane, BindClock& clock, const Contender& contender,
-                    const std::string& name) {
+// From the first creation to the last bind.
+struct Start {
+  double seconds = 0;
+  double scheduler_cpu = 0;
+  double extender_cpu = 0;
+};
+
+Start bind_workers(ControlPlane& plane, BindClock& clock, const Contender& contender,
+                   const std::string& name) {
   const Json cluster = create_ray_cluster(plane, name, fmt::format("replicas: {}", kGangPods));
   plane.create(head_of(cluster, cloud_node(0)["metadata"]["name"].str()));
   std::vector<Json> pods;
@@ -21,11 +27,13 @@ double bind_workers(ControlPlane& plane, BindClock& clock, const Contender& cont
   }
   contender.begin_turn();
   contender.await_rest();
-  const double start = seconds_now();
+  const Start before{seconds_now(), contender.scheduler_cpu(), contender.extender_cpu()};
   plane.create_all(pods);
-  const double seconds = clock.await(name, kGangPods + 1) - start;
+  const Start start{clock.await(name, kGangPods + 1) - before.seconds,
+                    contender.scheduler_cpu() - before.scheduler_cpu,
+                    contender.extender_cpu() - before.extender_cpu};
   contender.end_turn();
-  return seconds;
+  return start;
 }
 
 }  // namespace
@@ -42,12 +50,17 @@ void bench_gang() {
   const Contender ours(plane, true);
   bind_workers(plane, clock, ours, "warm-ours");
   std::vector<double> ratios;
-  std::vector<double> stock_times;
+  std::vector<double> scheduler_cpu;
+  std::vector<double> extender_cpu;
   for (int round = 0; round < 21; ++round) {
-    stock_times.push_back(bind_workers(plane, clock, stock, fmt::format("loose-{}", round)));
-    ratios.push_back(bind_workers(plane, clock, ours, fmt::format("gang-{}", round)) / stock_times.back());
+    const Start loose = bind_workers(plane, clock, stock, fmt::format("loose-{}", round));
+    const Start gang = bind_workers(plane, clock, ours, fmt::format("gang-{}", round));
+    ratios.push_back(gang.seconds / loose.seconds);
+    scheduler_cpu.push_back(gang.scheduler_cpu / gang.seconds);
+    extender_cpu.push_back(gang.extender_cpu / gang.seconds);
   }
-  fmt::print("  {} times the stock time of {:.2f} seconds\n", summary(ratios), median(stock_times));
+  fmt::print("  {} times the stock time; cores in use: {:.2f} by kube-scheduler, {:.2f} by the extender\n",
+             summary(ratios), median(scheduler_cpu), median(extender_cpu));
 }
 
 }  // namespace rayberth

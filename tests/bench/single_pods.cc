@@ -14,6 +14,7 @@ constexpr int kTurns = 4;
 
 // Totals, since a turn may or may not include one of kube-scheduler's garbage collections.
 struct Turns {
+  double bound = 0;  // The stock scheduler can leave no room for a large pod.
   double seconds = 0;
   double scheduler_cpu = 0;
   double extender_cpu = 0;
@@ -39,10 +40,12 @@ class Race {
       take_turn(contenders_[side], kWaitingPods, turns.at(side));
     }
     const auto& [stock, ours] = turns;
-    const double bound = kTurns * kWaitingPods;
-    fmt::print("  {:.2f} times the stock rate of {:.0f} pods a second; {:.1f}% of the pods are redirected\n",
-               stock.seconds / ours.seconds, bound / stock.seconds,
-               100 * (redirected() - redirected_before) / bound);
+    const double stock_rate = stock.bound / stock.seconds;
+    fmt::print(
+        "  {:.2f} times the stock rate of {:.0f} pods a second; {} pods bound against {}, and {:.1f}% "
+        "redirected\n",
+        ours.bound / ours.seconds / stock_rate, stock_rate, ours.bound, stock.bound,
+        100 * (redirected() - redirected_before) / ours.bound);
     fmt::print("  the extender takes {:.0f}% of its scheduler's CPU, and {:.0f}% of the stock one's\n",
                100 * ours.extender_cpu / ours.scheduler_cpu, 100 * ours.extender_cpu / stock.scheduler_cpu);
   }
@@ -67,11 +70,13 @@ class Race {
     const auto note = [&](double now, double sign) {
       turns.seconds += sign * now;
       turns.scheduler_cpu += sign * contender.scheduler_cpu();
-      if (contender.is_ours()) turns.extender_cpu += sign * cpu_seconds(contender.extender().process());
+      turns.extender_cpu += sign * contender.extender_cpu();
     };
     contender.begin_turn();
     note(clock_.await(batch, 1), -1);
-    note(clock_.await(batch, count), 1);
+    const std::vector<double> times = clock_.await_last(batch, count);
+    note(times.back(), 1);
+    turns.bound += static_cast<double>(times.size());
     for (const Contender& each : contenders_) each.begin_turn();
     plane_.remove("/api/v1/namespaces/default/pods");
     for (const Contender& each : contenders_) each.end_turn();
