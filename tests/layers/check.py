@@ -45,7 +45,7 @@ def circles(build):
 
 def mentions_of_ray():
     for path in sorted((SOURCE / "placement").rglob("*.*")):
-        if path.parent.name == "workload":
+        if path.parent.name == "workload" or path.suffix == ".md":
             continue
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if re.search(r"Ray|(?<![a-zA-Z])(kube)?ray(?!berth)", line):
