@@ -43,7 +43,7 @@ Feeds::Feeds(ApiClient& client, const Scheduler& scheduler, const FactSink& sink
         client, options_for(resource),
         Store{.put = [=, &scheduler](const Json& object) { put(seen(name, object, scheduler.config())); },
               .key_of = [=](const Json& object) { return key_of(kind, object); },
-              .keys = [=, &scheduler] { return scheduler.keys(kind, name); },
+              .visit_keys = [=, &scheduler](const KeySink& take) { scheduler.visit_keys(kind, name, take); },
               .erase = [=](const std::string& key) { sink(Gone{kind, key}); },
               .on_listed = [=] { sink(Synced{kind}); }});
     if (kind == Kind::kDeviceClass) classes = &informer;

@@ -31,7 +31,10 @@ HistoryKeeper::HistoryKeeper(ApiClient& client, Lease& lease, Metrics& metrics, 
               .dispensable = true},
              {.put = [this](const Json& object) { take(object); },
               .key_of = name_of_object,
-              .keys = [this] { return uid_.empty() ? Strings() : Strings{kHistoryName}; },
+              .visit_keys =
+                  [this](const KeySink& take) {
+                    if (!uid_.empty()) take(kHistoryName);
+                  },
               .erase = [this](const std::string&) { take({}); }}) {
   metrics.observe("rayberth_history", "1 for the state that the ConfigMap rayberth-history is in.", [this] {
     std::vector<Metrics::Sample> samples;

@@ -23,7 +23,9 @@ class Scheduler {
 
   void apply(Fact fact, Time now);
   // Those of the objects that it has of this kind, under which it is told of their end.
-  Strings keys(Kind kind, std::string_view api_kind) const { return cluster_.keys(kind, api_kind); }
+  void visit_keys(Kind kind, std::string_view api_kind, const KeySink& take) const {
+    cluster_.visit_keys(kind, api_kind, take);
+  }
 
   // A filter or preempt call shows that our kube-scheduler leads.
   FilterAnswer apply(const FilterCall& call, Time now);

@@ -11,7 +11,9 @@ Store store_for(std::string_view name, Inventory& inventory) {
   Store store{[name, &inventory](const Json& object) { inventory.put(name, object); }};
   if (const std::optional<Kind> kind = kind_named(name)) {
     store.key_of = [kind = *kind](const Json& object) { return key_of(kind, object); };
-    store.keys = [kind = *kind, name, &inventory] { return inventory.keys(kind, name); };
+    store.visit_keys = [kind = *kind, name, &inventory](const KeySink& take) {
+      inventory.visit_keys(kind, name, take);
+    };
     store.erase = [kind = *kind, &inventory](const std::string& key) { inventory.erase(kind, key); };
     store.on_listed = [kind = *kind, &inventory] { inventory.note_listed(kind); };
   }

@@ -37,7 +37,9 @@ class Inventory {
   void put(std::string_view kind, const Json& object);
   void erase(Kind kind, const std::string& key) { apply(Gone{kind, key}); }
   void note_listed(Kind kind) { apply(Synced{kind}); }
-  Strings keys(Kind kind, std::string_view api_kind) const { return scheduler_.keys(kind, api_kind); }
+  void visit_keys(Kind kind, std::string_view api_kind, const KeySink& take) const {
+    scheduler_.visit_keys(kind, api_kind, take);
+  }
   // The ConfigMap rayberth-history, or null where there is none.
   void put_history(const Json& config_map);
   const Config& config() const { return scheduler_.config(); }

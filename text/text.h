@@ -53,6 +53,8 @@ std::string quote(std::string_view text);
 std::string nearest(std::string_view text, const Strings& candidates);
 size_t edit_distance(std::string_view from, std::string_view to);
 
+using KeySink = std::function<void(const std::string&)>;
+
 template <class Map>
 Strings keys_of(const Map& map) {
   Strings keys;

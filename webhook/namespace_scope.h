@@ -13,7 +13,7 @@ class NamespaceScope {
   NamespaceScope(ApiClient& client, const std::string& selector) {
     if (selector.empty()) return;
     Store store{[this](const Json& object) { names_.insert(name_of_object(object)); }, name_of_object,
-                [this] { return Strings(names_.begin(), names_.end()); },
+                [this](const KeySink& take) { std::ranges::for_each(names_, take); },
                 [this](const std::string& name) { names_.erase(name); }};
     watch_.emplace(client,
                    InformerOptions{.resource = "namespaces",

@@ -5,7 +5,7 @@ namespace rayberth {
 NodeCache::NodeCache(ApiClient& client, const SliceCache& slices)
     : slices_(&slices),
       watch_(client, in_small_pages(options_for(resource_named("Node"))),
-             {[this](const Json& object) { put(object); }, name_of_object, [this] { return keys_of(nodes_); },
+             {[this](const Json& object) { put(object); }, name_of_object, keys_in(nodes_),
               [this](const std::string& name) { nodes_.erase(name); }}) {}
 
 void NodeCache::put(const Json& object) {

@@ -19,8 +19,8 @@ PendingPods::PendingPods(ApiClient& client, const PlacementSettings& settings, L
       listener_(std::move(listener)),
       watch_(client, unbound_pods(),
              {[this](const Json& object) { put(object); },
-              [](const Json& object) { return object["metadata"]["uid"].str(); },
-              [this] { return keys_of(pods_); }, [this](const std::string& uid) { erase(uid); }}) {}
+              [](const Json& object) { return object["metadata"]["uid"].str(); }, keys_in(pods_),
+              [this](const std::string& uid) { erase(uid); }}) {}
 
 void PendingPods::put(const Json& object) {
   const Pod pod = decode_pod(object);

@@ -29,7 +29,7 @@ PodCache::PodCache(ApiClient& client, const Config& settings, Listener listener)
       listener_(std::move(listener)),
       watch_(client, ray_pods(),
              {[this](const Json& object) { put(object); },
-              [](const Json& object) { return decode_meta(object).key(); }, [this] { return keys_of(pods_); },
+              [](const Json& object) { return decode_meta(object).key(); }, keys_in(pods_),
               [this](const std::string& key) { erase(key); }}) {}
 
 void PodCache::put(const Json& object) {

@@ -6,10 +6,9 @@ RayClusterCache::RayClusterCache(ApiClient& client, const Config& config,
                                  std::function<void(const Json&)> on_seen)
     : config_(&config),
       on_seen_(std::move(on_seen)),
-      watch_(
-          client, options_for(resource_named("RayCluster")),
-          {[this](const Json& object) { put(object); }, scoped_uid_of, [this] { return keys_of(clusters_); },
-           [this](const std::string& uid) { clusters_.erase(uid); }}) {}
+      watch_(client, options_for(resource_named("RayCluster")),
+             {[this](const Json& object) { put(object); }, scoped_uid_of, keys_in(clusters_),
+              [this](const std::string& uid) { clusters_.erase(uid); }}) {}
 
 void RayClusterCache::put(const Json& object) {
   clusters_[scoped_uid_of(object)] = decode_owner_rules(object, *config_);

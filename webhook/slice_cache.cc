@@ -24,8 +24,7 @@ std::vector<SliceDevice> one_of_each_sort(const DeviceSlice& slice) {
 SliceCache::SliceCache(ApiClient& client, const Strings& gpu_resources)
     : pools_(gpu_resources),
       watch_(client, options_for(resource_named("ResourceSlice")),
-             {[this](const Json& object) { put(object); }, name_of_object,
-              [this] { return keys_of(pools_.slices()); },
+             {[this](const Json& object) { put(object); }, name_of_object, keys_in(pools_.slices()),
               [this](const std::string& name) { pools_.put_slice(name, nullptr); }}) {}
 
 void SliceCache::put(const Json& object) {

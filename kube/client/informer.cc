@@ -12,7 +12,7 @@ namespace {
 class Sweep {
  public:
   explicit Sweep(const Store& store) : store_(&store) {
-    std::ranges::transform(store.keys(), std::back_inserter(hashes_), std::hash<std::string>());
+    store.visit_keys([&](const std::string& key) { hashes_.push_back(std::hash<std::string>()(key)); });
     std::ranges::sort(hashes_);
     listed_.resize(hashes_.size());
   }
@@ -23,9 +23,11 @@ class Sweep {
   }
   void finish() const {
     if (!has(listed_, false)) return;
-    for (const std::string& key : store_->keys()) {
-      if (const auto place = place_of(key); place && !listed_[*place]) store_->erase(key);
-    }
+    Strings gone;
+    store_->visit_keys([&](const std::string& key) {
+      if (const auto place = place_of(key); place && !listed_[*place]) gone.push_back(key);
+    });
+    for (const std::string& key : gone) store_->erase(key);
   }
 
  private:
@@ -49,7 +51,7 @@ InformerOptions options_for(const Resource& resource, const std::string& namespa
                                            : "fieldSelector=" + url_escape(resource.field_selector),
                           .optional = resource.is(Resource::kOptional),
                           .dispensable = resource.is(Resource::kDispensable),
-                          .page_size = resource.is(Resource::kBulky) ? 50 : 250};
+                          .page_size = resource.is(Resource::kBulky) ? 50 : 125};
   for (const std::string_view group : resource.older_groups) {
     if (!group.empty())
       options.other_paths.push_back(std::string(group) + options.path.substr(resource.group.size()));

@@ -10,10 +10,18 @@ struct Store {
   std::function<void(const Json&)> put;
   // A store that keeps nothing may leave out the rest.
   std::function<std::string(const Json&)> key_of = [](const Json&) { return ""; };
-  std::function<Strings()> keys = [] { return Strings(); };
+  // One by one, since a copy of every pod's UID would be a sixth of the extender's memory.
+  std::function<void(const KeySink&)> visit_keys = [](const KeySink&) {};
   std::function<void(const std::string& key)> erase = [](const std::string&) {};
   std::function<void()> on_listed = [] {};
 };
+
+// A Store::visit_keys. `map` must outlive it.
+auto keys_in(const auto& map) {
+  return [&map](const KeySink& take) {
+    for (const auto& entry : map) take(entry.first);
+  };
+}
 
 inline std::string name_of_object(const Json& object) {
   return object["metadata"]["name"].str();
@@ -25,7 +33,7 @@ struct InformerOptions {
   std::string selectors;     // Query parameters.
   bool optional = false;     // Without its CRD, the collection is empty.
   bool dispensable = false;  // Without the right to read it, the same.
-  int page_size = 250;
+  int page_size = 125;
   // The server is asked to end each watch after this long, so a longer silence is a dead connection.
   std::chrono::seconds period{30};
   std::chrono::seconds grace{10};

@@ -77,24 +77,20 @@ void Cluster::note_synced(Kind kind) {
   if (kind == Kind::kParentJob) workloads_.note_all_parent_jobs_seen();
 }
 
-Strings Cluster::keys(Kind kind, std::string_view api_kind) const {
-  if (is_of_devices(kind)) return devices_.keys(kind);
-  if (kind == Kind::kNamespace) return tenants_.namespaces();
-  Strings keys;
+void Cluster::visit_keys(Kind kind, std::string_view api_kind, const KeySink& take) const {
+  if (is_of_devices(kind)) std::ranges::for_each(devices_.keys(kind), take);
+  if (kind == Kind::kNamespace) std::ranges::for_each(tenants_.namespaces(), take);
   const auto collect = [&](const auto& objects, const auto& is_one) {
     for (const auto& [key, object] : objects) {
-      if (is_one(object)) keys.push_back(key);
+      if (is_one(object) && !is_stand_in(key)) take(key);
     }
   };
   const auto is_of_kind = [&](const auto& object) { return object.kind == api_kind; };
   if (kind == Kind::kNode) collect(nodes_, [](const NodeState& node) { return node.known; });
-  if (kind == Kind::kPod) keys.reserve(pods_.size());
   if (kind == Kind::kPod) collect(pods_, [](const PodState&) { return true; });
   if (kind == Kind::kWorkload) collect(workloads_.all(), is_of_kind);
   if (kind == Kind::kParentJob) collect(workloads_.parent_jobs(), is_of_kind);
   if (kind == Kind::kBudget) collect(budgets_, [](const Budget&) { return true; });
-  std::erase_if(keys, is_stand_in);
-  return keys;
 }
 
 // Allocated devices that are in no pod's request are taken by a stand-in, which is a pod in all but name.

@@ -177,7 +177,7 @@ class Cluster {
   void learn_from_offer(const PodNeeds& pod, const Nodes& offered);
 
   // Of the objects of that kind that it has: names of nodes, and else UIDs.
-  Strings keys(Kind kind, std::string_view api_kind) const;
+  void visit_keys(Kind kind, std::string_view api_kind, const KeySink& take) const;
 
   // Takes the pod's room on the node at once, so that none is given twice. It replaces what was assumed
   // before.

@@ -118,7 +118,6 @@ const PodState& Cluster::store_pod(const PodNeeds& pod) {
            .started_at = in_seconds(std::max({progress.started, progress.bound, progress.created})),
            .gone_by = in_seconds(progress.gone_by),
            .name_key = pod.name_key,
-
            .deleting = pod.deleting,
            .in_gang = pod.group.gang,
            .readiness = progress.readiness};

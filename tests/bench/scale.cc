@@ -86,7 +86,7 @@ void bench_scale() {
   ControlPlane plane;
   const Json sample =
       merged(load(data_path("kuberay/pods/demo--train.json")), yaml("metadata: {namespace: default}"));
-  const Json stored = plane.try_create(sample, "?dryRun=All").body;
+  const Json stored = merged(plane.try_create(sample, "?dryRun=All").body, yaml("status: {phase: Running}"));
   std::vector<double> cpu;
   std::vector<double> memory;
   // A machine's speed drifts, so each large run is set against a small one on either side of it.

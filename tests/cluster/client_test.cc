@@ -43,7 +43,7 @@ class Follower {
  private:
   Store handlers() {
     return {[this](const Json& node) { names.insert(name_of_object(node)); }, name_of_object,
-            [this] { return Strings(names.begin(), names.end()); },
+            [this](const KeySink& take) { std::ranges::for_each(names, take); },
             [this](const std::string& name) { names.erase(name); }};
   }
 

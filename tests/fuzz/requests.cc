@@ -53,7 +53,9 @@ void run(Scheduler& scheduler, Time now) {
 void check_leaves_nothing(Scheduler& scheduler, Time now) {
   run(scheduler, now);
   for (const Kind kind : {Kind::kPod, Kind::kDeviceClaim}) {
-    for (const std::string& key : scheduler.keys(kind, "")) scheduler.apply(Gone{kind, key}, now);
+    Strings keys;
+    scheduler.visit_keys(kind, "", [&](const std::string& key) { keys.push_back(key); });
+    for (const std::string& key : keys) scheduler.apply(Gone{kind, key}, now);
   }
   run(scheduler, now + std::chrono::seconds(2));
   const Stats status = scheduler.stats(now);

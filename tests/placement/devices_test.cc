@@ -96,7 +96,7 @@ TEST_F(Counting, ARelistForgetsWhatHasGone) {
   put(allocated(device_claim("c", 4), "n0", 0, 4));
   for (const auto& [kind, free] :
        {std::pair{Kind::kPod, 4}, {Kind::kDeviceClaim, 8}, {Kind::kDeviceSlice, 0}}) {
-    for (const std::string& key : scheduler().keys(kind, "")) apply(Gone{kind, key});
+    for (const std::string& key : keys(kind)) apply(Gone{kind, key});
     EXPECT_EQ(free_of(), free);
   }
 }

@@ -128,9 +128,11 @@ void ModelCluster::relist() {
 
   list_into(*scheduler_);
   const auto sweep = [&](Kind kind, const auto& objects) {
-    for (const std::string& key : scheduler_->keys(kind, "")) {
-      if (!objects.contains(key)) scheduler_->apply(Gone{kind, key}, now_);
-    }
+    Strings gone;
+    scheduler_->visit_keys(kind, "", [&](const std::string& key) {
+      if (!objects.contains(key)) gone.push_back(key);
+    });
+    for (const std::string& key : gone) scheduler_->apply(Gone{kind, key}, now_);
     scheduler_->apply(Synced{kind}, now_);
   };
   sweep(Kind::kNode, nodes_);

@@ -20,6 +20,11 @@ class PlacementFixture : public testing::Test {
     apply(Leading{true});
   }
   Scheduler& scheduler() { return *scheduler_; }
+  Strings keys(Kind kind) {
+    Strings all;
+    scheduler_->visit_keys(kind, "", [&](const std::string& key) { all.push_back(key); });
+    return all;
+  }
   const Snapshot& view() { return scheduler_->view(); }
   const Config& config() { return scheduler_->config(); }
   const Cluster& cluster() { return view().cluster; }

@@ -97,7 +97,7 @@ TEST_F(SinglePods, APodThatTheWatchNeverShowsIsForgotten) {
 TEST_F(SinglePods, AListDropsAPodThatOnlyAnEarlierFilterCallShowed) {
   add_node("a", 8);
   answer(gpu_pod("before", 1));
-  const Strings unlisted = scheduler().keys(Kind::kPod, "Pod");
+  const Strings unlisted = keys(Kind::kPod);
   answer(gpu_pod("during", 2));
   for (const std::string& key : unlisted) apply(Gone{Kind::kPod, key});
   EXPECT_THAT(cluster().pods(), ElementsAre(Key(uid("during"))));
