@@ -36,7 +36,8 @@ class InstallTest : public ClusterFixture {
 
 TEST_F(InstallTest, AnUpgradeKeepsTheUsersValuesAndGetsTheNewDefaults) {
   std::filesystem::copy(chart_, dir_.path("old"), std::filesystem::copy_options::recursive);
-  dir_.write("old/values.yaml", content_of(source_path("tests/chart/released-values.yaml")));
+  dir_.write("old/values.yaml",
+             to_yaml(merged(load(chart_ + "/values.yaml"), yaml("scheduler: {sampledPercentage: 0}"))));
   ASSERT_THAT(helm({"install", "rayberth", dir_.path("old"), "--set", "logLevel=warn"}),
               testing::FieldsAre(0, testing::_, ""));
   // As the replicas do, which must be no conflict for Helm.

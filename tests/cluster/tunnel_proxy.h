@@ -17,11 +17,6 @@ namespace rayberth {
 class TunnelProxy {
  public:
   TunnelProxy(const ControlPlane& plane, std::string scheme) : plane_(&plane), scheme_(std::move(scheme)) {
-    const sockaddr_in address{AF_INET, htons(static_cast<uint16_t>(port_)), {htonl(INADDR_LOOPBACK)}};
-    if (bind(listener_.descriptor(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-        listen(listener_.descriptor(), 16) != 0) {
-      throw std::runtime_error("the proxy cannot listen");
-    }
     acceptor_ = std::jthread([this] { accept_all(); });
   }
   TunnelProxy(const TunnelProxy&) = delete;
@@ -97,8 +92,8 @@ class TunnelProxy {
 
   const ControlPlane* plane_;
   std::string scheme_;
-  int port_ = free_port();
   Wire listener_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  int port_ = listen_on_loopback(listener_);
   std::mutex mutex_;
   std::string target_;
   std::jthread acceptor_;

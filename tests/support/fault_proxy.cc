@@ -10,15 +10,9 @@ std::string canned_reply(int status, std::string_view body, std::string_view hea
 }
 
 FaultProxy::FaultProxy(const ControlPlane& plane)
-    : plane_(&plane), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(listener_.descriptor(), generic, size) != 0 || listen(listener_.descriptor(), 128) != 0 ||
-      getsockname(listener_.descriptor(), generic, &size) != 0) {
-    throw std::runtime_error("the proxy cannot listen");
-  }
-  port_ = ntohs(address.sin_port);
+    : plane_(&plane),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+      port_(listen_on_loopback(listener_)) {
   acceptor_ = std::thread([this] { accept_all(); });
 }
 

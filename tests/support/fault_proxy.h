@@ -50,7 +50,7 @@ class FaultProxy {
 
   const ControlPlane* plane_;
   Wire listener_;
-  int port_ = 0;
+  int port_;
   std::mutex mutex_;
   Plan plan_;
   Strings requests_;

@@ -112,4 +112,15 @@ Answer ask(int port, const std::string& method, const std::string& path, std::st
   return ask(*Wire::connect(port), method, path, body);
 }
 
+int listen_on_loopback(const Wire& listener) {
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(listener.descriptor(), generic, size) != 0 || listen(listener.descriptor(), 128) != 0 ||
+      getsockname(listener.descriptor(), generic, &size) != 0) {
+    throw std::runtime_error("cannot listen on loopback");
+  }
+  return ntohs(address.sin_port);
+}
+
 }  // namespace rayberth

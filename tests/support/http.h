@@ -51,4 +51,7 @@ Answer ask(Wire& wire, const std::string& method, const std::string& path, std::
 // On a new plain connection.
 Answer ask(int port, const std::string& method, const std::string& path, std::string_view body = {});
 
+// On a port of the kernel's choice, which it returns.
+int listen_on_loopback(const Wire& listener);
+
 }  // namespace rayberth
