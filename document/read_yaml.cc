@@ -227,8 +227,11 @@ Result<std::vector<Json>> parse_yaml_stream(std::string_view text) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const std::string cause =
-        error.msg == YAML::ErrorMsg::DOC_IN_SCALAR ? "a quote is never closed" : error.msg;
+    std::string cause = error.msg;
+    if (cause == YAML::ErrorMsg::DOC_IN_SCALAR) cause = "a quote is never closed";
+    if (cause == YAML::ErrorMsg::UNKNOWN_TOKEN)
+      cause =
+          "nothing can start with " + quote(text.substr(std::min<size_t>(error.mark.pos, text.size()), 1));
     const int line = std::min(error.mark.line + 1, last_line);
     std::string hint = text.contains("\n\t") ? "; indent with spaces, not tabs" : "";
     if (trim(text).starts_with("//")) hint += "; a comment starts with #, not //";

@@ -54,7 +54,7 @@ std::string data_path(const std::string& relative) {
 }  // namespace rayberth
 
 int main(int argc, char** argv) try {
-  (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const rayberth::Strings chosen(argv + 1, argv + argc);
   for (const auto& [name, bench] : {std::pair{"fill", &rayberth::bench_fill},
                                     {"devices", rayberth::bench_devices},

@@ -32,7 +32,6 @@ void bench_soak() {
         "series\n",
         minute, churn.rounds(), churn.pods_made(), churn.extender().metric("rayberth_evictions_total"),
         now[0], now[2], now[1], now[3]);
-    std::ignore = std::fflush(stdout);
   }
   fmt::print("  against minute {}: the webhook's peak is {:.3f} times, the extender's {:.3f} times\n",
              kWarmMinutes, now[0] / warm[0], now[1] / warm[1]);

@@ -104,7 +104,7 @@ TEST(Read, AnErrorGivesTheLineAndTheCause) {
       {"a: *missing\n", 1, "anchor"},
       {"a: &a [*a]\n", 1, "inside its own anchor"},
       {"a: {{ .Values.a }}\n", 1, "template"},
-      {"```yaml\na: 1\n```\n", 1, "invalid YAML"},
+      {"```yaml\na: 1\n```\n", 1, "nothing can start with \"`\""},
       {"a: 1\nb: \"\\_\"\n", 2, "as \\u00A0"},
       {"{\"a\": 1,\n\"b\": 2,}", 2, "invalid JSON"},
       {"// note\n{\n\"a\": 1}", 3, "a comment starts with #"},
