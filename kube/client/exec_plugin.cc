@@ -3,12 +3,13 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/read.hpp>
 #include <boost/asio/readable_pipe.hpp>
-#include <boost/optional.hpp>  // Boost.Process 1.81 uses it without including it.
+#include <boost/optional.hpp>
+#include <boost/type_traits.hpp>
+// In 1.81 these need the two above, and environment.hpp leaves its .ipp out.
 #include <boost/process/v2/environment.hpp>
+#include <boost/process/v2/impl/environment.ipp>
 #include <boost/process/v2/process.hpp>
 #include <boost/process/v2/stdio.hpp>
-// Boost 1.81 leaves this out of environment.hpp.
-#include <boost/process/v2/impl/environment.ipp>
 
 #include "document/read.h"
 #include "kube/api/timestamp.h"

@@ -12,26 +12,15 @@ void simulate_sampling(const std::vector<Scenario>& workloads) {
   const size_t nodes = workloads[0].nodes.size();
   const size_t sample = std::max<size_t>(nodes * kChartsPercentage / 100, 100);
   double unallocated = 0;
-  double refused = 0;
-  double large_refused = 0;
-  double redirected_in_fill = 0;
-  double redirected_in_churn = 0;
+  double redirected = 0;
   for (const Scenario& scenario : workloads) {
-    Outcomes outcomes = run_fill({.sample = sample}, scenario, config, 1);
-    const Outcomes churn = run_churn({.sample = sample}, scenario, config, 1);
-    redirected_in_fill += *outcomes.redirected.percent();
-    redirected_in_churn += *churn.redirected.percent();
-    outcomes.add(churn);
+    const Outcomes outcomes = run_fill({.sample = sample}, scenario, config, 1);
     unallocated += *outcomes.unallocated.percent();
-    refused += *outcomes.gpu_demand.percent();
-    large_refused += *outcomes.large_pods.percent();
+    redirected += *outcomes.redirected.percent();
   }
   const auto lists = static_cast<double>(workloads.size());
-  fmt::print(
-      "  {} of {} nodes: fill {:.2f}% unallocated; churn refuses {:.2f}% of demand, {:.1f}% of 8-GPU "
-      "pods; {:.0f}% and {:.0f}% of the pods are redirected\n",
-      sample, nodes, unallocated / lists, refused / lists, large_refused / lists, redirected_in_fill / lists,
-      redirected_in_churn / lists);
+  fmt::print("  {} of {} nodes: a fill leaves {:.2f}% unallocated, and redirects {:.0f}% of the pods\n",
+             sample, nodes, unallocated / lists, redirected / lists);
 }
 
 }  // namespace
