@@ -7,7 +7,7 @@ namespace {
 
 template <class... Parts>
 void note(std::string& key, const Parts&... parts) {
-  (fmt::format_to(std::back_inserter(key), "{} ", parts), ...);
+  (key.append(fmt::format("{} ", parts)), ...);
 }
 
 void note_amounts(std::string& key, const auto& amounts) {
