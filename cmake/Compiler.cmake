@@ -28,8 +28,12 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Without this, GCC inlines no exported function in position-independent code.
   add_compile_options(-fno-semantic-interposition)
-  # In a unity build, GCC takes every source file for a header.
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
+  # GCC takes every source file for a header then.
   add_compile_options(-Wno-subobject-linkage)
+  # It would otherwise spend a tenth of its time collecting garbage. The unit is KiB.
+  add_compile_options(--param=ggc-min-heapsize=800000)
 endif()
 if(RAYBERTH_WERROR)
   add_compile_options(-Werror)
