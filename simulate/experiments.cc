@@ -50,6 +50,15 @@ class Run {
   uint64_t arrivals_ = 0;
 };
 
+// The GPU resource that the nodes have most of, and how many that is. They must have some.
+Amounts::Other commonest_gpu(const std::vector<Node>& nodes, const PlacementSettings& settings) {
+  Amounts all;
+  for (const Node& node : nodes) all.add(amounts_of(node.allocatable));
+  return std::ranges::max(all.others, {}, [&](const Amounts::Other& one) {
+    return matches_any(settings.gpu_resources, one.name) ? one.amount : 0;
+  });
+}
+
 }  // namespace
 
 void Share::count(int64_t amount, bool miss) {
@@ -112,7 +121,6 @@ Outcomes run_churn(PolicyChoice policy, const Scenario& scenario, const Config& 
     if (gpus[row] >= 8) outcomes.large_pods.count(1, refused);
     if (gpus[row] == 0) outcomes.cpu_pods.count(1, refused);
   }
-  outcomes.redirected = run.redirected();
   return outcomes;
 }
 
@@ -122,8 +130,8 @@ Outcomes run_groups(PolicyChoice policy, const std::vector<Node>& nodes, const s
   constexpr size_t kLargest = 16;
   const double mean_size =
       std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size());
-  const double rate = 0.85 * static_cast<double>(total_gpus(nodes, config.placement)) /
-                      (mean_size * (kSmallest + kLargest) / 2);
+  const auto [resource, capacity] = commonest_gpu(nodes, config.placement);
+  const double rate = 0.85 * static_cast<double>(capacity) / (mean_size * (kSmallest + kLargest) / 2);
   const Level rack = level_of(rack_key, config.labels.topology_levels);
   Run run(policy, nodes, config, seed);
   Dice dice(seed);
@@ -131,7 +139,8 @@ Outcomes run_groups(PolicyChoice policy, const std::vector<Node>& nodes, const s
   for (double now = 0; (now += dice.exponential() / rate) < 55;) {
     const size_t count = kSmallest + dice.below(kLargest - kSmallest + 1);
     const int64_t gpus = sizes[dice.below(sizes.size())];
-    PodNeeds shape = make_pod(gpus * 1000, gpus * 1024, gpus);
+    PodNeeds shape = make_pod(gpus * 1000, gpus * 1024, 0);
+    shape.request.others = {{resource, gpus}};
     shape.eligibility.tolerations = {{.op = Toleration::Operator::kExists}};
     shape.group = {.preferred_topology = rack_key, .gang = true};
     const Nodes placed = run.arrive(shape, count, now, dice.exponential());

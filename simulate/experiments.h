@@ -24,7 +24,7 @@ struct Outcomes {
   Share large_pods;    // Churn: pods of 8 GPUs or more.
   Share cpu_pods;      // Fill and churn: pods with no GPU.
   Share split_groups;  // Groups: those admitted, missed when they span racks.
-  Share redirected;    // Fill and churn: pods, missed when a sample lacked their node.
+  Share redirected;    // Fill: pods, missed when a sample lacked their node.
 
   void add(const Outcomes& other);
 };
@@ -37,7 +37,7 @@ Outcomes run_fill(PolicyChoice policy, const Scenario& scenario, const Config& c
 Outcomes run_churn(PolicyChoice policy, const Scenario& scenario, const Config& config, uint64_t seed);
 
 // Groups of 2 to 16 pods that prefer one domain of `rack_key`, at 85% load, counted for t in [5, 55).
-// Each group's pods have one of `sizes` GPUs.
+// Each group's pods have one of `sizes` GPUs, of the kind that the nodes have most of.
 Outcomes run_groups(PolicyChoice policy, const std::vector<Node>& nodes, const std::string& rack_key,
                     const std::vector<int64_t>& sizes, const Config& config, uint64_t seed);
 

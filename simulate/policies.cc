@@ -69,6 +69,12 @@ class SchedulerPolicy final : public Policy {
 
   FilterAnswer filter(PodNeeds& pod) {
     const Snapshot& view = scheduler_.view();
+    // kube-scheduler would offer no node, and from an offer the engine would learn that nodes have it.
+    const auto is_nowhere = [&](const Amounts::Other& asked) {
+      return std::ranges::none_of(
+          view.cluster.nodes(), [&](const NodeState* node) { return node->allocatable.of(asked.name) > 0; });
+    };
+    if (std::ranges::any_of(pod.request.others, is_nowhere)) return {};
     const Nodes& allowed = offers_.for_pod(pod, view.cluster);
     if (sample_ == 0) return scheduler_.apply(FilterCall{pod, allowed}, kNow);
     pod.scheduler_name = view.cluster.settings().sampled_scheduler_name();

@@ -13,7 +13,7 @@ inline constexpr std::array<std::string_view, 4> kPolicyNames = {"rayberth", "de
 
 struct PolicyChoice {
   PolicyName name = PolicyName::kRayberth;
-  // rayberth is offered only this many of the nodes that fit, found as kube-scheduler samples them. 0 is all.
+  // For the benchmark of sampling: rayberth is offered only this many of the nodes that fit. 0 is all.
   size_t sample = 0;
 };
 

@@ -18,10 +18,11 @@ TEST(Simulate, OnTheSampleTheEngineStrandsFewestAndTheRunRepeats) {
   ASSERT_EQ(policies.size(), 4);
   for (size_t i = 1; i < policies.size(); ++i) {
     for (const char* figure : {"fillUnallocatedPercent", "churnRefusedPercent"}) {
-      EXPECT_LT(policies[0][figure].number(), policies[i][figure].number() / 2) << policies[i]["name"].str();
+      EXPECT_LT(policies[0].require(figure).number(), policies[i][figure].number() / 2)
+          << policies[i]["name"].str();
     }
   }
-  EXPECT_LT(policies[0]["largePodsRefusedPercent"].number(), 3);
+  EXPECT_LT(policies[0].require("largePodsRefusedPercent").number(), 3);
   EXPECT_EQ(simulate({}), policies);
   EXPECT_THAT(content_of(dir.path("chart.svg")),
               AllOf(testing::StartsWith("<svg"), HasSubstr("most-allocated")));
@@ -32,7 +33,7 @@ TEST(FullSimulation, GroupsLandInOneRackWithoutRefusingMore) {
   EXPECT_GE(policies[0]["mixedInOneRackPercent"].number(), 90);
   EXPECT_GE(policies[0]["wholeNodeInOneRackPercent"].number(), 85);
   for (const char* figure : {"mixedRefusedPercent", "wholeNodeRefusedPercent"}) {
-    EXPECT_LE(policies[0][figure].number(), policies[1][figure].number() + 0.5);
+    EXPECT_LE(policies[0].require(figure).number(), policies[1][figure].number() + 0.5);
   }
 }
 
@@ -80,6 +81,32 @@ TEST(Simulate, GroupsUseTheRacksOfADump) {
   };
   EXPECT_THAT(in_one_rack(32), ElementsAre(100, 100, 100, 100));
   EXPECT_THAT(in_one_rack(1), ElementsAre(0, 0, 0, 0));
+}
+
+TEST(Simulate, GroupsAskForTheGpusThatTheNodesHave) {
+  const auto with_gpus = [](const std::string& resource) {
+    Json::Array items;
+    for (int i = 0; i < 32; ++i) {
+      Json& node = items.emplace_back(gpu_node(fmt::format("n{}", i), 0, fmt::format("rack=r{}", i / 8)));
+      node.edit("status").edit("allocatable").edit(resource) = "8";
+    }
+    const TempDir dir;
+    return simulate(
+        {"--groups", "--rack-key", "rack", "-f", dir.write("dump.json", to_json(list_of(items)))});
+  };
+  const Json::Array policies = with_gpus("amd.com/gpu");
+  EXPECT_LT(policies.at(1).require("wholeNodeRefusedPercent").number(), 50);
+  EXPECT_EQ(policies, with_gpus("nvidia.com/gpu"));
+}
+
+TEST(Simulate, NoPolicyPlacesAPodThatAsksForWhatNoNodeHas) {
+  Json pod = gpu_pod("p", 1);
+  pod.edit("spec").edit("containers").edit_items().at(0).edit("resources").edit("limits").edit("rdma/hca") =
+      "1";
+  const TempDir dir;
+  for (const Json& policy :
+       simulate({"-f", dir.write("dump.json", to_json(list_of({gpu_node("a", 8), pod})))}))
+    EXPECT_EQ(policy["fillUnallocatedPercent"].number(), 100) << policy["name"].str();
 }
 
 TEST(Simulate, ATraceReadsTheSameFromASpreadsheet) {
