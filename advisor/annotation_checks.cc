@@ -113,7 +113,7 @@ void check_cluster_annotations(const RayManifest& manifest, std::vector<Finding>
   }
   if (!whole || !whole->gang || manifest.spec != nullptr) return;
   Fix fix{.remark = "they belong on the RayCluster that it selects"};
-  for (const char* key : {kGangKey, "rayberth.io/required-topology", "rayberth.io/preferred-topology"}) {
+  for (const std::string_view key : {kGangKey, kRequiredTopologyKey, kPreferredTopologyKey}) {
     if (manifest.meta.annotations.contains(key)) fix.edits.push_back(Edit::remove(path / key));
   }
   report(annotations, "a RayJob with a clusterSelector has gang or topology annotations",

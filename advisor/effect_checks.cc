@@ -8,8 +8,6 @@
 namespace rayberth {
 namespace {
 
-constexpr const char* kSpreadKey = "rayberth.io/spread";
-
 // A key that is no annotation of ours is the user's own affair.
 void check_labels(const Inspection& inspection, const Json& metadata, const Path& path) {
   for (const auto& [key, value] : metadata["labels"].members()) {
@@ -26,8 +24,7 @@ void check_submitter(const Inspection& inspection) {
   const Json& annotations = submitter_annotations(inspection.manifest);
   for (const auto& [key, value] : annotations.members()) {
     if (inspection.is_full()) return;
-    if (!key.starts_with(kUserPrefix) || key == "rayberth.io/inject" ||
-        !parse_directives({{key, value.str()}}))
+    if (!key.starts_with(kUserPrefix) || key == kInjectKey || !parse_directives({{key, value.str()}}))
       continue;
     inspection.report(
         value, fmt::format("{} is on the submitterPodTemplate", key),

@@ -11,10 +11,6 @@
 namespace rayberth {
 namespace {
 
-constexpr size_t kMostGroups = 64;  // In a gang, as the extender forms it.
-constexpr const char* kSizeKey = "rayberth.io/gang-size";
-constexpr const char* kRequiredKey = "rayberth.io/required-topology";
-constexpr const char* kPreferredKey = "rayberth.io/preferred-topology";
 constexpr const char* kRefused = "rayberth refuses to plan the gang, and its pods stay pending";
 
 // Whether the webhook sends the group's pods to rayberth's scheduler, if they have a rule.
@@ -103,7 +99,8 @@ void check_mutual_rules(const Inspection& inspection) {
 // Edits after which these annotations make no gang.
 Fix disband(const StringMap& annotations, const Path& path) {
   Fix fix = fix_by(Edit::set(path / kGangKey, "false"), "or raise groups.maxSize in the configuration");
-  for (const char* key : {kRequiredKey, kPreferredKey, kSizeKey, "rayberth.io/replica-topology"}) {
+  for (const std::string_view key :
+       {kRequiredTopologyKey, kPreferredTopologyKey, kGangSizeKey, kReplicaTopologyKey}) {
     if (annotations.contains(key)) fix.edits.push_back(Edit::remove(path / key));
   }
   return fix;
@@ -119,14 +116,14 @@ void check_whole_size(const Inspection& inspection) {
     pods += std::min<int64_t>(share, INT32_MAX);
     groups += share > 0 ? 1 : 0;
   }
-  if (pods <= most && groups <= kMostGroups) return;
+  if (pods <= most && groups <= kMostGroupsInAGang) return;
   Fix fix = disband(manifest.meta.annotations, {"metadata", "annotations"});
   if (pods <= most) fix.remark = "or merge groups";
   inspection.report(
       (*manifest.root)["metadata"]["annotations"],
       pods > most ? fmt::format("the cluster's first gang has {} pods, and groups.maxSize is {}", pods, most)
                   : fmt::format("the cluster's first gang has {} groups, and at most {} can be planned",
-                                groups, kMostGroups),
+                                groups, kMostGroupsInAGang),
       kRefused, std::move(fix));
 }
 
@@ -140,7 +137,7 @@ void check_group_size(const Inspection& inspection, const GroupRules& rules) {
       group.annotations(),
       fmt::format("the group's first gang has {} pods, and groups.maxSize is {}", pods, most), kRefused,
       replicas == 0 ? disband(group.pod.meta.annotations, group.annotations_path())
-                    : fix_by(Edit::set(group.annotations_path() / kSizeKey, std::to_string(replicas)),
+                    : fix_by(Edit::set(group.annotations_path() / kGangSizeKey, std::to_string(replicas)),
                              "or raise groups.maxSize in the configuration"));
 }
 
@@ -161,8 +158,9 @@ void check_node_rules(const Inspection& inspection, const NodeRules& rules) {
 }
 
 Fix only_prefer(const StringMap& annotations, const Path& path) {
-  return fix_by(annotations.contains(kPreferredKey) ? Edit::remove(path / kRequiredKey)
-                                                    : Edit::rename(path / kRequiredKey, kPreferredKey));
+  return fix_by(annotations.contains(kPreferredTopologyKey)
+                    ? Edit::remove(path / kRequiredTopologyKey)
+                    : Edit::rename(path / kRequiredTopologyKey, kPreferredTopologyKey));
 }
 
 void check_one_host(const Inspection& inspection, const GroupRules& rules) {
@@ -175,7 +173,7 @@ void check_one_host(const Inspection& inspection, const GroupRules& rules) {
   pod.edit("spec").erase("resourceClaims");
   if (!decode(pod, decode_scheduling).value_or(Scheduling()).one_per_node) return;
   inspection.report(
-      group.annotations()[kRequiredKey],
+      group.annotations()[kRequiredTopologyKey],
       "the gang must be on one node, but host ports or anti-affinity allow one of its pods a node",
       "No node holds the gang, so its pods stay pending",
       only_prefer(group.pod.meta.annotations, group.annotations_path()));
@@ -215,9 +213,9 @@ GroupRules cluster_rules(const Inspection& inspection) {
 void check_gang_size(const Inspection& inspection) {
   const RayGroup& group = inspection.group;
   const int64_t size = directives_of(group).group.size;
-  const Json& at = group.annotations()[kSizeKey];
+  const Json& at = group.annotations()[kGangSizeKey];
   if (size == 0 || (*group.json)["suspend"].boolean()) return;
-  const Path path = group.annotations_path() / kSizeKey;
+  const Path path = group.annotations_path() / kGangSizeKey;
   if (group.is_head) {
     return inspection.report(at, "rayberth.io/gang-size is on the head", "It has no effect there",
                              fix_by(Edit::remove(path), "it belongs on a worker group's template"));

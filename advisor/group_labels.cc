@@ -48,7 +48,7 @@ StringMap recorded_labels(const RayGroup& group) {
 }
 
 StringMap derive_group_labels(const RayGroup& group, const StringMap& ours, const LabelSettings& settings) {
-  if (group.is_head || value_of(group.pod.meta.annotations, "rayberth.io/inject") == "false") return {};
+  if (group.is_head || has_opted_out(group.pod.meta.annotations)) return {};
   const Location location = location_of(group, settings);
   StringMap labels;
   for (const LocationField& field : kLocationFields) {

@@ -9,8 +9,6 @@ namespace rayberth {
 // More would help nobody, and each takes a kilobyte.
 inline constexpr size_t kMostFindings = 1000;
 
-inline constexpr const char* kGangKey = "rayberth.io/gang";
-
 // What a rule is given for one group, and where it reports.
 struct Inspection {
   const RayManifest& manifest;

@@ -22,6 +22,9 @@ struct JsonOptions {
 // One JSON value, as a program sends it. An error gives the byte, and values have no lines.
 Result<Json> parse_json(std::string_view text, const JsonOptions& options = {});
 
+// Empty unless the text is a JSON object of strings.
+StringMap parse_string_map(std::string_view text);
+
 using ItemSink = std::function<void(const Json&)>;
 
 // The same for a page of a Kubernetes list, but each of its `items` is handed to `take` and not kept. A

@@ -107,6 +107,10 @@ Result<std::vector<Json>> parse_json_dump(std::string_view text, const JsonOptio
   return documents;
 }
 
+StringMap parse_string_map(std::string_view text) {
+  return decode(parse_json(text).value_or(Json()), &Json::string_map).value_or(StringMap());
+}
+
 Result<Json> parse_json_list(std::string_view text, const JsonOptions& options, const ItemSink& take) {
   const ItemFilter take_all = [&](const Json& item) {
     take(item);

@@ -133,8 +133,8 @@ constexpr std::array<Key, 19> kKeys = {{
     {"move-after", [](Text v, Directives& d) { return store(parse_runtime(v), d.move_after); }},
 }};
 
-constexpr std::array<std::string_view, 3> kClusterRuleKeys = {
-    "rayberth.io/gang", "rayberth.io/required-topology", "rayberth.io/preferred-topology"};
+constexpr std::array<std::string_view, 3> kClusterRuleKeys = {kGangKey, kRequiredTopologyKey,
+                                                              kPreferredTopologyKey};
 
 bool is_ours(const std::string& key) {
   return lower(key.substr(0, kUserPrefix.size())) == kUserPrefix;
@@ -199,10 +199,9 @@ Result<Directives> parse_directives(const StringMap& annotations) {
         directives.spread_key);
   }
   if (has_topology || group.size > 0 || !directives.gang_name.empty()) {
-    if (value_of(annotations, "rayberth.io/gang") == "false") {
-      return fail(
-          R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
-          has_topology ? "a topology rule" : (group.size > 0 ? "rayberth.io/gang-size" : kGangNameKey));
+    if (value_of(annotations, kGangKey) == "false") {
+      return fail(R"(annotation rayberth.io/gang: "false" contradicts {}, which places a gang; remove one)",
+                  has_topology ? "a topology rule" : (group.size > 0 ? kGangSizeKey : kGangNameKey));
     }
     group.gang = true;
   }
@@ -243,7 +242,7 @@ Result<GroupRules> parse_cluster_rules(const StringMap& annotations, bool gang_b
   for (const std::string_view key : kClusterRuleKeys) {
     if (const auto found = annotations.find(key); found != annotations.end()) rules.insert(*found);
   }
-  if (gang_by_default) rules.emplace("rayberth.io/gang", "true");
+  if (gang_by_default) rules.emplace(kGangKey, "true");
   const auto directives = parse_directives(rules);
   if (!directives) return failure(directives);
   return directives->group;

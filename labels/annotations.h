@@ -9,11 +9,23 @@ namespace rayberth {
 
 inline constexpr std::string_view kUserPrefix = "rayberth.io/";
 inline constexpr std::string_view kAutoscalerLabelsKey = "rayberth.io/autoscaler-labels";
+inline constexpr std::string_view kGangKey = "rayberth.io/gang";
 inline constexpr std::string_view kGangNameKey = "rayberth.io/gang-name";
+inline constexpr std::string_view kGangSizeKey = "rayberth.io/gang-size";
 inline constexpr std::string_view kIgnoreChecksKey = "rayberth.io/ignore-checks";
+inline constexpr std::string_view kInjectKey = "rayberth.io/inject";
 inline constexpr std::string_view kMaxRuntimeKey = "rayberth.io/max-runtime";
 inline constexpr std::string_view kMoveAfterKey = "rayberth.io/move-after";
+inline constexpr std::string_view kPreferredTopologyKey = "rayberth.io/preferred-topology";
+inline constexpr std::string_view kReplicaTopologyKey = "rayberth.io/replica-topology";
 inline constexpr std::string_view kRequeueKey = "rayberth.io/requeue";
+inline constexpr std::string_view kRequiredTopologyKey = "rayberth.io/required-topology";
+inline constexpr std::string_view kSpreadKey = "rayberth.io/spread";
+
+// It holds whatever is wrong with the pod's other annotations.
+inline bool has_opted_out(const StringMap& annotations) {
+  return value_of(annotations, kInjectKey) == "false";
+}
 
 inline constexpr std::string_view kNoGangNameForRay =
     R"(annotation rayberth.io/gang-name is not for a RayCluster, which starts whole with rayberth.io/gang: "true")";
@@ -39,6 +51,8 @@ inline constexpr std::string_view kGroupWaitsStatus = "status.rayberth.io/group-
 inline constexpr std::string_view kGate = "rayberth.io/queue";
 
 inline constexpr int64_t kLargestGang = 4096;
+// Planning takes time in the product of this and the nodes.
+inline constexpr size_t kMostGroupsInAGang = 64;
 inline constexpr std::chrono::seconds kLongestDrain = std::chrono::hours(24);
 
 // Which nodes a pod may run on. An empty list allows any.

@@ -38,8 +38,7 @@ StringMap users_labels(const Container& container, const RayStart& start, const 
     if (!ours.contains(key)) labels[key] = value;
   }
   if (const std::string override = literal_value(container, kOverrideVariable); !override.empty()) {
-    const auto parsed = decode(parse_json(override).value_or(Json()), &Json::string_map);
-    for (const auto& [key, value] : parsed.value_or(StringMap())) labels[key] = value;
+    for (const auto& [key, value] : parse_string_map(override)) labels[key] = value;
   }
   for (auto& [key, value] : labels) {
     if (!is_label_value(value)) value.clear();  // It holds an expansion.
@@ -62,7 +61,7 @@ size_t annotation_room(const StringMap& annotations) {
 bool wants_labels(const Pod& pod) {
   const std::string& type = value_of(pod.meta.labels, kNodeTypeLabel);
   return (type == "head" || type == "worker") && !pod.containers.empty() &&
-         value_of(pod.meta.annotations, "rayberth.io/inject") != "false";
+         !has_opted_out(pod.meta.annotations);
 }
 
 size_t ray_container(const Pod& pod) {

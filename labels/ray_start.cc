@@ -86,7 +86,7 @@ StringMap labels_in(const LabelsFlag& flag) {
     const bool quoted = flag.value.size() > 1 && flag.value.starts_with('"') && flag.value.ends_with('"');
     return parse_pairs(quoted ? flag.value.substr(1, flag.value.size() - 2) : flag.value);
   }
-  return decode(parse_json(flag.value).value_or(Json()), &Json::string_map).value_or(StringMap());
+  return parse_string_map(flag.value);
 }
 
 bool is_plain_list(const LabelsFlag& flag) {

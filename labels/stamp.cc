@@ -79,10 +79,8 @@ void write_override(const RayPod& pod, StringMap labels, Stamp& stamp) {
         {kNotDelivered, "there is no room in the pod's annotations for " + some_of(dropped)});
   }
   if (pod.own_override && !labels.empty()) {
-    Strings keys;
-    for (const auto& label : labels) keys.push_back(label.first);
     stamp.notices.push_back({kNotDelivered, fmt::format("the pod sets {} itself, so Ray does not get {}",
-                                                        kOverrideVariable, some_of(keys))});
+                                                        kOverrideVariable, some_of(keys_of(labels)))});
   }
   stamp.annotations.emplace(kLabelsStatus, to_json(labels));
 }

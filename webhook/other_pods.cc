@@ -7,7 +7,7 @@ namespace rayberth {
 
 bool is_taken(const Json& object, const Pod& pod, const PlacementSettings& settings) {
   if (pod.meta.labels.contains(kNodeTypeLabel) || is_of_the_system(pod) ||
-      value_of(pod.meta.annotations, "rayberth.io/inject") == "false")
+      has_opted_out(pod.meta.annotations))
     return false;
   return std::ranges::any_of(pod.meta.annotations, is_placement_key, &StringMap::value_type::first) ||
          is_taken_for_its_gpus(object, pod, settings);

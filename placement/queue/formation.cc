@@ -9,9 +9,6 @@ namespace {
 
 using Pods = std::vector<const PodNeeds*>;
 
-// Planning takes time in the product of this and the nodes.
-constexpr size_t kMostGroupsInAGang = 64;
-
 // One replica's pods.
 struct Unit {
   Pods waiting;

@@ -72,7 +72,7 @@ std::pair<PodNeeds, std::optional<Directives>> decode_lone_pod(const Json& objec
   needs.reserved = value_of(pod.meta.annotations, kReservedStatus);
   needs.eviction = value_of(pod.meta.annotations, kEvictionStatus);
   needs.marked = pod.meta.annotations.contains(kClusterRulesStatus);
-  needs.opted_out = value_of(pod.meta.annotations, "rayberth.io/inject") == "false";
+  needs.opted_out = has_opted_out(pod.meta.annotations);
   if (needs.opted_out) return {std::move(needs), std::nullopt};
   auto rules = parse_directives(pod.meta.annotations);
   if (!rules) {
