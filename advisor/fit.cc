@@ -351,7 +351,8 @@ Fit fit_tasks(const RayManifest& manifest, const TaskShape& shape, std::optional
     if (one.is_upper_bound) continue;
     fit.surely_now = std::min(fit.surely_now + times(one.per_node, one.nodes_now), kUnlimited);
     requested += times(one.per_node, one.nodes_requested);
-    if (manifest.groups[i].is_head && one.per_node > 0 && manifest.groups.size() > 1) {
+    if (manifest.groups[i].is_head && one.per_node > 0 && one.per_node < kUnlimited &&
+        manifest.groups.size() > 1) {
       fit.notes.push_back(fmt::format(
           "The head can run {} at once. Ray prefers the caller's node, so workers idle until more are "
           "submitted together.",

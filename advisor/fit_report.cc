@@ -58,6 +58,9 @@ std::string bounded_verdict_on(const Fit& fit, std::optional<int64_t> count, con
 
 std::string verdict_on(const Fit& fit, std::optional<int64_t> count) {
   if (fit.at_full_scale == 0) {
+    if (const auto fitting = std::ranges::find_if(fit.groups, &GroupFit::per_node);
+        fitting != fit.groups.end())
+      return fmt::format("It fits a node of {}, but that group may have none.", fitting->name);
     const std::string open = left_to_nodes(fit, [](const GroupFit&) { return true; });
     return open.empty()
                ? "No single node fits it, however much room the cluster has in total."
@@ -65,6 +68,8 @@ std::string verdict_on(const Fit& fit, std::optional<int64_t> count) {
   }
   const std::string open = left_to_nodes(fit, [](const GroupFit& group) { return group.is_upper_bound; });
   if (!open.empty()) return bounded_verdict_on(fit, count, open);
+  if (fit.now >= kUnlimited)
+    return "Any number run at once, since they ask for nothing that a node can run out of.";
   const std::string capacity = fmt::format("{} run at once now, and {} at full scale.", count_text(fit.now),
                                            count_text(fit.at_full_scale));
   if (!count) return capacity + " It takes that many parallel tasks to fill the cluster.";
@@ -73,7 +78,9 @@ std::string verdict_on(const Fit& fit, std::optional<int64_t> count) {
           ? fmt::format("All {} fit now, so capacity is not the cause if any is pending", *count)
           : fmt::format("Of {}, {} wait now and {} at full scale", *count, waiting(*count, fit.now),
                         waiting(*count, fit.at_full_scale));
-  return fmt::format("{}\n{}. They need: {}.", capacity, outcome, places_for(fit, *count));
+  return fmt::format("{}\n{}. {}: {}.", capacity, outcome,
+                     *count <= fit.at_full_scale ? "They need" : "Those that run take",
+                     places_for(fit, *count));
 }
 
 }  // namespace

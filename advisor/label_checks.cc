@@ -62,6 +62,12 @@ std::string made_valid(std::string_view text) {
   return valid;
 }
 
+std::string valid_key(const std::string& key) {
+  const size_t name = key.rfind('/') + 1;
+  const std::string kept = key.substr(0, name) + made_valid(key.substr(name));
+  return kept != key && is_label_key(kept) ? kept : made_valid(key);
+}
+
 // The key of Ray's that this one is probably a slip for; empty if none.
 std::string_view meant_key(const std::string& key) {
   static const std::map<std::string_view, std::string_view> shortened = {
@@ -77,21 +83,26 @@ std::string_view meant_key(const std::string& key) {
 }
 
 // Ray before 2.49 does not start with the `--labels` that KubeRay makes of a group's `labels`.
+bool is_too_old_for_labels(const RayGroup& group) {
+  return group.version && *group.version < kFirstWithLabels;
+}
+
+Fix with_override(Fix fix, const RayGroup& group, const StringMap& labels) {
+  if (group.pod.containers[0].variable(kOverrideVariable) != nullptr) {
+    fix.remark = fmt::format("add them to {}", kOverrideVariable);
+  } else {
+    fix.edits.push_back(Edit::append(group.container_path() / "env",
+                                     Json::Object{{"name", kOverrideVariable}, {"value", to_json(labels)}}));
+  }
+  return fix;
+}
+
 Fix move_out_of_parameters(const RayGroup& group) {
   Fix fix = fix_by(Edit::remove(group.path / "rayStartParams" / "labels"));
   StringMap labels = labels_in_parameter(group);
   if (std::erase_if(labels, [](const auto& label) { return label.second.contains('$'); }) > 0)
     fix.remark = fmt::format("a label whose value is a variable can go in {}", kOverrideVariable);
-  if (group.version && *group.version < kFirstWithLabels && !labels.empty()) {
-    if (group.pod.containers[0].variable(kOverrideVariable) != nullptr) {
-      fix.remark = fmt::format("add them to {}", kOverrideVariable);
-    } else {
-      fix.edits.push_back(
-          Edit::append(group.container_path() / "env",
-                       Json::Object{{"name", kOverrideVariable}, {"value", to_json(labels)}}));
-    }
-    return fix;
-  }
+  if (is_too_old_for_labels(group) && !labels.empty()) return with_override(std::move(fix), group, labels);
   for (const auto& [key, value] : labels) {
     if (!group.labels.contains(key)) fix.edits.push_back(Edit::set(group.path / "labels" / key, value));
   }
@@ -110,11 +121,17 @@ void check_start_params_labels(const Inspection& inspection) {
 }
 
 void check_label_key(const Inspection& inspection) {
+  if (const RayGroup& group = inspection.group; is_too_old_for_labels(group) && !group.labels.empty()) {
+    inspection.report((*group.json)["labels"], "the group has `labels`, and its Ray is older than 2.49",
+                      "Ray does not start",
+                      with_override(fix_by(Edit::remove(group.path / "labels")), group, group.labels));
+    return;
+  }
   for_each_label(inspection, [&](const Label& label) {
     if (!is_label_key(label.key) || label.key == "ray.io/node-id") {
       inspection.report(*label.at, fmt::format("{} cannot be a label's key", quote(label.key)),
                         "Ray does not start",
-                        relabel(inspection.group, label, made_valid(label.key), label.value));
+                        relabel(inspection.group, label, valid_key(label.key), label.value));
     } else if (const std::string meant(meant_key(label.key)); !meant.empty()) {
       inspection.report(*label.at, fmt::format("{} is not a label that Ray sets", label.key),
                         fmt::format("A task that selects {} does not match this group by it", meant),
@@ -132,9 +149,14 @@ void check_label_value(const Inspection& inspection) {
                         "Ray does not start: a value has at most 63 letters, digits, '-', '_' and '.'",
                         relabel(inspection.group, label, label.key, made_valid(label.value)));
     } else if (label.key == kLocationFields[0].label && !has(types, label.value)) {
+      // Another word could mean either, and rayberth gives each node the true one.
+      const std::string meant = nearest(label.value, types);
+      const bool is_slip = edit_distance(lower(label.value), meant) <= 2;
+      Fix fix = relabel(inspection.group, label, is_slip ? label.key : "", meant);
+      if (!is_slip) fix.remark = "or write spot or on-demand";
       inspection.report(*label.at, fmt::format("{} is not a market type", quote(label.value)),
                         "Neither `spot` nor `on-demand` selects this group, and `!spot` always does",
-                        relabel(inspection.group, label, label.key, nearest(label.value, types)));
+                        std::move(fix));
     }
   });
 }
@@ -165,7 +187,7 @@ void check_autoscaler_labels_skipped(const Inspection& inspection) {
   if (!wants_group_labels(inspection.manifest, inspection.config) || obstacle.empty() || missing.empty())
     return;
   Fix fix;
-  if (group.version && *group.version < kFirstWithLabels) {
+  if (is_too_old_for_labels(group)) {
     fix = fix_by(Edit::set(Path{"metadata", "annotations"} / kAutoscalerLabelsKey, "false"),
                  "or use Ray 2.49 or later");
   } else {

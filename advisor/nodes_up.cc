@@ -22,13 +22,14 @@ bool is_filled(const Json& status) {
 
 std::optional<NodesUp> count_pods(const RayManifest& manifest, const std::vector<const Json*>& pods) {
   NodesUp up{.by_group = std::vector<int64_t>(manifest.groups.size())};
+  bool is_live = false;
   bool has_head = false;
   for (const Json* pod : pods) {
     const Json& status = (*pod)["status"];
     const Json& labels = (*pod)["metadata"]["labels"];
     const std::string& type = labels["ray.io/node-type"].str();
     if (status["phase"].is_null() || (type != "head" && type != "worker")) continue;
-    up.is_live = true;
+    is_live = true;
     has_head |= type == "head";
     const RayGroup* group =
         type == "head" ? manifest.groups.data() : manifest.worker_group(labels["ray.io/group"].str());
@@ -38,7 +39,7 @@ std::optional<NodesUp> count_pods(const RayManifest& manifest, const std::vector
   }
   // The dump can be of the workers alone, which are not ready without their head.
   if (!has_head && manifest.groups[0].is_head) up.by_group[0] = std::ranges::max(up.by_group) > 0 ? 1 : 0;
-  return up.is_live ? std::optional(up) : std::nullopt;
+  return is_live ? std::optional(up) : std::nullopt;
 }
 
 // KubeRay leaves out a count of 0, and only counts ready workers since it has had these other fields.
@@ -51,7 +52,7 @@ int64_t ready_workers(const Json& status) {
 
 NodesUp share_out(const RayManifest& manifest, const Json& status, const std::vector<double>& worth) {
   const std::vector<RayGroup>& groups = manifest.groups;
-  NodesUp up{.by_group = std::vector<int64_t>(groups.size()), .is_live = true};
+  NodesUp up{.by_group = std::vector<int64_t>(groups.size())};
   std::vector<size_t> order(groups.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t i) { return worth[i]; });

@@ -6,7 +6,6 @@ namespace rayberth {
 
 struct NodesUp {
   std::vector<int64_t> by_group;
-  bool is_live = false;      // From a running cluster's pods or status, and not from its spec.
   bool is_at_least = false;  // The status counts workers, but not by group.
 };
 

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "labels/ray_start.h"
 #include "labels/shell.h"
 
@@ -170,9 +172,7 @@ std::string shell_quoted(std::string_view text) {
     return is_alphanumeric(c) || std::string_view("-_=.,/:+@").contains(c);
   };
   if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return quoted + '\'';
+  return fmt::format("'{}'", boost::replace_all_copy(std::string(text), "'", R"('\'')"));
 }
 
 std::string format_option(const std::string& option, const std::string& value) {

@@ -3,10 +3,6 @@
 namespace rayberth {
 namespace {
 
-bool asks_to_overwrite(const StringMap& annotations) {
-  return lower(value_of(annotations, "ray.io/overwrite-container-cmd")) == "true";
-}
-
 StringMap decode_label_refs(const Json& references) {
   StringMap keys;
   for (const Json& reference : references.items()) {
@@ -37,8 +33,6 @@ RayGroup decode_group(const RayManifest& manifest, const Json& json, Path path, 
   };
   // The field is new in KubeRay, so a form that we do not know must not stop the rest from being read.
   group.label_refs = decode(json["labelRefs"], decode_label_refs).value_or(StringMap());
-  group.overwrites_command =
-      asks_to_overwrite(manifest.meta.annotations) || asks_to_overwrite(group.pod.meta.annotations);
   group.version = version_of_image(group.pod.containers[0].image);
   if (!group.version) group.version = parse_ray_version((*manifest.spec)["rayVersion"].str());
   return group;

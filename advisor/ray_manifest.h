@@ -21,7 +21,6 @@ struct RayGroup {
   ResourceList resources;  // The group's own field, not the container's.
   ResourceList limits;     // Of the Ray container, which is the first.
   ResourceList requests;
-  bool overwrites_command = false;
   std::optional<RayVersion> version;  // By an official image's tag, or else by rayVersion.
 
   const Json& container() const { return (*json)["template"]["spec"]["containers"].at(0); }

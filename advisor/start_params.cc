@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <boost/algorithm/string/erase.hpp>
+
 #include "document/read.h"
 #include "labels/shell.h"
 
@@ -177,10 +179,7 @@ RayResources meant_resources(std::string_view text) {
   RayResources resources;
   if (text.size() > kLongestValue) return resources;
   std::string plain = without(text, "{}\"'`\\");
-  for (const std::string_view mark : {"“", "”", "‘", "’"}) {
-    for (size_t at = plain.find(mark); at != std::string::npos; at = plain.find(mark, at))
-      plain.erase(at, mark.size());
-  }
+  for (const std::string_view mark : {"“", "”", "‘", "’"}) boost::erase_all(plain, mark);
   for (const std::string& pair : split(plain, ',')) {
     // A name can hold a colon, as in accelerator_type:L4.
     const size_t sign = pair.find_last_of(":=");

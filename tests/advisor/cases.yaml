@@ -351,6 +351,9 @@ wrong key as a parameter:
 short key: {worker: {labels: {ray.io/region: r}}, finds: [label-key Write ray.io/availability-region]}
 wrong key and value: {worker: {labels: {ray.io/market_type: Spot}}, finds: ['label-key ray.io/market-type: "spot"']}
 invalid key: {worker: {labels: {my team: a}}, finds: [label-key Write my-team]}
+invalid name after a valid prefix: {worker: {labels: {example.com/my team: a}}, finds: [label-key Write example.com/my-team]}
+labels under an old Ray: {worker: {labels: {team: a}}, cluster: {spec: {rayVersion: 2.40.0}}, finds: [label-key RAY_OVERRIDE_LABELS]}
+market type in another word: {worker: {labels: {ray.io/market-type: regular}}, finds: [label-value write spot or on-demand]}
 invalid value: {worker: {labels: {team: a b}}, finds: ['label-value team: "a-b"']}
 mistyped market type: {worker: {labels: {ray.io/market-type: ondemand}}, finds: ['label-value "on-demand"']}
 label against an annotation:

@@ -218,7 +218,6 @@ TEST(Checks, TheJsonReportKeepsItsKeysAndRules) {
 }
 
 TEST(Checks, EachPublicReportGivesItsRightResult) {
-  if (shared_data("").empty()) GTEST_SKIP() << kNoSharedData;
   for (const auto& [name, expected] :
        std::map<std::string, Strings>{{"resources-twice", {"resources-twice twice/tagged"}},
                                       {"resources-twice-advice", {}},
@@ -231,11 +230,11 @@ TEST(Checks, EachPublicReportGivesItsRightResult) {
                                       {"sidecar-first", {"sidecar-first logs-first/w"}},
                                       {"other-gpu-names", {}},
                                       {"other-kinds", {"gpus-above-limit nightly/w"}}}) {
-    const std::string path = shared_data("reports/" + name + ".yaml");
+    const std::string path = source_path("tests/data/reports/" + name + ".yaml");
     EXPECT_EQ(printed_for(path), expected);
     expect_fixes_to_work(load(path));
   }
-  EXPECT_THAT(printed_for(shared_data("reports/helm-input.yaml")),
+  EXPECT_THAT(printed_for(source_path("tests/data/reports/helm-input.yaml")),
               ElementsAre(HasSubstr("pipe `helm template`")));
 }
 

@@ -21,7 +21,7 @@ TEST(Fit, SixteenTrialsShareTwoWorkersUnlessEachAsksForAWholeOne) {
                     HasSubstr("would grow main")));
   EXPECT_THAT(fit(cluster, {"--needs", "GPU=8", "--count", "16"}),
               AllOf(HasSubstr("and 5 at full scale"),
-                    HasSubstr("11 at full scale. They need: 1 a node on 5 of main.")));
+                    HasSubstr("11 at full scale. Those that run take: 1 a node on 5 of main.")));
 }
 
 TEST(Fit, IdleGpuWorkersNeedParallelTasks) {
@@ -41,6 +41,18 @@ TEST(Fit, PendingActorsAreExplainedNodeByNode) {
               AllOf(HasSubstr("No single node fits it"), HasSubstr("a node has only CPU 4")));
   EXPECT_THAT(fit(cluster, {"--needs", "CPU=2,memory=3Gi", "--count", "6"}),
               HasSubstr("capacity is not the cause"));
+}
+
+TEST(Fit, AGroupThatMayHaveNoNodeIsNotCalledTooSmall) {
+  for (const char* size : {"{replicas: 0, minReplicas: 0, maxReplicas: 0}", "{suspend: true}"}) {
+    EXPECT_THAT(fit(cluster_with({worker_spec(size, kEightGpus)}), {"--needs", "GPU=1"}),
+                HasSubstr("It fits a node of main, but that group may have none."));
+  }
+}
+
+TEST(Fit, ActorsThatAskForNothingHaveNoLimit) {
+  EXPECT_THAT(fit(cluster_with({worker_spec("{}")}), {"--needs", "CPU=0"}),
+              AllOf(HasSubstr("Any number run at once"), Not(HasSubstr("000"))));
 }
 
 TEST(Fit, TheAutoscalerSeesOnlyGroupLabels) {
@@ -198,11 +210,10 @@ TEST(Fit, OnADumpItCountsTheWorkersThatAreUp) {
 }
 
 TEST(Fit, EachPublicReportGivesItsRightResult) {
-  if (shared_data("").empty()) GTEST_SKIP() << kNoSharedData;
-  EXPECT_THAT(fit(load(shared_data("reports/fit-node-labels.yaml")),
+  EXPECT_THAT(fit(load(source_path("tests/data/reports/fit-node-labels.yaml")),
                   {"--needs", "GPU=1", "--selector", "ray.io/accelerator-type=L4"}),
               HasSubstr("2 run at once now"));
-  EXPECT_THAT(fit(load(shared_data("reports/fit-detected-resources.yaml")), {"--needs", "GPU=1"}),
+  EXPECT_THAT(fit(load(source_path("tests/data/reports/fit-detected-resources.yaml")), {"--needs", "GPU=1"}),
               HasSubstr("depends on the node, for its CPU: at most 12 now"));
 }
 
