@@ -85,7 +85,7 @@ Result<> Manifests::add_file(const std::string& path, std::string_view content) 
 
 Result<> Manifests::add_documents(const std::string& path, Result<std::vector<Json>> documents) {
   if (!documents) return failure_in(file_label(path), documents.error());
-  if (documents->empty()) return fail("{}: the file is empty, and so holds no Ray object", file_label(path));
+  if (documents->empty()) return fail("{}: the file is empty", file_label(path));
   for (Json& document : files_.emplace_back(std::move(*documents))) {
     if (auto added = add(file_label(path), document, ""); !added) return added;
   }

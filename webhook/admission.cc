@@ -17,8 +17,9 @@ constexpr size_t kLongestList = 50'000;
 
 // The hook for pods also reads nothing of these, unless it looks for GPUs.
 constexpr auto kUnreadOfPods = [] {
-  constexpr auto kMore = std::to_array<std::string_view>(
-      {"initContainers", "resources", "userInfo", "options", "resource", "requestResource", "requestKind"});
+  constexpr auto kMore =
+      std::to_array<std::string_view>({"initContainers", "resources", "securityContext", "userInfo",
+                                       "options", "resource", "requestResource", "requestKind"});
   std::array<std::string_view, kUnreadFields.size() + kMore.size()> all;
   std::ranges::copy(kMore, std::ranges::copy(kUnreadFields, all.begin()).out);
   return all;

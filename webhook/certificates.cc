@@ -1,7 +1,6 @@
 #include "webhook/certificates.h"
 
-#include <arpa/inet.h>
-
+#include <boost/asio/ip/address.hpp>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
@@ -41,8 +40,9 @@ std::string pem_of(const PrivateKey& key) {
 }
 
 bool is_ip(const std::string& host) {
-  in6_addr address{};
-  return inet_pton(AF_INET, host.c_str(), &address) == 1 || inet_pton(AF_INET6, host.c_str(), &address) == 1;
+  boost::system::error_code error;
+  boost::asio::ip::make_address(host, error);
+  return !error;
 }
 
 // A pair that belongs together and has more than a third of its life left.

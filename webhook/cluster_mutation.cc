@@ -9,10 +9,10 @@
 namespace rayberth {
 namespace {
 
-// The mark is a JSON object: for each worker group that has labels of ours, those labels.
-StringMap marked_labels(const Json& mark, const std::string& group) {
+// The record is a JSON object: for each worker group that has labels of ours, those labels.
+StringMap labels_on_record(const Json& record, const std::string& group) {
   StringMap labels =
-      decode(mark, [&](const Json& groups) { return groups[group].string_map(); }).value_or(StringMap());
+      decode(record, [&](const Json& groups) { return groups[group].string_map(); }).value_or(StringMap());
   std::erase_if(labels, [](const auto& label) {
     return std::ranges::count(kLocationFields, label.first, &LocationField::label) == 0 ||
            !is_label_value(label.second);
@@ -52,25 +52,25 @@ void write_labels(Editor& editor, const RayGroup& group, const StringMap& presen
   }
 }
 
-// `present` is the part of the group's labels that is ours, and `marked` what the old object had from us.
+// `present` is the part of the group's labels that is ours, and `recorded` what the old object had from us.
 StringMap wanted_labels(const RayManifest& manifest, const RayGroup& group, const RayGroup* before,
-                        const StringMap& present, StringMap marked, const Config& config) {
+                        const StringMap& present, StringMap recorded, const Config& config) {
   if (!obstacle_to_labels(group).empty()) return {};
   if (before == nullptr || !same_constraints(group, *before)) {
     StringMap derived = derive_group_labels(group, present, config.labels);
     // Under Recreate, labels that are there are kept true, and none is added.
     std::erase_if(derived, [&](const auto& label) {
-      return manifest.recreates_pods && !present.contains(label.first) && !marked.contains(label.first);
+      return manifest.recreates_pods && !present.contains(label.first) && !recorded.contains(label.first);
     });
     return derived;
   }
-  std::erase_if(marked, [&](const auto& label) {
+  std::erase_if(recorded, [&](const auto& label) {
     const auto* field = std::ranges::find(kLocationFields, label.first, &LocationField::label);
     return (group.labels.contains(label.first) && !present.contains(label.first)) ||
            group.pod.containers[0].variable(field->variable) != nullptr;
   });
-  marked.insert(present.begin(), present.end());
-  return marked;
+  recorded.insert(present.begin(), present.end());
+  return recorded;
 }
 
 // A change of the configured default is no reason to change a running cluster.
@@ -114,28 +114,28 @@ void label_groups(Editor& editor, const RayManifest& manifest, const RayManifest
     return;
   }
   const bool leaving = old != nullptr && opts_out(manifest, *old) && !wants_group_labels(manifest, config);
-  const Json old_mark =
+  const Json old_record =
       old == nullptr ? Json()
                      : parse_json(value_of(old->meta.annotations, kGroupLabelsStatus)).value_or(Json());
-  Json mark = Json::Object();
+  Json record = Json::Object();
   for (const RayGroup& group : manifest.groups) {
     if (group.is_head) continue;
-    const StringMap marked = marked_labels(old_mark, group.name);
+    const StringMap recorded = labels_on_record(old_record, group.name);
     StringMap present = recorded_labels(group);
-    for (const auto& [key, value] : marked) {
+    for (const auto& [key, value] : recorded) {
       if (value_of(group.labels, key) == value) present[key] = value;
     }
     const RayGroup* before = old == nullptr ? nullptr : old->worker_group(group.name);
     const StringMap wanted =
-        leaving ? StringMap() : wanted_labels(manifest, group, before, present, marked, config);
+        leaving ? StringMap() : wanted_labels(manifest, group, before, present, recorded, config);
     write_labels(editor, group, present, wanted);
-    if (!wanted.empty()) mark.edit(group.name) = wanted;
+    if (!wanted.empty()) record.edit(group.name) = wanted;
   }
   const Path at = {"metadata", "annotations", std::string(kGroupLabelsStatus)};
   if (leaving) {
     editor.remove(at);
   } else if (manifest.kind == "RayCluster") {
-    editor.set(at, to_json(mark));
+    editor.set(at, to_json(record));
   }
 }
 

@@ -9,13 +9,14 @@ namespace {
 
 constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 // No node has this value, so it changes nothing. It tells our requirements from the user's.
-constexpr const char* kMark = "by-rayberth-for-kueue";
+constexpr const char* kSentinel = "by-rayberth-for-kueue";
 
 Term ours_in(const NodeConstraint& constraint) {
   Term ours;
   for (const Term& term : constraint.terms) {
-    std::ranges::copy_if(term, std::back_inserter(ours),
-                         [&](const Requirement& one) { return has(one.values, kMark) && !has(ours, one); });
+    std::ranges::copy_if(term, std::back_inserter(ours), [&](const Requirement& one) {
+      return has(one.values, kSentinel) && !has(ours, one);
+    });
   }
   return ours;
 }
@@ -28,19 +29,17 @@ Json with_only(Json affinity, const Term& ours) {
     for (Json& term : of_nodes.edit(kRequired).edit("nodeSelectorTerms").edit_items()) {
       if (term["matchExpressions"].is_null()) continue;
       Json::Array& expressions = term.edit("matchExpressions").edit_items();
-      if (std::erase_if(expressions, [](const Json& one) { return has(one["values"].strings(), kMark); }) ==
-              0 ||
+      if (std::erase_if(expressions,
+                        [](const Json& one) { return has(one["values"].strings(), kSentinel); }) == 0 ||
           !expressions.empty())
         continue;
-      std::erase_if(term.edit_members(), [](const auto& member) { return member.key == "matchExpressions"; });
+      term.erase("matchExpressions");
       was_only_ours |= term["matchFields"].items().empty();
     }
   }
-  if (was_only_ours)
-    std::erase_if(of_nodes.edit_members(), [](const auto& member) { return member.key == kRequired; });
+  if (was_only_ours) of_nodes.erase(kRequired);
   if (!ours.empty()) require_nodes(of_nodes, {ours});
-  if (of_nodes.members().empty())
-    std::erase_if(affinity.edit_members(), [](const auto& member) { return member.key == "nodeAffinity"; });
+  if (of_nodes.members().empty()) affinity.erase("nodeAffinity");
   return affinity.members().empty() ? Json() : affinity;
 }
 
@@ -74,7 +73,7 @@ void steer_flavors(Editor& editor, const RayManifest& manifest, const RayManifes
       ours = ours_in(before->pod.constraint);
     } else if (directives.node != NodeRules()) {
       ours = compile_for_flavors(directives.node, settings, survey);
-      for (Requirement& requirement : ours) requirement.values.emplace_back(kMark);
+      for (Requirement& requirement : ours) requirement.values.emplace_back(kSentinel);
     }
     const Path spec = group.path / "template" / "spec";
     if (ours != ours_in(group.pod.constraint)) set_ours(editor, spec, ours);

@@ -44,11 +44,8 @@ void GroupLabelKeeper::look_at(const Json& cluster) {
 }
 
 Task<bool> GroupLabelKeeper::send(Repair repair) {
-  const ApiRequest request{
-      "PATCH",
-      fmt::format("/apis/ray.io/v1/namespaces/{}/rayclusters/{}", url_escape(repair.cluster.namespace_name),
-                  url_escape(repair.cluster.name)),
-      repair.patch, "application/json-patch+json"};
+  const ApiRequest request{"PATCH", ray_cluster_path(repair.cluster.namespace_name, repair.cluster.name),
+                           repair.patch, "application/json-patch+json"};
   const Result<ApiReply> reply = co_await client_->send_patiently(request, 2);
   if (reply && (reply->status == 404 || reply->status == 409)) co_return true;  // The watch has newer news.
   if (reply && reply->ok()) {

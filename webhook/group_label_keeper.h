@@ -6,7 +6,7 @@
 namespace rayberth {
 
 // KubeRay rewrites a RayService's RayCluster in place. When the hook misses that write, the group labels are
-// gone, and so is the mark by which it would restore them. This puts them back.
+// gone, and so is the record by which it would restore them. This puts them back.
 class GroupLabelKeeper {
  public:
   // Both must outlive it.

@@ -6,7 +6,8 @@
 
 namespace rayberth {
 
-// The namespaces for which the hooks are registered. What lies outside is neither repaired nor reported.
+// The namespaces for which the hooks are registered. What lies outside is neither repaired nor reported,
+// but our gate is lifted anywhere, since nobody else would.
 class NamespaceScope {
  public:
   // `selector` is a label selector as kubectl takes it; an empty one selects all.

@@ -6,6 +6,7 @@
 #include "placement/workload/leader_worker_set.h"
 #include "placement/workload/member.h"
 #include "webhook/cluster_mutation.h"
+#include "webhook/drain.h"
 #include "webhook/other_pods.h"
 #include "webhook/pod_mutation.h"
 
@@ -35,6 +36,7 @@ std::vector<Notice> bind(Editor& editor, const Node& node, const OwnerRules& own
   Stamp stamp =
       wants_labels(pod) ? stamp_for(describe_ray_pod(pod, config.labels), &node, config.labels) : Stamp();
   if (auto notice = unenforced_rules(pod, owner, config)) stamp.notices.push_back(std::move(*notice));
+  if (auto notice = missing_drain(pod.meta.annotations)) stamp.notices.push_back(std::move(*notice));
   if (!pod.constraint.matches(node.name, node.labels)) {
     stamp.notices.push_back({"", fmt::format("its node selector or affinity rules out node {}", node.name)});
   }

@@ -31,7 +31,7 @@ Repairer::Repairer(ApiClient& client, PodCache& pods, NodeCache& nodes, const Na
   missed("repaired");
   missed("needs_replacement");
   for (const char* reason :
-       {"LabelContradiction", "LabelsNotDelivered", "NodeLabelConflict", "RuleNotEnforced"})
+       {"LabelContradiction", "LabelsNotDelivered", "NoDrain", "NodeLabelConflict", "RuleNotEnforced"})
     events(reason);
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/log.h"
 #include "webhook/affinity.h"
 #include "webhook/cluster_mutation.h"
+#include "webhook/drain.h"
 #include "webhook/other_pods.h"
 #include "webhook/pod_mutation.h"
 
@@ -33,18 +34,10 @@ Binding decode_binding(const Json& object) {
 // The extender stamps its own Bindings, and may know devices that this replica has yet to see or may not
 // read.
 void keep_gpu_labels(const StringMap& offered, Stamp& stamp) {
-  constexpr size_t kLongestAnnotation = size_t{256} << 10;
-  if (value_of(offered, kNodeStatus) != value_of(stamp.annotations, kNodeStatus) ||
-      value_of(offered, kLabelsStatus).size() > kLongestAnnotation) {
-    return;
-  }
-  const auto labels_in = [](const StringMap& annotations) {
-    const Json labels = parse_json(value_of(annotations, kLabelsStatus)).value_or(Json());
-    return decode(labels, [](const Json& map) { return map.string_map(); }).value_or(StringMap());
-  };
-  const StringMap theirs = labels_in(offered);
+  if (value_of(offered, kNodeStatus) != value_of(stamp.annotations, kNodeStatus)) return;
+  const StringMap theirs = parse_string_map(value_of(offered, kLabelsStatus));
   if (!theirs.contains("rayberth.io/gpu-model")) return;
-  StringMap ours = labels_in(stamp.annotations);
+  StringMap ours = parse_string_map(value_of(stamp.annotations, kLabelsStatus));
   for (const char* key : {"rayberth.io/gpu-model", "nvidia.com/gpu.product"}) {
     if (const std::string& value = value_of(theirs, key); !value.empty() && is_label_value(value))
       ours[key] = value;
@@ -153,8 +146,9 @@ std::vector<Right> Webhook::rights() {
 void Webhook::report_unenforced_rules(const Pod& pod) {
   const OwnerRules owner =
       known_owner(pod, pod.meta.namespace_name).value_or(assumed_owner_rules(pod, settings_));
-  if (const auto notice = unenforced_rules(pod, owner, settings_))
-    repairer_.report({pod.meta.namespace_name, pod.meta.name, pod.meta.uid}, *notice);
+  for (const auto& notice : {unenforced_rules(pod, owner, settings_), missing_drain(pod.meta.annotations)}) {
+    if (notice) repairer_.report({pod.meta.namespace_name, pod.meta.name, pod.meta.uid}, *notice);
+  }
 }
 
 void Webhook::add_route(HttpServer& server, const std::string& name, const char* kind, Hook hook) {
@@ -233,9 +227,7 @@ Task<> Webhook::look_up(Lookups& lookups) {
         ray_clusters_.note_absent(scoped_uid(lookups.namespace_name, owner.uid));
       }
     };
-    const std::string path =
-        fmt::format("/apis/ray.io/v1/namespaces/{}/rayclusters/{}", lookups.namespace_name, owner.name);
-    co_await fetch("rayclusters", path, deadline, take);
+    co_await fetch("rayclusters", ray_cluster_path(lookups.namespace_name, owner.name), deadline, take);
   }
   if (!lookups.pod_wanted.empty()) {
     const std::function<void(const Json&)> take = [&](const Json& pod) {

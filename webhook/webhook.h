@@ -61,7 +61,7 @@ class Webhook {
   Result<Verdict> admit_pod(AdmissionRequest& request, Lookups& lookups);
   Result<Verdict> admit_binding(AdmissionRequest& request, Lookups& lookups);
   Result<Verdict> admit_ray_cluster(AdmissionRequest& request, Lookups& lookups);
-  // A RayJob or a RayService, neither of which is ever changed.
+  // A RayJob or a RayService, which is changed only if Kueue manages it.
   Result<Verdict> admit_cluster_owner(AdmissionRequest& request, Lookups& lookups);
 
   // From the cache or from `lookups`; or else null, and wanted.

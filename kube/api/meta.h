@@ -20,7 +20,7 @@ struct PodRef {
   std::string uid;
 };
 
-// An object of any namespaced kind.
+// An object of any kind.
 struct ObjectRef {
   std::string api_version;
   std::string kind;
@@ -55,10 +55,9 @@ ObjectMeta decode_meta(const Json& object);
 std::string scoped_uid(const std::string& namespace_name, const std::string& uid);
 std::string scoped_uid_of(const Json& object);
 
-// Bulky fields that no decoder reads, for JsonOptions::skipped.
-inline constexpr std::array<std::string_view, 8> kUnreadFields = {
-    "managedFields", "volumes",        "volumeMounts",    "livenessProbe",
-    "startupProbe",  "readinessProbe", "securityContext", "images"};
+// Bulky fields that nothing reads from a watch, a dump or an admission request, for JsonOptions::skipped.
+inline constexpr std::array<std::string_view, 7> kUnreadFields = {
+    "managedFields", "volumes", "volumeMounts", "livenessProbe", "startupProbe", "readinessProbe", "images"};
 
 // Kubernetes' label syntax, which is Ray's too. Text that passes means nothing to a shell.
 bool is_label_key(std::string_view key);

@@ -27,7 +27,8 @@ Node decode_node(const Json& object) {
   for (const Json& entry : status["conditions"].items()) {
     static constexpr std::array kOfTheKubelet = {"Ready", "MemoryPressure", "DiskPressure", "PIDPressure"};
     // YAML reads an unquoted True as a flag.
-    const std::string state = lower(entry["status"].scalar());
+    const std::string state =
+        entry["status"].is_bool() ? to_json(entry["status"]) : lower(entry["status"].str());
     Condition condition{entry["type"].str(), {}, entry["message"].str()};
     if (state == "true" || state == "false") condition.holds = state == "true";
     if (condition.is_trouble() || !has(kOfTheKubelet, condition.type))

@@ -37,8 +37,10 @@ bool HostPort::clashes_with(const HostPort& other) const {
 std::vector<HostPort> decode_host_ports(const Json& pod_spec) {
   std::vector<HostPort> ports;
   const bool shares_network = pod_spec["hostNetwork"].boolean();
-  for (const char* list : {"containers", "initContainers"}) {
+  for (const std::string_view list : {"containers", "initContainers"}) {
     for (const Json& container : pod_spec[list].items()) {
+      // kube-scheduler counts those that run for as long as the pod.
+      if (list == "initContainers" && container["restartPolicy"].str() != "Always") continue;
       for (const Json& source : container["ports"].items()) {
         const int64_t number = source[shares_network ? "containerPort" : "hostPort"].integer();
         if (number <= 0) continue;

@@ -3,6 +3,8 @@
 #include <array>
 #include <ctime>
 
+#include <fmt/chrono.h>
+
 #include "text/text.h"
 
 namespace rayberth {
@@ -29,11 +31,7 @@ std::optional<std::chrono::system_clock::time_point> parse_http_date(const std::
 }
 
 std::string format_timestamp(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(),
-          std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts))};
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
 }
 
 }  // namespace rayberth

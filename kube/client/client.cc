@@ -4,6 +4,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "document/read.h"
+#include "kube/api/resources.h"
 #include "runtime/log.h"
 
 namespace rayberth {
@@ -154,6 +155,10 @@ std::string url_escape(std::string_view text) {
 
 std::string pod_path(std::string_view namespace_name, std::string_view name) {
   return fmt::format("/api/v1/namespaces/{}/pods/{}", url_escape(namespace_name), url_escape(name));
+}
+
+std::string ray_cluster_path(std::string_view namespace_name, std::string_view name) {
+  return resource_named("RayCluster").path(url_escape(namespace_name)) + '/' + url_escape(name);
 }
 
 std::string node_path(std::string_view name) {

@@ -58,6 +58,7 @@ std::string describe(const Result<ApiReply>& reply);
 // Text as one path segment or query value.
 std::string url_escape(std::string_view text);
 std::string pod_path(std::string_view namespace_name, std::string_view name);
+std::string ray_cluster_path(std::string_view namespace_name, std::string_view name);
 std::string node_path(std::string_view name);
 
 }  // namespace rayberth

@@ -46,12 +46,13 @@ Result<std::string> output_of(const ExecPlugin& plugin) try {
   std::string output;
   std::optional<int> status;
   boost::asio::async_read(pipe, boost::asio::dynamic_buffer(output, kMostOutput), [&](auto, size_t) {
-    if (output.size() < kMostOutput) child.async_wait([&](auto, auto) { status = child.exit_code(); });
+    if (output.size() < kMostOutput) child.async_wait([&](auto, auto) { status = child.native_exit_code(); });
   });
   io.run_for(std::chrono::seconds(30));
   if (output.size() == kMostOutput) return fail("it printed more than 1 MiB");
   if (!status) return fail("it did not finish in 30 seconds");
-  if (*status != 0) return fail("it failed with status {}", *status);
+  if (WIFSIGNALED(*status)) return fail("it was killed by signal {}", WTERMSIG(*status));
+  if (*status != 0) return fail("it failed with status {}", WEXITSTATUS(*status));
   return output;
 } catch (const boost::system::system_error& error) {
   return fail("{}. {}", error.code().message(), plugin.install_hint);

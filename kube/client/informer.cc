@@ -50,8 +50,8 @@ InformerOptions options_for(const Resource& resource, const std::string& namespa
                                            ? ""
                                            : "fieldSelector=" + url_escape(resource.field_selector),
                           .optional = resource.is(Resource::kOptional),
-                          .dispensable = resource.is(Resource::kDispensable),
-                          .page_size = resource.is(Resource::kBulky) ? 50 : 125};
+                          .dispensable = resource.is(Resource::kDispensable)};
+  if (resource.is(Resource::kBulky)) options.page_size = 50;
   for (const std::string_view group : resource.older_groups) {
     if (!group.empty())
       options.other_paths.push_back(std::string(group) + options.path.substr(resource.group.size()));
@@ -75,7 +75,7 @@ std::string Informer::url(std::string_view parameters) const {
 std::unexpected<Error> Informer::refused(std::string_view verb, const Result<ApiReply>& reply) {
   if (reply) retry_after_ = reply->retry_after;
   if (reply && reply->status == 403 && !options_.dispensable)
-    missing_right_ = fmt::format("{} {}", verb, options_.resource);
+    missing_right_ = fmt::format("{} {}", verb, options_.path.substr(options_.path.rfind('/') + 1));
   return fail("cannot {} {}: {}", verb, options_.resource, describe(reply));
 }
 

@@ -111,6 +111,17 @@ TEST_F(RayClusterTest, AMistypedAnnotationIsRefusedOnlyWhenItIsAddedOrChanged) {
   EXPECT_EQ(apply(manifest_).status, 1);
 }
 
+TEST_F(RayClusterTest, ItWarnsOfJustWhatCheckFinds) {
+  const auto with = [](const char* container) {
+    return cluster_with({worker_spec("rayStartParams: {num-gpus: '1'}", container)});
+  };
+  EXPECT_THAT(apply(with("{}")).err, HasSubstr("gpus-above-limit"));
+  const Json privileged = with("securityContext: {privileged: true}");
+  EXPECT_EQ(run_rayberth({"check", "-f", "-"}, to_json(privileged)).out, "");
+  plane().remove(kPath);
+  EXPECT_EQ(apply(privileged).err, "");
+}
+
 TEST_F(RayClusterTest, WhatWeCannotReadIsLetThrough) {
   worker_of(manifest_).edit("resources") = yaml("CPU: plenty");
   EXPECT_THAT(apply(manifest_), testing::FieldsAre(0, testing::_, HasSubstr("\"plenty\" is not a quantity")));
@@ -148,9 +159,8 @@ TEST_F(RayClusterTest, AMistakeInARayJobOrRayServiceIsRefusedWhenItIsApplied) {
 }
 
 TEST_F(RayClusterTest, NoRayJobOrRayServiceFromAPublicReportIsRefusedOrChanged) {
-  if (shared_data("").empty()) GTEST_SKIP() << kNoSharedData;
   int tried = 0;
-  for (const std::string& path : files_in(shared_data("reports"))) {
+  for (const std::string& path : files_in(source_path("tests/data/reports"))) {
     for (const Json& object : must(parse_documents(content_of(path)))) {
       if (object["kind"].str() != "RayCluster") continue;
       for (const char* kind : {"RayJob", "RayService"}) {

@@ -127,6 +127,18 @@ TEST_F(WebhookTest, ADrainIsAcceptedAndKeepsTheHookOfALaterWebhook) {
   expect_drain(plane().create(pod), {"120", "sleep", "5"});
 }
 
+TEST_F(WebhookTest, APodThatCannotBeDrainedIsToldInAnEventAndByMutate) {
+  Json pod = ray_worker("a-worker", "metadata: {annotations: {rayberth.io/drain-seconds: '60'}}");
+  pod.edit("spec").edit("containers").edit_items().at(0).edit("lifecycle") =
+      yaml("preStop: {tcpSocket: {port: 80}}");
+  plane().create(pod);
+  EXPECT_TRUE(plane().has_event("a-worker", "NoDrain: Ray is not drained"));
+  const TempDir dir;
+  const std::string node = dir.write("node.json", to_json(plane().get("/api/v1/nodes/cheap")));
+  EXPECT_THAT(run_rayberth({"mutate", "-f", "-", "--node", node}, to_json(pod)).err,
+              HasSubstr("Ray is not drained"));
+}
+
 TEST_F(WebhookTest, APodBornOnANodeIsLabelled) {
   const Json pod = plane().create(ray_worker("a-worker", "spec: {nodeName: cheap}"));
   expect_location(pod, {"spot", "z-1", "r-1"});

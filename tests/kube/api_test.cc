@@ -1,4 +1,6 @@
+#include "kube/api/node.h"
 #include "kube/api/pod.h"
+#include "kube/api/pod_affinity.h"
 #include "kube/api/timestamp.h"
 #include "kube/client/client.h"
 #include "tests/support/testing.h"
@@ -107,6 +109,23 @@ TEST(NodeConstraint, TheSelectorAndAnyOneTermMustHold) {
   EXPECT_FALSE(constraint.matches("special", {}));
   EXPECT_FALSE(constraint.matches("any", {{"pool", "a"}, {"size", "8"}}));
   EXPECT_FALSE(constraint.matches("any", {{"pool", "a"}, {"size", "16"}, {"bad", ""}}));
+}
+
+TEST(HostPorts, AnInitContainerHoldsOneOnlyIfItIsASidecar) {
+  EXPECT_THAT(
+      decode_host_ports(yaml(
+          "initContainers: [{ports: [{hostPort: 1}]}, {restartPolicy: Always, ports: [{hostPort: 2}]}]")),
+      ElementsAre(testing::Field(&HostPort::number, 2)));
+}
+
+TEST(Node, AConditionsStatusNeedsNoQuotes) {
+  const auto with = [](const char* status) {
+    return decode_node(yaml(fmt::format(
+        "{{metadata: {{name: a}}, status: {{conditions: [{{type: GPUMissing, status: {}}}]}}}}", status)));
+  };
+  EXPECT_EQ(with("True").conditions.at(0).holds, true);
+  EXPECT_EQ(with("False").conditions.at(0).holds, false);
+  EXPECT_EQ(with("Unknown").conditions.at(0).holds, std::nullopt);
 }
 
 TEST(LabelSyntax, FollowsKubernetes) {

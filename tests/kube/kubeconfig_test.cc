@@ -130,6 +130,8 @@ TEST(ExecPlugin, AFailureNamesThePluginAndTheCause) {
   EXPECT_THAT(error_of(run_exec_plugin({.command = "no-such-plugin", .install_hint = "Install it."})),
               AllOf(HasSubstr("no-such-plugin: No such file"), HasSubstr("Install it.")));
   EXPECT_THAT(error_of(run_exec_plugin({.command = "sh", .args = {"-c", "exit 3"}})), HasSubstr("status 3"));
+  EXPECT_THAT(error_of(run_exec_plugin({.command = "sh", .args = {"-c", "kill -9 $$"}})),
+              HasSubstr("killed by signal 9"));
   EXPECT_THAT(error_of(run_exec_plugin({.command = "echo", .args = {"hello"}})), HasSubstr("invalid JSON"));
   EXPECT_THAT(error_of(run_exec_plugin({.command = "yes"})), HasSubstr("more than 1 MiB"));
 }
