@@ -33,10 +33,13 @@ void run_until_interrupted(asio::io_context& io) {
 }
 
 // What is left of a report without all that the clock alone changes.
-std::string gist_of(const Json& report, const std::string& namespace_name) {
-  std::string gist = to_json(report["problem"]) + to_json(report["domains"]) + to_json(report["models"]);
+std::string gist_of(Json report, const std::string& namespace_name) {
+  narrow_report(report, namespace_name);
+  std::string gist;
+  for (const char* key :
+       {"problem", "extenderProblem", "historyProblem", "notices", "nodeNotices", "domains", "models"})
+    gist += to_json(report[key]);
   for (const Json& job : report["queue"].items()) {
-    if (!namespace_name.empty() && job["namespace"].str() != namespace_name) continue;
     for (const char* key : {"position", "id", "state", "message", "pods", "nodes"}) gist += to_json(job[key]);
     for (const Json& blocker : job["blockedBy"].items()) gist += blocker["id"].str();
   }

@@ -27,6 +27,7 @@ struct Survey {
     if (!kinds.contains(kind)) check_kind_in_dump(kind, object);
     kinds.insert(kind);
     if (kind == "Pod") return note_pod(object);
+    if (kind == "RayCluster") wanted.emplace("Node");
     if (kind == "ConfigMap" && is_our_config_map(object)) config_maps.push_back(object);
     if (kind == "DeviceClass" && !decode_device_class(object).extended_resource.empty())
       naming_classes.push_back(object);

@@ -8,7 +8,7 @@ namespace rayberth {
 // For a pod that is bound or has finished.
 Json report_on_settled(const Pod& pod);
 Json report_on_pending(Inventory& inventory, const std::string& uid, Time now);
-// For the pods of these RayClusters, by way of the one that says most.
+// For the pods of these workloads, by way of the one that says most.
 Json report_on_job(Inventory& inventory, const JobName& name, const Strings& workload_ids, Time now);
 
 // Adds those of the job that the report names.

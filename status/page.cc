@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <openssl/sha.h>
 
 #include "runtime/base64.h"
@@ -19,15 +20,7 @@ std::string hash_source(std::string_view text) {
 
 // With no `<`, nothing in it can end the element that holds it.
 std::string inert_json(const Json& value) {
-  std::string text;
-  for (const char c : to_json(value)) {
-    if (c == '<') {
-      text += "\\u003c";
-    } else {
-      text += c;
-    }
-  }
-  return text;
+  return boost::replace_all_copy(to_json(value), "<", "\\u003c");
 }
 
 }  // namespace

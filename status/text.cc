@@ -193,7 +193,6 @@ std::string format_tenants(const Json& report) {
               : "");
 }
 
-// Those that wait for Kueue can be thousands, and are the least urgent.
 // Nodes of which the same is said share a line.
 std::string format_node_notices(const Json& report) {
   constexpr size_t kMostLines = 10;
@@ -208,6 +207,7 @@ std::string format_node_notices(const Json& report) {
   return out.empty() ? "" : '\n' + out;
 }
 
+// Those that wait for Kueue can be thousands, and are the least urgent.
 std::string format_notices(const Json& report) {
   constexpr size_t kMostOfAKind = 10;
   std::string out;

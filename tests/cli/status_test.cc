@@ -117,7 +117,8 @@ TEST(Status, ThereIsALatestStartOnlyIfThoseInTheWayDeclareALimit) {
 
 TEST(Status, SaysWhatIsEmptyMissingOrWrong) {
   EXPECT_THAT(run_on({"status"}, {}), FieldsAre(0, HasSubstr("The cluster is empty"), ""));
-  EXPECT_THAT(run_on({"status"}, Json::Array(1, gpu_pod("p", 1))).out, HasSubstr("The dumps have no nodes"));
+  for (const Json& object : {gpu_pod("p", 1), load(source_path("manifests/examples/tutorial/1-plain.yaml"))})
+    EXPECT_THAT(run_on({"status"}, Json::Array(1, object)).out, HasSubstr("The dumps have no nodes"));
   EXPECT_THAT(run_on({"status"}, {device_node("a"), claiming(gpu_pod("p", 0), "resourceClaimName: c")}).out,
               HasSubstr("The dumps have no resourceslices"));
   EXPECT_THAT(run_on({"status"}, {device_node("a"), device_slice("a", 8), device_class(),

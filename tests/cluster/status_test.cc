@@ -166,6 +166,8 @@ TEST_F(StatusTest, WatchPrintsEachChange) {
   EXPECT_TRUE(eventually([&] { return watcher.out().contains("8 of 8 GPUs are idle"); })) << watcher.err();
   occupy("r0-0", 3, "1h");
   EXPECT_TRUE(eventually([&] { return watcher.out().contains("5 of 8 GPUs are idle"); }));
+  plane().patch("/api/v1/nodes/r0-0", yaml("metadata: {annotations: {rayberth.io/maintenance-at: soon}}"));
+  EXPECT_TRUE(eventually([&] { return watcher.out().contains("has no maintenance planned"); }));
   watcher.signal(SIGINT);
   EXPECT_EQ(watcher.wait(), 0);
 }
