@@ -4,7 +4,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -37,7 +37,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -50,7 +50,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -62,7 +62,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: rayberth-scheduler
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
@@ -120,7 +120,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: rayberth-scheduler
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
@@ -141,7 +141,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: rayberth-scheduler
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
@@ -301,7 +301,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: rayberth-config
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: config
@@ -321,7 +321,7 @@ data:
       burst: 400
     profiles:
       # Sees every node, as a rule that only the extender knows requires.
-      - schedulerName: rayberth
+      - schedulerName: "rayberth"
         percentageOfNodesToScore: 100
         plugins: &plugins
           # Each rank outweighs all below it together. First come a pod's own preferences, 400 points for the least
@@ -368,7 +368,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: rayberth-history
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: history
@@ -377,7 +377,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -394,7 +394,7 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: rayberth-webhook-tls
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook-tls
@@ -403,7 +403,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -418,7 +418,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: rayberth-webhook
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: webhook
@@ -436,7 +436,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 2d3b5a59b8c6bff3a374f3dee3f8b9f6790a24f964ad594a3276c8de42192be9
+        checksum/config: 28d1f2772d51b0a661c0ec25c16f5965ec6ae5413abc5c6a904755abb56d980c
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:
@@ -488,7 +488,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: rayberth-scheduler
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
@@ -504,7 +504,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: rayberth-scheduler
-  namespace: rayberth
+  namespace: "rayberth"
   labels:
     app.kubernetes.io/name: rayberth
     app.kubernetes.io/component: scheduler
@@ -522,7 +522,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: rayberth
       annotations:
-        checksum/config: 2d3b5a59b8c6bff3a374f3dee3f8b9f6790a24f964ad594a3276c8de42192be9
+        checksum/config: 28d1f2772d51b0a661c0ec25c16f5965ec6ae5413abc5c6a904755abb56d980c
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

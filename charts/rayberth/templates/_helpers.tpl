@@ -7,7 +7,7 @@ app.kubernetes.io/component: {{ . }}
 {{/* These take (list $ COMPONENT). */}}
 {{- define "rayberth.metadata" -}}
 name: rayberth-{{ last . }}
-namespace: {{ (first .).Release.Namespace }}
+namespace: {{ (first .).Release.Namespace | quote }}
 labels:
   {{- include "rayberth.labels" (last .) | nindent 2 }}
 {{- end }}

@@ -11,7 +11,7 @@ clientConnection:
   burst: 400
 profiles:
   # Sees every node, as a rule that only the extender knows requires.
-  - schedulerName: {{ include "rayberth.schedulerName" . }}
+  - schedulerName: {{ include "rayberth.schedulerName" . | quote }}
     percentageOfNodesToScore: 100
     plugins: &plugins
       # Each rank outweighs all below it together. First come a pod's own preferences, 400 points for the least

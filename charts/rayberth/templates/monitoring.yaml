@@ -26,7 +26,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: rayberth-webhook-metrics
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "rayberth.labels" "metrics" | nindent 4 }}
 spec:

@@ -1,10 +1,11 @@
-# A pod that looks like Ray's and has a placement annotation. It can be created only if the API server reaches
-# and trusts the webhook, and can run only if our scheduler and its extender place it.
+# A pod that looks like Ray's and has a placement annotation. It can run only if our scheduler and its extender
+# place it. Where webhook.namespaceSelector selects this namespace, it can be created only if the API server reaches
+# and trusts the webhook.
 apiVersion: v1
 kind: Pod
 metadata:
   name: rayberth-test
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- mergeOverwrite dict (.Values.webhook.podLabels | default dict) (dict "ray.io/node-type" "worker") | toYaml | nindent 4 }}
   annotations:
@@ -15,7 +16,7 @@ spec:
   restartPolicy: Never
   automountServiceAccountToken: false
   {{- if .Values.scheduler.enabled }}
-  schedulerName: {{ include "rayberth.schedulerName" . }}
+  schedulerName: {{ include "rayberth.schedulerName" . | quote }}
   {{- end }}
   {{- include "rayberth.hookPodSettings" . | nindent 2 }}
   containers:
