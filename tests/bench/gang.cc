@@ -7,13 +7,21 @@ namespace {
 
 constexpr int kGangPods = 64;
 
-// From the first creation to the last bind.
-struct Start {
-  double seconds = 0;
-  double scheduler_cpu = 0;
-  double extender_cpu = 0;
-};
+// The time, and then the CPU time of each process, in seconds.
+constexpr std::array kClocks = {"in all",         "kube-apiserver", "etcd",
+                                "kube-scheduler", "the extender",   "the benchmark"};
+using Start = std::array<double, kClocks.size()>;
 
+Start read_clocks(const ControlPlane& plane, const Contender& contender) {
+  return {seconds_now(),
+          cpu_seconds(plane.apiserver()),
+          cpu_seconds(plane.etcd()),
+          contender.scheduler_cpu(),
+          contender.extender_cpu(),
+          seconds_on(CLOCK_PROCESS_CPUTIME_ID)};
+}
+
+// From the first creation to the last bind.
 Start bind_workers(ControlPlane& plane, BindClock& clock, const Contender& contender,
                    const std::string& name) {
   const Json cluster = create_ray_cluster(plane, name, fmt::format("replicas: {}", kGangPods));
@@ -27,11 +35,12 @@ Start bind_workers(ControlPlane& plane, BindClock& clock, const Contender& conte
   }
   contender.begin_turn();
   contender.await_rest();
-  const Start before{seconds_now(), contender.scheduler_cpu(), contender.extender_cpu()};
+  const Start before = read_clocks(plane, contender);
   plane.create_all(pods);
-  const Start start{clock.await(name, kGangPods + 1) - before.seconds,
-                    contender.scheduler_cpu() - before.scheduler_cpu,
-                    contender.extender_cpu() - before.extender_cpu};
+  const double last_bind = clock.await(name, kGangPods + 1);
+  Start start = read_clocks(plane, contender);
+  start[0] = last_bind;
+  std::ranges::transform(start, before, start.begin(), std::minus());
   contender.end_turn();
   return start;
 }
@@ -50,17 +59,21 @@ void bench_gang() {
   const Contender ours(plane, true);
   bind_workers(plane, clock, ours, "warm-ours");
   std::vector<double> ratios;
-  std::vector<double> scheduler_cpu;
-  std::vector<double> extender_cpu;
+  std::array<std::vector<double>, kClocks.size()> of_loose;
+  std::array<std::vector<double>, kClocks.size()> of_gangs;
   for (int round = 0; round < 21; ++round) {
     const Start loose = bind_workers(plane, clock, stock, fmt::format("loose-{}", round));
     const Start gang = bind_workers(plane, clock, ours, fmt::format("gang-{}", round));
-    ratios.push_back(gang.seconds / loose.seconds);
-    scheduler_cpu.push_back(gang.scheduler_cpu / gang.seconds);
-    extender_cpu.push_back(gang.extender_cpu / gang.seconds);
+    ratios.push_back(gang[0] / loose[0]);
+    for (size_t i = 1; i < kClocks.size(); ++i) {
+      of_loose[i].push_back(loose[i] / loose[0]);
+      of_gangs[i].push_back(gang[i] / loose[0]);
+    }
   }
-  fmt::print("  {} times the stock time; cores in use: {:.2f} by kube-scheduler, {:.2f} by the extender\n",
-             summary(ratios), median(scheduler_cpu), median(extender_cpu));
+  fmt::print("  {} times the stock time. CPU time, in times that, for a gang and for loose pods:\n",
+             summary(ratios));
+  for (size_t i = 1; i < kClocks.size(); ++i)
+    fmt::print("    {}: {:.2f} and {:.2f}\n", kClocks[i], median(of_gangs[i]), median(of_loose[i]));
 }
 
 }  // namespace rayberth

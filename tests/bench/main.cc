@@ -1,4 +1,4 @@
-// usage: bench [NAME...]
+// usage: bench NAME...
 
 #include <iostream>
 
@@ -55,23 +55,21 @@ std::string data_path(const std::string& relative) {
 
 int main(int argc, char** argv) try {
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  const std::map<std::string, void (*)()> parts = {
+      {"fill", rayberth::bench_fill},         {"devices", rayberth::bench_devices},
+      {"sampling", rayberth::bench_sampling}, {"mixed", rayberth::bench_mixed},
+      {"trace", rayberth::bench_trace},       {"gang", rayberth::bench_gang},
+      {"backlog", rayberth::bench_backlog},   {"webhook", rayberth::bench_webhook},
+      {"crowds", rayberth::bench_crowds},     {"scale", rayberth::bench_scale},
+      {"status", rayberth::bench_status},     {"queue", rayberth::bench_queue},
+      {"soak", rayberth::bench_soak}};
   const rayberth::Strings chosen(argv + 1, argv + argc);
-  for (const auto& [name, bench] : {std::pair{"fill", &rayberth::bench_fill},
-                                    {"devices", rayberth::bench_devices},
-                                    {"sampling", rayberth::bench_sampling},
-                                    {"mixed", rayberth::bench_mixed},
-                                    {"trace", rayberth::bench_trace},
-                                    {"gang", rayberth::bench_gang},
-                                    {"backlog", rayberth::bench_backlog},
-                                    {"webhook", rayberth::bench_webhook},
-                                    {"crowds", rayberth::bench_crowds},
-                                    {"scale", rayberth::bench_scale},
-                                    {"status", rayberth::bench_status},
-                                    {"queue", rayberth::bench_queue},
-                                    {"soak", rayberth::bench_soak}}) {
-    if (!chosen.empty() && !rayberth::has(chosen, name)) continue;
+  if (chosen.empty() ||
+      !std::ranges::all_of(chosen, [&](const std::string& name) { return parts.contains(name); }))
+    throw std::runtime_error("name some of: " + rayberth::join(rayberth::keys_of(parts), " "));
+  for (const std::string& name : chosen) {
     std::cout << '\n' << name << '\n';
-    bench();
+    parts.at(name)();
   }
   return 0;
 } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 // server would take far longer to fill than to read.
 
 #include "document/read.h"
+#include "placement/tenancy/history.h"
 #include "tests/bench/bench.h"
 #include "tests/support/fault_proxy.h"
 
@@ -23,6 +24,19 @@ std::string page(const std::string& request, int total, const std::function<std:
   return canned_reply(200,
                       fmt::format(R"({{"metadata":{{"resourceVersion":"1","continue":"{}"}},"items":[{}]}})",
                                   end < total ? std::to_string(end) : "", items));
+}
+
+// With as many names and runs as it keeps, of 300 tenants.
+Json full_history() {
+  History history{.time = std::chrono::system_clock::now()};
+  for (uint32_t name = 1; name <= History::kMostSeries; ++name) {
+    TenantHistory& tenant = history.tenants[fmt::format("team-{}", name % 300)];
+    tenant.usage += 1e6;
+    tenant.series[{name, 8}] = {std::vector<uint32_t>(History::kRunsInASeries, 3600), history.time};
+  }
+  Json object = yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: rayberth-history}}");
+  object.edit("data") = encode_history(std::move(history));
+  return object;
 }
 
 struct Cost {
@@ -72,6 +86,8 @@ Cost measure(ControlPlane& plane, const Json& sample, int nodes) {
         return ++answers % 10 == 0 && extender.metric(R"(rayberth_cache_lists_total{resource="pods"})") >= 2;
       },
       std::chrono::seconds(600));
+  if (extender.metric(R"(rayberth_history{state="good"})") != 1)
+    throw std::runtime_error("the history was not read");
   cost.mib = peak_mib(extender.process());
   fmt::print(
       "  {} nodes and {} pods: {:.1f} CPU-seconds to sync, {:.0f} MiB at the peak; {} answers during a "
@@ -84,6 +100,7 @@ Cost measure(ControlPlane& plane, const Json& sample, int nodes) {
 
 void bench_scale() {
   ControlPlane plane;
+  plane.create(full_history());
   const Json sample =
       merged(load(data_path("kuberay/pods/demo--train.json")), yaml("metadata: {namespace: default}"));
   const Json stored = merged(plane.try_create(sample, "?dryRun=All").body, yaml("status: {phase: Running}"));

@@ -33,6 +33,8 @@ class ControlPlane {
   std::string kubeconfig_through(int proxy_port, std::string_view user = "{}");
   Exited kubectl(Strings arguments, std::string_view input = {}) const;
 
+  const Process& apiserver() const { return *apiserver_; }
+  const Process& etcd() const { return *etcd_; }
   void stop_apiserver() { apiserver_.reset(); }
   void start_apiserver();
   // A kube-scheduler, with the default profile unless `config` says otherwise.
