@@ -39,7 +39,7 @@ endfunction()
 
 # A target that has the property SEES_ONLY_REPORTS may not include the engine's insides, though it links them.
 function(check_layers)
-  set(insides cluster plan policy queue actions binding reporting)
+  set(insides cluster plan policy tenancy queue actions binding reporting)
   list(TRANSFORM insides PREPEND placement/)
   get_property(targets GLOBAL PROPERTY FOLDER_TARGETS)
   foreach(target ${targets})

@@ -205,7 +205,9 @@ TEST(Chart, PlatformValuesReachThePods) {
   EXPECT_THAT(to_json(webhook),
               AllOf(HasSubstr("--listen=:10443"), HasSubstr("--metrics-listen=:10080"),
                     HasSubstr("\"rayberth@sha256:0123"), Not(HasSubstr("8443")), Not(HasSubstr("8080"))));
-  EXPECT_EQ(all.at("Deployment/rayberth-webhook")["spec"]["strategy"]["rollingUpdate"]["maxSurge"].integer(),
+  EXPECT_EQ(all.at("Deployment/rayberth-webhook")["spec"]["strategy"]["rollingUpdate"]
+                .require("maxSurge")
+                .integer(),
             0);
   EXPECT_EQ(all.at("Service/rayberth-webhook-metrics")["spec"]["ports"].at(0)["port"].integer(), 10'080);
   EXPECT_THAT(

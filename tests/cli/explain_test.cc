@@ -82,8 +82,9 @@ What would make it fit:
 }
 
 TEST(Explain, TheNodesOfPublicReportsAreReadRightly) {
-  if (shared_data("").empty()) GTEST_SKIP() << kNoSharedData;
-  const auto path = [](const std::string& name) { return shared_data("reports/" + name + ".yaml"); };
+  const auto path = [](const std::string& name) {
+    return source_path("tests/data/reports/" + name + ".yaml");
+  };
   const auto said = [&](const std::string& name, const std::string& pod) {
     return run_rayberth({"explain", "-f", path(name), "lab/" + pod}).out;
   };
@@ -112,7 +113,7 @@ TEST(Explain, NodesWithAPlaceholderAreInNoDomain) {
 
 TEST(Explain, AJobWhoseSubmitterIsPendingWaits) {
   const Exited outcome =
-      run_rayberth({"explain", "rayjob/etl", "-f", source_path("tests/data/faults/submitter-pending.yaml"),
+      run_rayberth({"explain", "rayjob/etl", "-f", source_path("tests/data/dumps/submitter-pending.yaml"),
                     "--at", "2026-05-04T12:00:00Z"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("rayjob/etl holds 8 GPUs and is not submitted"),

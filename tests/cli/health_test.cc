@@ -1,11 +1,11 @@
 // Bad nodes and maintenance, as `status` sees them.
 
-#include "tests/cli/fault_fixture.h"
+#include "tests/cli/dump_fixture.h"
 
 namespace rayberth {
 namespace {
 
-class BadNodes : public FaultFixture {
+class BadNodes : public DumpFixture {
  protected:
   void SetUp() override { open("dead-node"); }
   void mend_b() { change("b", "{spec: null, status: {conditions: null}}"); }

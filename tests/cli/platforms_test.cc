@@ -1,12 +1,12 @@
-// Devices, TPUs, budgets and taints as today's platforms have them, from the files of tests/data/faults.
+// Devices, TPUs, budgets and taints as today's platforms have them, from the files of tests/data/dumps.
 
-#include "tests/cli/fault_fixture.h"
+#include "tests/cli/dump_fixture.h"
 #include "tests/support/device_objects.h"
 
 namespace rayberth {
 namespace {
 
-class Platforms : public FaultFixture {
+class Platforms : public DumpFixture {
  protected:
   Json report(Strings arguments = {"status"}) {
     arguments.insert(arguments.end(), {"-o", "json", "--at", at_, "-f", "-"});
@@ -211,7 +211,7 @@ TEST_F(Platforms, ANodeThatIsBeingDrainedOrShutDownIsLeaving) {
 }
 
 TEST_F(Platforms, ARayCronJobsAnnotationsAreReportedWithWhereToPutThem) {
-  EXPECT_THAT(run_rayberth({"check", "-f", source_path("tests/data/faults/cron-annotations.yaml")}),
+  EXPECT_THAT(run_rayberth({"check", "-f", source_path("tests/data/dumps/cron-annotations.yaml")}),
               testing::FieldsAre(1,
                                  AllOf(HasSubstr("KubeRay copies none"),
                                        HasSubstr("set rayberth.io/max-runtime: \"1h\" in group w")),
@@ -222,7 +222,7 @@ TEST_F(Platforms, ThreeDecimalsAreReadWhereTheColumnShowsItsPoint) {
   const auto replay = [](const std::string& text) {
     return run_rayberth({"simulate", "--jobs", "-f", "-", "--nodes", "1"}, text);
   };
-  const std::string trace = content_of(source_path("tests/data/faults/three-decimals.csv"));
+  const std::string trace = content_of(source_path("tests/data/dumps/three-decimals.csv"));
   EXPECT_THAT(replay(trace).out, testing::StartsWith("3 jobs"));
   EXPECT_EQ(replay("arrival_s,duration_s,gpus\n0,900.125,8\n1,0.500,8\n").out,
             replay("arrival_s,duration_s,gpus\n0,900.1250,8\n1,0.5,8\n").out);

@@ -108,7 +108,7 @@ TEST(FullSimulation, OnTheSampleLargeJobsWaitLessAndUnderstatingIsPunished) {
   const Json report = simulate_jobs({"--nodes", "24", "--understate", "--svg", dir.path("waits.svg")});
   const Json& policies = report["policies"];
   EXPECT_LT(policies.at(0)["largeMeanWaitHours"].number(), policies.at(1)["largeMeanWaitHours"].number() / 2);
-  EXPECT_EQ(report["tenant"]["honest"]["evictedPercent"].number(), 0);
+  EXPECT_EQ(report["tenant"]["honest"].require("evictedPercent").number(), 0);
   EXPECT_GT(report["tenant"]["understating"]["evictedPercent"].number(), 0);
   EXPECT_THAT(content_of(dir.path("waits.svg")), AllOf(testing::StartsWith("<svg"), HasSubstr("easy-exact")));
 }

@@ -1,11 +1,11 @@
 // Whom `status` says that a job evicts.
 
-#include "tests/cli/fault_fixture.h"
+#include "tests/cli/dump_fixture.h"
 
 namespace rayberth {
 namespace {
 
-class Victims : public FaultFixture {};
+class Victims : public DumpFixture {};
 
 TEST_F(Victims, NoBystanderGoesWithAGangThatFreesEnough) {
   open("needless-victims");
@@ -252,7 +252,7 @@ TEST_F(Victims, NobodyGoesWhereAnotherSchedulerWouldTakeTheRoomDespiteTheTaint) 
 }
 
 TEST(Check, AMoveThatWouldFailItsRayJobIsAFinding) {
-  const Json job = merged(load(source_path("tests/data/faults/move-kills-sidecar-job.yaml")),
+  const Json job = merged(load(source_path("tests/data/dumps/move-kills-sidecar-job.yaml")),
                           yaml("metadata: {annotations: {rayberth.io/requeue: 'false'}}"));
   for (const auto& [spec, status] : {std::pair{"{}", 1},
                                      {"{backoffLimit: 2}", 1},

@@ -1,11 +1,11 @@
 // What `status` says that a job waits for.
 
-#include "tests/cli/fault_fixture.h"
+#include "tests/cli/dump_fixture.h"
 
 namespace rayberth {
 namespace {
 
-class Waits : public FaultFixture {};
+class Waits : public DumpFixture {};
 
 TEST_F(Waits, AJobNeverWaitsForItself) {
   open("reserves-its-own-node");

@@ -112,7 +112,7 @@ TEST_F(ClosingTest, AGangStartsAfterOneRoundOfEvictingADeployment) {
   EXPECT_TRUE(comes_to_bind("web", 32));
 }
 
-TEST_F(ClosingTest, SoDoesASinglePod) {
+TEST_F(ClosingTest, ASinglePodStartsAfterOneRoundOfEvictingADeployment) {
   add_racks(1, 2);
   deploy(16);
   start_both();

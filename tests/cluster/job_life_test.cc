@@ -133,7 +133,7 @@ TEST_F(JobLifeTest, NoKubeletsClockMakesAPodOverrun) {
   EXPECT_TRUE(evicts_nobody("a-w0"));
 }
 
-TEST_F(JobLifeTest, NorDoesTheExtendersWhetherOrNotItIsCorrected) {
+TEST_F(JobLifeTest, TheExtendersClockMakesNoPodOverrunWhetherOrNotItIsCorrected) {
   add_racks(1, 1);
   occupy("r0-0", "{}", "max-runtime=2h");
   extender_.emplace("extender", Strings{"--kubeconfig", plane().file("kubeconfig")});

@@ -47,10 +47,7 @@ TEST_F(LimitsTest, TheWebhookAnswersEverythingWithinItsMemory) {
   for (const Awkward& awkward : awkward_objects()) {
     const Json object = awkward.make();
     const std::string answer = ask(*wire, "POST", route_for(object), admission_review(object)).body;
-    // Rules cannot be added to tens of thousands of node affinity terms within the webhook's memory.
-    const bool has_terms = !object["spec"]["affinity"]["nodeAffinity"].is_null();
-    EXPECT_TRUE(answer.contains(has_terms ? "too many terms" : awkward.answer))
-        << awkward.name << ": " << answer.substr(0, 300);
+    EXPECT_TRUE(answer.contains(awkward.answer)) << awkward.name << ": " << answer.substr(0, 300);
   }
   EXPECT_EQ(ask(*wire, "POST", "/mutate/pods", admission_review(bulky_pod())).status, 200);
 }

@@ -47,7 +47,7 @@ TEST_F(OtherGangsTest, AJobSetStartsWholeAndIsEvictedWholeWithNoRetrySpent) {
   for (const Json& job : jobs) expect_no_retry_spent(job["metadata"]["name"].str());
 }
 
-TEST_F(OtherGangsTest, SoDoesATrainJobAtAnyNumberOfNodes) {
+TEST_F(OtherGangsTest, ATrainJobStartsAndIsEvictedWholeAtAnyNumberOfNodes) {
   add_racks(2, 3);
   occupy("r0-0");
   occupy("r1-0");
@@ -63,7 +63,7 @@ TEST_F(OtherGangsTest, SoDoesATrainJobAtAnyNumberOfNodes) {
   EXPECT_THAT(racks_of("tune"), ElementsAre("r1"));
 }
 
-TEST_F(OtherGangsTest, SoDoesAPyTorchJobWhoseMasterIsUnlikeItsWorkers) {
+TEST_F(OtherGangsTest, APyTorchJobWhoseMasterIsUnlikeItsWorkersStartsWhole) {
   add_racks(1, 2);
   start_both();
   const Json owner = yaml("{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: bert}}");

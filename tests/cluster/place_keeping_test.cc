@@ -43,7 +43,7 @@ TEST_F(PlaceKeepingTest, WorkersThatTheAutoscalerReplacesKeepTheirRoomAndTheirTu
   }));
 }
 
-TEST_F(PlaceKeepingTest, SoDoesAJobThatKueueEvictsAndAdmitsAgain) {
+TEST_F(PlaceKeepingTest, AJobThatKueueEvictsAndAdmitsAgainKeepsItsRoomAndItsTurn) {
   add_racks(1, 2);
   occupy("r0-0");
   start_both(kEagerQueue);

@@ -48,7 +48,7 @@ TEST_F(RequeueTest, InEverySubmissionModeAVictimRunsAgainAndItsJobTellsTheStory)
   EXPECT_EQ(metric("rayberth_evictions_total"), 7);
 }
 
-TEST_F(RequeueTest, SoDoesTheVictimOfASinglePodAndItKeepsItsPlace) {
+TEST_F(RequeueTest, TheVictimOfASinglePodRunsAgainAndKeepsItsPlace) {
   add_racks(1, 1);
   start_both(kEagerQueue);
   submit_job("low", 1, "max-runtime=48h");
@@ -139,7 +139,8 @@ TEST_F(RequeueTest, AJobThatWouldFailGoesLastAndIsNeverSuspended) {
   add_racks(1, 4);
   start_both();
   submit_job("old", 1);
-  ASSERT_TRUE(comes_to_run("old") && always([] { return true; }));
+  // It runs for a while first, and so has more work to lose than the others.
+  ASSERT_TRUE(comes_to_run("old") && always([&] { return stage_of("old") == "Running"; }));
   const StringMap fragile = {{"keeps", "spec: {shutdownAfterJobFinishes: false}"},
                              {"declines", "metadata: {annotations: {rayberth.io/requeue: 'false'}}"},
                              {"kueues", "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}"}};

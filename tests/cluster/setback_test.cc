@@ -8,6 +8,20 @@ namespace {
 
 class SetbackTest : public RackFixture {
  protected:
+  void TearDown() override {
+    plane().kubectl({"delete", "--ignore-not-found", "validatingadmissionpolicybinding", "bindings"});
+    EXPECT_TRUE(eventually([] { return !refuses_the_probe(); }));
+    RackFixture::TearDown();
+  }
+
+  static bool refuses_the_probe() {
+    const Json probe = yaml("{apiVersion: v1, kind: Binding, metadata: {name: probe}, target: {name: cpu}}");
+    return plane()
+        .send("POST", ControlPlane::pod_url("probe") + "/binding", probe)
+        .message()
+        .contains("not here");
+  }
+
   // `allowed` is in CEL, of a Binding.
   static void admit_bindings_if(const std::string& allowed) {
     const Exited applied = plane().kubectl({"apply", "-f", "-"}, R"(
@@ -23,13 +37,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: bindings}
 spec: {policyName: bindings, validationActions: [Deny]})");
     ASSERT_EQ(applied.status, 0) << applied.err;
-    const Json probe = yaml("{apiVersion: v1, kind: Binding, metadata: {name: probe}, target: {name: cpu}}");
-    ASSERT_TRUE(eventually([&] {
-      return plane()
-          .send("POST", ControlPlane::pod_url("probe") + "/binding", probe)
-          .message()
-          .contains("not here");
-    }));
+    ASSERT_TRUE(eventually(refuses_the_probe));
   }
 
   // Returns what makes a pod mount it. `extra` is merged into the PersistentVolume's spec.
@@ -68,7 +76,6 @@ TEST_F(SetbackTest, AGangGoesAroundANodeThatBindingsAreRefusedFor) {
   start(kConfig);
   add_workers(add_cluster("c", "replicas: 2"), 0, 2);
   EXPECT_TRUE(comes_to_bind("c-w", 2));
-  plane().kubectl({"delete", "validatingadmissionpolicybinding", "bindings"});
 }
 
 TEST_F(SetbackTest, APodWhoseBindingMayHaveLandedKeepsItsRoom) {
@@ -103,7 +110,6 @@ TEST_F(SetbackTest, ABindingThatHangsDoesNotKeepTheOtherBindCallsOpen) {
 TEST_F(SetbackTest, MembersWithZonalVolumesEachGoToTheirOwn) {
   add_racks(4, 2);
   start(kConfig);
-  // An earlier test's policy stays, and can refuse the Bindings of `a`.
   const Json cluster = add_cluster("z", "replicas: 4");
   for (int i = 0; i < 4; ++i) {
     plane().create(

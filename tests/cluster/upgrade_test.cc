@@ -44,7 +44,7 @@ TEST_F(UpgradeTest, BoundPodsPendingPodsAndRayClustersCarryOn) {
   expect_all_to_carry_on("{}");
 }
 
-TEST_F(UpgradeTest, AlsoWhenTheUpgradeMakesEveryClusterAGang) {
+TEST_F(UpgradeTest, ClustersCarryOnWhenTheUpgradeMakesEachAGang) {
   expect_all_to_carry_on("placement: {gangByDefault: true}");
 }
 

@@ -26,7 +26,8 @@ TEST(RayStart, OnlyAPlainCommandIsEditable) {
 }
 
 TEST(RayStart, TheCommandMustRunAsWritten) {
-  EXPECT_TRUE(inspect("", "cd /x && exec {} 2>&1 | tee log").labels.empty());
+  EXPECT_THAT(inspect(" --labels=a=1 ", "cd /x && exec {} 2>&1 | tee log").labels,
+              ElementsAre(testing::Pair("a", "1")));
   for (const char* script :
        {"echo '{}'", "# {}", "{} --labels=a=1", "{0}; {0}", "bash -c \"{}\"", "./boot.sh"}) {
     EXPECT_FALSE(inspect("", script).editable) << script;

@@ -92,7 +92,7 @@ TEST_F(Health, ItKeepsRoomThatNobodyWaitsForAndAReplacementSaysNothingOfTheOther
   EXPECT_THAT(evicted_, testing::UnorderedElementsAre("idle0", "idle1"));
 }
 
-TEST_F(Health, AfterwardsItEvictsNobodyUntilItHasOtherImages) {
+TEST_F(Health, AGangThatNeverStartedEvictsNobodyUntilItHasOtherImages) {
   fill("b1 b2");
   const auto stuck = [&](const char* image) {
     Pods pods = gang("stuck", 2, 0, kOneRack, "spec: {priority: 9}");

@@ -170,7 +170,7 @@ void ModelCluster::carry_out(const Effect& effect) {
           },
           [&](const OpenNode& open) { set_closed(open.node_name, std::nullopt); },
           [&](const Warn& warning) { ++tally[warning.reason]; },
-          // No job here has a parent.
+          // No job here can be requeued.
           [](const Suspend&) { ADD_FAILURE() << "a job is suspended"; },
           [](const Resume&) { ADD_FAILURE() << "a job is resumed"; }, [](const AnnotateJob&) {},
           [](const JobEvent&) {}},

@@ -98,7 +98,7 @@ class Trial {
       Amounts free = node->allocatable;
       for (const auto& [uid, pod] : view.cluster.pods()) {
         if (view.cluster.place_of(view.cluster.entry(uid)) != node) continue;
-        // A assumed keeps its amounts when the pod is resized.
+        // An assumed pod keeps its amounts when it is resized.
         free.add(pod.pending ? view.cluster.assumed(uid)->amounts : pod.request(), -1);
       }
       ASSERT_TRUE(free == node->free && free.of(kNvidiaGpu) >= 0) << node->node.name;

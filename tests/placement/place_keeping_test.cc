@@ -99,7 +99,7 @@ TEST_F(PlaceKeeping, ANewLeaderTakesTheNoteUpButNoFurtherBackThanTheOwnersCreati
   }
 }
 
-TEST_F(PlaceKeeping, NorIsAJobsOwnNoteTrustedFurther) {
+TEST_F(PlaceKeeping, AJobsOwnNoteGoesNoFurtherBackThanItsCreation) {
   fill("a1 a2 b1 b2");
   put_job("metadata: {annotations: {status.rayberth.io/wait: 'since=1970-01-02T00:00:00Z,paused=x'}}");
   add_workers(add_cluster("x", {}, kOfTheJob), "x0 x1", 0);

@@ -92,18 +92,15 @@ class PlacementFixture : public testing::Test {
 
   Time now_ = Time() + std::chrono::hours(1);
   Strings warnings_;
-  Strings job_events_;
   std::function<void(const Effect&)> on_job_write_ = [](const Effect&) {};
   Strings ungated_;
   StringMap nominations_;
   StringMap annotations_;  // By the pod's name and the key.
   Strings evicted_;
-  Strings protected_;        // The pods whose eviction the API server refuses.
-  Strings bindings_;         // The pods for which one was sent, other than as a dry run.
-  std::string vet_refusal_;  // These three are for every pod or node.
-  std::string close_refusal_;
-  std::vector<NodeConstraint> volumes_;
-  StringMap bind_errors_;  // By pod: the answer to its last bind call.
+  Strings protected_;                    // The pods whose eviction the API server refuses.
+  Strings bindings_;                     // The pods for which one was sent, other than as a dry run.
+  std::vector<NodeConstraint> volumes_;  // Of every pod.
+  StringMap bind_errors_;                // By pod: the answer to its last bind call.
   std::function<BindResult::Outcome(const Bind&)> api_server_ = [](const Bind&) {
     return BindResult::Outcome::kAccepted;
   };
@@ -133,22 +130,17 @@ class PlacementFixture : public testing::Test {
                   if (!eviction.dry_run && !refused) evicted_.push_back(eviction.pod.name);
                   apply(EvictResult{eviction.pod.uid, eviction.dry_run, refused ? "no" : ""});
                 },
-                [&](const Vet& vet) { apply(VetResult{vet.pod.uid, vet_refusal_, volumes_}); },
+                [&](const Vet& vet) { apply(VetResult{vet.pod.uid, "", volumes_}); },
                 [&](const FindVolumes& find) { apply(VolumesFound{find.pod.uid, volumes_}); },
                 [&](const Annotate& change) {
                   annotations_[fmt::format("{} {}", change.pod.name, change.key)] = change.value;
                 },
                 [&](const AnnotateJob& change) { on_job_write_(change); },
                 [&](const Suspend& request) { on_job_write_(request); },
-                [&](const Resume& request) { on_job_write_(request); },
-                [&](const JobEvent& event) {
-                  job_events_.push_back(
-                      fmt::format("{} {}: {}", event.object.name, event.reason, event.message));
-                },
+                [&](const Resume& request) { on_job_write_(request); }, [](const JobEvent&) {},
                 [&](const CloseNode& close) {
-                  if (close_refusal_.empty())
-                    set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));
-                  apply(CloseResult{close.node_name, close_refusal_});
+                  set_closed(close.node_name, std::chrono::system_clock::to_time_t(close.until));
+                  apply(CloseResult{close.node_name});
                 },
                 [&](const OpenNode& open) { set_closed(open.node_name, std::nullopt); },
                 [&](const Bind& bind) {

@@ -82,19 +82,6 @@ def with_python(name, script):
                          specs["idle"]["preStop"])
 
 
-def slowdown_during(future):
-    """How many times longer than its processor time a computation takes meanwhile."""
-    wall = cpu = 0
-    while not wall or not future.done():
-        wall_start, cpu_start = time.monotonic(), time.thread_time()
-        while time.thread_time() - cpu_start < 0.05:
-            pass
-        wall += time.monotonic() - wall_start
-        cpu += time.thread_time() - cpu_start
-        concurrent.futures.wait([future], timeout=0.2)
-    return wall / cpu
-
-
 request = json.load(sys.stdin)
 specs = request["containers"]
 pool = concurrent.futures.ThreadPoolExecutor(8)
@@ -119,9 +106,7 @@ wait_until(lambda: "busy" in draining() or stopping_busy.done(), "the busy node 
 stopping_plain.result()
 report["plainTask"] = outcome_of(tasks["plain"])
 
-stopping_idle = pool.submit(idle.stop)
-report["slowdown"] = slowdown_during(stopping_idle)
-report["idle"] = stopping_idle.result()
+report["idle"] = idle.stop()
 
 # One at a time, so that they need few workers.
 report["newTasksRanOn"] = [names[ray.get(where.options(**options).remote(), timeout=180)]

@@ -184,7 +184,7 @@ TEST_F(HttpServerTest, ASlowSenderGivesWayToThoseWhoWait) {
   const auto slow = sending(announcement(100'000) + "x");
   ASSERT_EQ(answer_on(*slow).status, 100);
   EXPECT_EQ(ask(port_, "POST", "/echo", std::string(40'000, 'x')).status, 200);
-  EXPECT_EQ(slow->receive(), "");
+  EXPECT_TRUE(slow->comes_to_be_closed());
 }
 
 TEST_F(HttpServerTest, RepliesThatNobodyTakesDoNotPileUp) {
@@ -229,8 +229,8 @@ TEST_F(HttpServerTest, SlowAndIdleClientsAreDropped) {
   slow->send("POST /echo HTTP/1.1\r\nX: ");
   // Each byte comes well within the limit, but the request as a whole does not.
   EXPECT_TRUE(eventually([&] { return !slow->send("a"); }));
-  EXPECT_EQ(silent->receive(), "");
-  EXPECT_EQ(idle->receive(), "");
+  EXPECT_TRUE(silent->comes_to_be_closed());
+  EXPECT_TRUE(idle->comes_to_be_closed());
   expect_serving();
 }
 
@@ -242,7 +242,7 @@ TEST_F(HttpServerTest, SurplusClientsCannotShutOutAGoodOne) {
   for (int i = 0; i < 100; ++i) surplus.emplace_back(Wire::connect(port_))->send(i % 2 == 0 ? "POST /e" : "");
   expect_serving();
   EXPECT_EQ(ask(*good, "POST", "/echo").status, 200);
-  EXPECT_EQ(surplus.front()->receive(), "");
+  EXPECT_TRUE(surplus.front()->comes_to_be_closed());
 }
 
 TEST_F(HttpServerTest, StoppingFinishesTheRequestsUnderWay) {
@@ -253,7 +253,7 @@ TEST_F(HttpServerTest, StoppingFinishesTheRequestsUnderWay) {
   busy->send(request_text("POST", "/wait"));
   waiting_.get_future().wait();
   spawn(io_, server_->stop(std::chrono::seconds(60)));
-  EXPECT_EQ(idle->receive(), "");
+  EXPECT_TRUE(idle->comes_to_be_closed());
   EXPECT_EQ(ask(port_, "POST", "/echo").status, 0);
   asio::post(io_, [this] { release_.notify_all(); });
   EXPECT_THAT(busy->receive_message(), AllOf(HasSubstr("200 OK"), HasSubstr("Connection: close")));

@@ -89,7 +89,7 @@ std::vector<Awkward> awkward_objects() {
        },
        patched},
       {"many resources", [] { return pod({{"spec overhead", map_of(R"("example.com/#":"1")")}}); }, patched},
-      {"many affinity terms", [] { return pod({{kTerms, list_of(kTerm)}}); }, patched},
+      {"many affinity terms", [] { return pod({{kTerms, list_of(kTerm)}}); }, "too many terms"},
       {"a long selector under many terms",
        [] {
          return pod({{kTerms, list_of(kTerm, kSize / 2)}, {"spec nodeSelector k", repeated("v", kSize / 2)}});

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <functional>
-#include <list>
 #include <mutex>
 #include <set>
 #include <thread>

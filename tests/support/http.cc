@@ -69,6 +69,7 @@ std::string Wire::receive() {
   std::string block(16384, '\0');
   const ssize_t size = tls_ != nullptr ? SSL_read(tls_, block.data(), static_cast<int>(block.size()))
                                        : read(descriptor_, block.data(), block.size());
+  has_timed_out_ = size < 0 && errno == EAGAIN;
   block.resize(std::max<ssize_t>(size, 0));
   return block;
 }

@@ -26,8 +26,9 @@ class Wire {
   bool start_tls_server(const std::string& certificate, const std::string& key);
 
   bool send(std::string_view bytes);
-  // Empty once the connection has ended.
+  // Empty once the connection has ended, or after 90 seconds of silence.
   std::string receive();
+  bool comes_to_be_closed() { return receive().empty() && !has_timed_out_; }
   // One request or response with a Content-Length; empty if the connection ends first.
   std::string receive_message();
   int descriptor() const { return descriptor_; }
@@ -38,6 +39,7 @@ class Wire {
   int descriptor_;
   SSL* tls_ = nullptr;
   std::string pending_;
+  bool has_timed_out_ = false;
 };
 
 struct Answer {

@@ -1,5 +1,7 @@
 #include "tests/support/other_workloads.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "tests/support/process.h"
 
 namespace rayberth {
@@ -46,12 +48,10 @@ Json pod_of(const Json& owner, Json pod_template, const std::string& name) {
 }
 
 Json documented(const std::string& kind) {
-  constexpr std::string_view kRack = "example.com/rack";
   const std::string page = content_of(source_path("docs/other-workloads.md"));
   const size_t start = page.rfind("apiVersion", page.find("\nkind: " + kind + '\n'));
-  std::string text = page.substr(start, page.find("```", start) - start);
-  for (size_t at = 0; (at = text.find(kRack)) != std::string::npos;) text.replace(at, kRack.size(), "rack");
-  return yaml(text);
+  return yaml(boost::replace_all_copy(page.substr(start, page.find("```", start) - start), "example.com/rack",
+                                      "rack"));
 }
 
 std::vector<Json> jobs_of(const Json& job_set) {

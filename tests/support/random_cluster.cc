@@ -156,7 +156,7 @@ Json RandomCluster::option() {
   Json result = Json::Object{{"deviceClassName", name}};
   if (chance(12) && name != kNetwork) {
     result.edit("allocationMode") = "All";
-    // By the same slip, it would give all of them though a shared one is full.
+    // kube-scheduler 1.34 would give all of them though a shared one is full.
     if (name == kGpuDriver)
       return merged(result, Json::Object{{"selectors", selecting("!device.allowMultipleAllocations")}});
   } else if (chance(3) && name != kDomainDriver) {

@@ -5,11 +5,11 @@
 
 namespace rayberth {
 
-// Runs `status` on a file of tests/data/faults, each of which begins with its right result.
-class FaultFixture : public testing::Test {
+// Runs `status` on a file of tests/data/dumps, each of which begins with its right result.
+class DumpFixture : public testing::Test {
  protected:
   void open(const std::string& name) {
-    const std::string text = content_of(source_path("tests/data/faults/" + name + ".yaml"));
+    const std::string text = content_of(source_path("tests/data/dumps/" + name + ".yaml"));
     const std::string command = text.substr(0, text.find('\n'));
     at_ = command.substr(command.rfind(' ') + 1);
     objects_ = must(parse_documents(text));
