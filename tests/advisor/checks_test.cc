@@ -288,5 +288,28 @@ TEST(Checks, KubeRaysSamplesHaveOnlyTheirRealFindings) {
                                           "head-runs-tasks raycluster-sample/headgroup"));
 }
 
+TEST(Checks, ARayCronJobsAnnotationsAreReportedWithWhereToPutThem) {
+  EXPECT_THAT(run_rayberth({"check", "-f", source_path("tests/data/dumps/cron-annotations.yaml")}),
+              testing::FieldsAre(1,
+                                 AllOf(HasSubstr("KubeRay copies none"),
+                                       HasSubstr("set rayberth.io/max-runtime: \"1h\" in group w")),
+                                 ""));
+}
+
+TEST(Checks, AMoveThatWouldFailItsRayJobIsAFinding) {
+  const Json job = merged(load(source_path("tests/data/dumps/move-kills-sidecar-job.yaml")),
+                          yaml("metadata: {annotations: {rayberth.io/requeue: 'false'}}"));
+  for (const auto& [spec, status] : {std::pair{"{}", 1},
+                                     {"{backoffLimit: 2}", 1},
+                                     {"{submissionMode: HTTPMode, backoffLimit: 2}", 1},
+                                     {"{submissionMode: null}", 1},
+                                     {"{submissionMode: K8sJobMode, backoffLimit: 2}", 0}}) {
+    const Exited outcome =
+        run_rayberth({"check", "-f", "-"}, to_json(merged(job, Json::Object{{"spec", yaml(spec)}})));
+    EXPECT_EQ(outcome.status, status) << spec;
+    EXPECT_EQ(outcome.out.contains("move-fails-job"), status == 1) << outcome.out;
+  }
+}
+
 }  // namespace
 }  // namespace rayberth

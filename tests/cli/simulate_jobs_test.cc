@@ -113,5 +113,17 @@ TEST(FullSimulation, OnTheSampleLargeJobsWaitLessAndUnderstatingIsPunished) {
   EXPECT_THAT(content_of(dir.path("waits.svg")), AllOf(testing::StartsWith("<svg"), HasSubstr("easy-exact")));
 }
 
+TEST(SimulateJobs, ThreeDecimalsAreReadWhereTheColumnShowsItsPoint) {
+  const auto replay = [](const std::string& text) {
+    return run_rayberth({"simulate", "--jobs", "-f", "-", "--nodes", "1"}, text);
+  };
+  const std::string trace = content_of(source_path("tests/data/dumps/three-decimals.csv"));
+  EXPECT_THAT(replay(trace).out, testing::StartsWith("3 jobs"));
+  EXPECT_EQ(replay("arrival_s,duration_s,gpus\n0,900.125,8\n1,0.500,8\n").out,
+            replay("arrival_s,duration_s,gpus\n0,900.1250,8\n1,0.5,8\n").out);
+  EXPECT_THAT(replay("arrival_s,duration_s,gpus\n0.5,7.125,8\n1,900,8\n").err,
+              HasSubstr("separators of thousands"));
+}
+
 }  // namespace
 }  // namespace rayberth

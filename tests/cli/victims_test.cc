@@ -251,20 +251,5 @@ TEST_F(Victims, NobodyGoesWhereAnotherSchedulerWouldTakeTheRoomDespiteTheTaint) 
   EXPECT_EQ(evicted_by("urgent"), "nobody");
 }
 
-TEST(Check, AMoveThatWouldFailItsRayJobIsAFinding) {
-  const Json job = merged(load(source_path("tests/data/dumps/move-kills-sidecar-job.yaml")),
-                          yaml("metadata: {annotations: {rayberth.io/requeue: 'false'}}"));
-  for (const auto& [spec, status] : {std::pair{"{}", 1},
-                                     {"{backoffLimit: 2}", 1},
-                                     {"{submissionMode: HTTPMode, backoffLimit: 2}", 1},
-                                     {"{submissionMode: null}", 1},
-                                     {"{submissionMode: K8sJobMode, backoffLimit: 2}", 0}}) {
-    const Exited outcome =
-        run_rayberth({"check", "-f", "-"}, to_json(merged(job, Json::Object{{"spec", yaml(spec)}})));
-    EXPECT_EQ(outcome.status, status) << spec;
-    EXPECT_EQ(outcome.out.contains("move-fails-job"), status == 1) << outcome.out;
-  }
-}
-
 }  // namespace
 }  // namespace rayberth

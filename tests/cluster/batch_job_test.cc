@@ -19,7 +19,7 @@ TEST_F(BatchJobTest, AnIndexedJobStartsWholeInOneRackOrHoldsNothing) {
   EXPECT_EQ(queued("train")["limitSeconds"].integer(), 6 * 3600);
   EXPECT_THAT(ask({"explain", "job/train"}).out, HasSubstr("job/train has 4 of its 4 pods pending"));
 
-  plane().remove(ControlPlane::pod_url("on-r1-0"));
+  plane().remove_pod("on-r1-0");
   ASSERT_TRUE(comes_to_have("train", 4));
   EXPECT_THAT(racks_of("train"), ElementsAre("r1"));
   EXPECT_TRUE(comes_to_tell("train", "started with 4 pods"));
@@ -32,10 +32,9 @@ TEST_F(BatchJobTest, ItIsEvictedWholeAndRunsAgainAheadOfAYoungerOneWithTheCharts
   add_racks(1, 4);
   plane().kubectl(
       {"apply", "-f", source_path("manifests/namespace.yaml"), "-f", source_path("manifests/rayberth.yaml")});
-  const Exited token = plane().kubectl({"create", "token", "rayberth-scheduler", "-n", "rayberth"});
   extender_
       .emplace("extender",
-               Strings{"--kubeconfig", plane().kubeconfig("token: " + token.out), "--config",
+               Strings{"--kubeconfig", plane().kubeconfig_of("rayberth-scheduler"), "--config",
                        dir_.write("config.yaml", kEagerQueue), "--lease", "rayberth/rayberth-scheduler"})
       .start();
   scheduler_ = plane().start_scheduler(scheduler_config(extender_->port()));
@@ -69,7 +68,7 @@ TEST_F(BatchJobTest, OnePodOfAJobThatIsNoGangGoesAloneAndSpendsNoRetry) {
   plane().create(gpu_pod("single", 8, "", kHigh));
   ASSERT_TRUE(comes_to_start("single"));
   EXPECT_THAT(running("sweep"), AllOf(testing::SizeIs(2), testing::IsSubsetOf(before)));
-  plane().remove(ControlPlane::pod_url("single"));
+  plane().remove_pod("single");
   EXPECT_TRUE(comes_to_have("sweep", 3));
   expect_no_retry_spent("sweep");
 }

@@ -37,7 +37,7 @@ class ClosingTest : public EvictionFixture {
       const Strings terminating = victims();
       for (const std::string& name : terminating) stops.try_emplace(name, now + std::chrono::seconds(2));
       if (!terminating.empty() && now >= stops.at(terminating.front()))
-        plane().remove(ControlPlane::pod_url(terminating.front()));
+        plane().remove_pod(terminating.front());
       return bound_pods(plane(), prefix).size() == count;
     }));
     return stops.size();
@@ -58,30 +58,21 @@ class ClosingTest : public EvictionFixture {
               yaml("[{key: theirs, effect: PreferNoSchedule}]"));
   }
 
-  Exited helm(Strings arguments) const {
-    arguments.insert(arguments.begin(), {"env", "HOME=" + dir_.path(), "helm", "-n", "rayberth",
-                                         "--kubeconfig", plane().file("kubeconfig")});
-    return run(arguments);
-  }
   // Without the webhook, whose hooks nobody would answer.
-  void install(const std::string& chart) const {
-    const Exited outcome = helm(
+  static void install(const std::string& chart) {
+    const Exited outcome = plane().helm(
         {"upgrade", "--install", "rayberth", chart, "--create-namespace", "--set", "webhook.enabled=false"});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
-  }
-  static std::string as(const std::string& account) {
-    return plane().kubeconfig("token: " +
-                              plane().kubectl({"create", "token", account, "-n", "rayberth"}).out);
   }
   // What `helm uninstall` does, with the test in the part of the Job's kubelet.
   void uninstall() const {
     const std::string hooks =
-        helm({"template", "rayberth", chart_, "--show-only", "templates/ungate.yaml"}).out;
-    EXPECT_EQ(helm({"uninstall", "rayberth", "--no-hooks"}).status, 0);
+        plane().helm({"template", "rayberth", chart_, "--show-only", "templates/ungate.yaml"}).out;
+    EXPECT_EQ(plane().helm({"uninstall", "rayberth", "--no-hooks"}).status, 0);
     ASSERT_EQ(plane().kubectl({"apply", "-f", "-"}, hooks).status, 0);
     const Json job = plane().get("/apis/batch/v1/namespaces/rayberth/jobs/rayberth-ungate");
     Strings arguments = job["spec"]["template"]["spec"]["containers"].at(0)["args"].strings();
-    arguments.insert(arguments.end(), {"--kubeconfig", as("rayberth-ungate")});
+    arguments.insert(arguments.end(), {"--kubeconfig", plane().kubeconfig_of("rayberth-ungate")});
     const Exited outcome = run_rayberth(arguments);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     plane().kubectl({"delete", "--cascade=background", "-f", "-"}, hooks);
@@ -143,8 +134,8 @@ TEST_F(ClosingTest, ARollbackToAReleaseWithoutTheTaintLeavesNoNodeClosed) {
   std::filesystem::remove(dir_.path("old/templates/close-nodes.yaml"));
   install(dir_.path("old"));
   install(chart_);
-  begin_evicting(as("rayberth-scheduler"));
-  ASSERT_EQ(helm({"rollback", "rayberth", "1"}).status, 0);
+  begin_evicting(plane().kubeconfig_of("rayberth-scheduler"));
+  ASSERT_EQ(plane().helm({"rollback", "rayberth", "1"}).status, 0);
   extender_.reset();
   expect_only_their_taint();
   uninstall();
@@ -152,7 +143,7 @@ TEST_F(ClosingTest, ARollbackToAReleaseWithoutTheTaintLeavesNoNodeClosed) {
 
 TEST_F(ClosingTest, TheRightOnNodesReachesOnlyOurTaintAndAnUninstallLeavesNeither) {
   install(chart_);
-  const std::string kubeconfig = as("rayberth-scheduler");
+  const std::string kubeconfig = plane().kubeconfig_of("rayberth-scheduler");
   begin_evicting(kubeconfig);
   extender_->kill();
   const auto answer_to = [&](const char* patch) {
@@ -176,7 +167,7 @@ TEST_F(ClosingTest, TheRightOnNodesReachesOnlyOurTaintAndAnUninstallLeavesNeithe
 
 TEST_F(ClosingTest, TheRightOnJobsReachesOnlyARequeueAndAnUninstallEndsThat) {
   install(chart_);
-  const std::string kubeconfig = as("rayberth-scheduler");
+  const std::string kubeconfig = plane().kubeconfig_of("rayberth-scheduler");
   add_racks(1, 1);
   add_running_gang("low", "r0-0", add_owner("RayJob", "low", "spec: {shutdownAfterJobFinishes: true}"));
   start(kConfig, kubeconfig);
@@ -214,7 +205,7 @@ TEST_F(ClosingTest, WithoutTheRightNobodyIsEvictedAndAnEventSaysWhy) {
   plane().remove("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/rayberth-close-nodes");
   add_racks(1, 1);
   occupy("r0-0");
-  start(kConfig, as("rayberth-scheduler"));
+  start(kConfig, plane().kubeconfig_of("rayberth-scheduler"));
   add_gang("a", 1);
   EXPECT_TRUE(plane().has_event("a-w0", "cannot close node r0-0"));
   EXPECT_THAT(victims(), IsEmpty());

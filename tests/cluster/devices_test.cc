@@ -15,8 +15,7 @@ class DevicesTest : public RackFixture {
     plane("DRAExtendedResource=true,DRADeviceTaints=true");
     RackFixture::SetUp();
     plane().create(device_class(kGpuDriver, "gpu", "spec: {extendedResourceName: nvidia.com/gpu}"));
-    plane().try_create(
-        yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+    plane().try_create(high_priority_class());
   }
   void TearDown() override {
     RackFixture::TearDown();

@@ -68,7 +68,7 @@ class EvictionFixture : public RackFixture {
   }
 
   static void let_them_go() {
-    for (const std::string& name : victims()) plane().remove(ControlPlane::pod_url(name));
+    for (const std::string& name : victims()) plane().remove_pod(name);
   }
   // Once kube-scheduler has tried the pod, after which an eviction would follow at once.
   static bool evicts_nobody(const std::string& pod) {

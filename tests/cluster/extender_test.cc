@@ -55,8 +55,7 @@ TEST_F(ExtenderTest, ARareModelIsFoundAmongAThousandNodes) {
 }
 
 TEST_F(ExtenderTest, APodReachesABetterNodeOutsideItsSampleAndEvictsNobodyOnTheWay) {
-  plane().try_create(
-      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+  plane().try_create(high_priority_class());
   // A third of the nodes are full, so kube-scheduler finds victims whenever we refuse.
   std::vector<Json> objects = {gpu_node("without-gpus", 0)};
   for (int i = 0; i < 600; ++i) {
@@ -99,8 +98,7 @@ TEST_F(ExtenderTest, AUsersPreferenceWinsAndOurScoreBreaksItsTies) {
 }
 
 TEST_F(ExtenderTest, PreemptionEvictsOnePodAndOnlyWhereWeWouldPlace) {
-  plane().try_create(
-      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+  plane().try_create(high_priority_class());
   for (int i = 0; i < 8; ++i) {
     const std::string name = fmt::format("{}-{}", i < 4 ? "a-t4" : "b-a100", i);
     plane().create(gpu_node(name, 8, i < 4 ? kT4 : kA100));
@@ -123,7 +121,7 @@ TEST_F(ExtenderTest, PreemptionEvictsOnePodAndOnlyWhereWeWouldPlace) {
       std::chrono::seconds(4)));
   const std::string node = terminating().at(0);
   EXPECT_THAT(node, HasSubstr("a100"));
-  plane().remove(ControlPlane::pod_url("on-" + node));
+  plane().remove_pod("on-" + node);
   EXPECT_EQ(plane().bound_pod("urgent")["spec"]["nodeName"].str(), node);
 }
 
@@ -159,14 +157,13 @@ TEST_F(ExtenderTest, AKilledExtenderResumesWithNoGpuCountedTwice) {
   // They need every GPU there is, so one that was counted twice would leave a pod out.
   EXPECT_TRUE(comes_to_bind("p", 40));
   EXPECT_TRUE(comes_to_be("rayberth_reservations", 0));
-  plane().remove(ControlPlane::pod_url("p0"));
+  plane().remove_pod("p0");
   plane().patch(ControlPlane::pod_url("p1/status"), yaml("status: {phase: Succeeded}"));
   EXPECT_TRUE(comes_to_be("rayberth_gpus_free", 4));
 }
 
 TEST_F(ExtenderTest, ItCanBeAddedToAClustersOwnSchedulerWithWholeNodes) {
-  plane().try_create(
-      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+  plane().try_create(high_priority_class());
   plane().create_all({gpu_node("a", 8, kA100), gpu_node("b", 8, kT4)});
   start_extender();
   scheduler_ = plane().start_scheduler(

@@ -91,7 +91,7 @@ TEST_F(FairShareTest, ALightTenantsJobPassesAHeavyTenantsHundredOlderOnesAfterAR
   EXPECT_THAT(browser.text("#queue"), HasSubstr("Its tenant's usage"));
   EXPECT_THAT(browser.complaints(), IsEmpty());
 
-  plane().remove(ControlPlane::pod_url("on-r0-0"));
+  plane().remove_pod("on-r0-0");
   EXPECT_TRUE(comes_to_bind("light-", 1));
   EXPECT_THAT(bound_pods(plane(), "heavy-"), IsEmpty());
   EXPECT_TRUE(comes_to_be("rayberth_tenant_started_pods_total{tenant=\"light\"", 1));
@@ -119,7 +119,7 @@ TEST_F(FairShareTest, RoomThatComesFreeIsDividedByWeight) {
   ASSERT_TRUE(come_to_wait(64) && stays_unbound("heavy-"));
   restart();
   ASSERT_TRUE(come_to_wait(64) && stays_unbound("light-"));
-  plane().remove(ControlPlane::pod_url("all"));
+  plane().remove_pod("all");
   ASSERT_TRUE(comes_to_bind("", 32) && come_to_wait(32));
   EXPECT_NEAR(static_cast<double>(bound_pods(plane(), "heavy-").size()), 24, 4);
 }
@@ -156,7 +156,7 @@ TEST_F(FairShareTest, AJobThatRanShortBeforeARestartBackfillsAndIsNotEvictedForR
       "{overrunGrace: 0s}}");
   ASSERT_EQ(node_for(gpu_pod("eval-1", 4)), "r0-1");
   ASSERT_TRUE(comes_to_be("rayberth_tenant_gpus", 12));
-  plane().remove(ControlPlane::pod_url("eval-1"));
+  plane().remove_pod("eval-1");
   ASSERT_TRUE(eventually([] { return !stored().tenants["default"].series.empty(); }));
   restart();
   add_gang("large", 2, "{}");
@@ -165,14 +165,14 @@ TEST_F(FairShareTest, AJobThatRanShortBeforeARestartBackfillsAndIsNotEvictedForR
   EXPECT_EQ(node_for(gpu_pod("eval-2", 4)), "r0-1");
   EXPECT_TRUE(stays_unbound("unknown"));
 
-  plane().remove(ControlPlane::pod_url("on-r0-0"));
+  plane().remove_pod("on-r0-0");
   const Time started = decode_time(plane().pod("eval-2")["metadata"]["creationTimestamp"]);
   const auto guess = std::chrono::seconds(stored().tenants["default"].series.begin()->second.runs.front());
   ASSERT_TRUE(eventually([&] { return std::chrono::system_clock::now() > started + (3 * guess); }));
   EXPECT_THAT(final_victims(0), IsEmpty());
   EXPECT_TRUE(queued("large")["startsBy"].is_null());
   EXPECT_FALSE(queued("large")["startsAround"].is_null());
-  plane().remove(ControlPlane::pod_url("eval-2"));
+  plane().remove_pod("eval-2");
   EXPECT_TRUE(comes_to_bind("large-w", 2));
 }
 

@@ -77,7 +77,7 @@ TEST_F(FaultsTest, AfterwardsTheCachesEqualTheClusterAndNoHoldHasLeaked) {
     plane().create_all(pods);
     eventually([&] { return bound_pods(plane(), name + '-').size() == pods.size(); },
                std::chrono::seconds(1));
-    plane().remove(ControlPlane::pod_url(name + "-worker-passing"));
+    plane().remove_pod(name + "-worker-passing");
   }
   proxy.set_plan({});
   proxy.cut();

@@ -66,8 +66,7 @@ TEST_F(GangTest, OfThreeInterleavedGroupsWithRoomForTwoOneGetsNothing) {
   EXPECT_THAT(explained, testing::FieldsAre(1, HasSubstr("Nearest miss: rack b/r0 fits 1 of 4"), ""));
   EXPECT_EQ(plane().pod(loser + "0")["metadata"]["annotations"], before["metadata"]["annotations"]);
 
-  for (int i = 0; i < 4; ++i)
-    plane().remove(ControlPlane::pod_url(by_count.rbegin()->second + std::to_string(i)));
+  for (int i = 0; i < 4; ++i) plane().remove_pod(by_count.rbegin()->second + std::to_string(i));
   EXPECT_TRUE(comes_to_bind(loser, 4));
 }
 
@@ -93,14 +92,14 @@ TEST_F(GangTest, AScaleUpJoinsItsGroupOrWaitsWithAnEvent) {
   ASSERT_TRUE(comes_to_bind("a-w", 3));
   add_workers(cluster, 3, 4);
   EXPECT_TRUE(plane().has_event("a-w3", "GroupWaiting: the domain that the group is in is full"));
-  plane().remove(ControlPlane::pod_url("a-w0"));
+  plane().remove_pod("a-w0");
   plane().bound_pod("a-w3");
   EXPECT_EQ(racks_of("a-w").size(), 1);
 }
 
 TEST_F(GangTest, AMemberDeletedBeforeTheBarrierOpensLeavesNoneBound) {
   stall_at_the_barrier();
-  plane().remove(ControlPlane::pod_url("a-w3"));
+  plane().remove_pod("a-w3");
   EXPECT_TRUE(comes_to_wait("a-w0", "waiting for the rest of the gang"));
   EXPECT_TRUE(holds_nothing());
   EXPECT_TRUE(stays_unbound("a-w"));

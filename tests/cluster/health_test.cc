@@ -43,7 +43,7 @@ TEST_F(HealthTest, AJobStartsWithinThreeTriesBesideAKubeletThatRejectsPodsAndTha
       if (node != "r0-0") continue;
       ++tries;
       tell(pod, kRejected);
-      plane().remove(ControlPlane::pod_url(pod));
+      plane().remove_pod(pod);
     }
     return tries > 1 && running("train-1-g").size() == 2;
   }));
@@ -112,7 +112,7 @@ TEST_F(HealthTest, AGangThatLosesANodeGetsAnotherInItsRackOrMoves) {
     report(plane().node_of(pod), status);
     ASSERT_TRUE(
         eventually([&] { return metric(R"(rayberth_domain_gpus_free{domain="b/r0",level="rack"})") <= 8; }));
-    plane().remove(ControlPlane::pod_url(pod));
+    plane().remove_pod(pod);
     add();
   };
   while (made < 2) add();

@@ -13,21 +13,15 @@ constexpr const char* kRegistration =
 class InstallTest : public ClusterFixture {
  protected:
   void SetUp() override { plane().try_create(load(source_path("manifests/namespace.yaml"))); }
-  void TearDown() override { helm({"uninstall", "rayberth", "--no-hooks"}); }
+  void TearDown() override { plane().helm({"uninstall", "rayberth", "--no-hooks"}); }
 
-  Exited helm(Strings arguments) const {
-    arguments.insert(arguments.begin(), {"env", "HOME=" + dir_.path(), "helm", "-n", "rayberth",
-                                         "--kubeconfig", plane().file("kubeconfig")});
-    return run(arguments);
-  }
   static Json pod_of(const std::string& component) {
     return plane().get("/apis/apps/v1/namespaces/rayberth/deployments/rayberth-" +
                        component)["spec"]["template"];
   }
   // A webhook's arguments, with the rights that the chart gives it.
   static Strings as_installed() {
-    const Exited token = plane().kubectl({"create", "token", "rayberth-webhook", "-n", "rayberth"});
-    return webhook_arguments(plane(), plane().kubeconfig("token: " + token.out));
+    return webhook_arguments(plane(), plane().kubeconfig_of("rayberth-webhook"));
   }
 
   TempDir dir_;
@@ -38,15 +32,16 @@ TEST_F(InstallTest, AnUpgradeKeepsTheUsersValuesAndGetsTheNewDefaults) {
   std::filesystem::copy(chart_, dir_.path("old"), std::filesystem::copy_options::recursive);
   dir_.write("old/values.yaml",
              to_yaml(merged(load(chart_ + "/values.yaml"), yaml("scheduler: {sampledPercentage: 0}"))));
-  ASSERT_THAT(helm({"install", "rayberth", dir_.path("old"), "--set", "logLevel=warn"}),
+  ASSERT_THAT(plane().helm({"install", "rayberth", dir_.path("old"), "--set", "logLevel=warn"}),
               testing::FieldsAre(0, testing::_, ""));
   // As the replicas do, which must be no conflict for Helm.
   plane().patch(kRegistration, yaml("[{op: add, path: /webhooks/0/clientConfig/caBundle, value: cGVt}]"));
-  ASSERT_THAT(helm({"upgrade", "rayberth", chart_, "--reset-then-reuse-values"}),
+  ASSERT_THAT(plane().helm({"upgrade", "rayberth", chart_, "--reset-then-reuse-values"}),
               testing::FieldsAre(0, testing::_, ""));
-  const std::string reused = helm({"get", "manifest", "rayberth"}).out;
-  ASSERT_EQ(helm({"upgrade", "rayberth", chart_, "--reset-values", "--set", "logLevel=warn"}).status, 0);
-  EXPECT_EQ(helm({"get", "manifest", "rayberth"}).out, reused);
+  const std::string reused = plane().helm({"get", "manifest", "rayberth"}).out;
+  ASSERT_EQ(plane().helm({"upgrade", "rayberth", chart_, "--reset-values", "--set", "logLevel=warn"}).status,
+            0);
+  EXPECT_EQ(plane().helm({"get", "manifest", "rayberth"}).out, reused);
   EXPECT_EQ(plane().get(kRegistration)["webhooks"].at(0)["clientConfig"]["caBundle"].str(), "cGVt");
 
   // The namespace enforces the restricted profile.
@@ -61,13 +56,13 @@ TEST_F(InstallTest, AnUpgradeKeepsTheUsersValuesAndGetsTheNewDefaults) {
 
 TEST_F(InstallTest, TheApiServerAndKubeSchedulerTakeEveryPlatformValue) {
   const Exited installed =
-      helm({"install", "rayberth", chart_, "-f", source_path("tests/chart/platform-values.yaml")});
+      plane().helm({"install", "rayberth", chart_, "-f", source_path("tests/chart/platform-values.yaml")});
   ASSERT_EQ(installed.status, 0) << installed.err;
   const Json webhook = pod_of("webhook");
   EXPECT_TRUE(webhook["spec"]["hostNetwork"].boolean());
   EXPECT_EQ(webhook["spec"]["securityContext"]["runAsUser"].integer(), 1'000'680'000);
-  const Exited hooks =
-      plane().kubectl({"create", "--dry-run=server", "-f", "-"}, helm({"get", "hooks", "rayberth"}).out);
+  const Exited hooks = plane().kubectl({"create", "--dry-run=server", "-f", "-"},
+                                       plane().helm({"get", "hooks", "rayberth"}).out);
   EXPECT_THAT(hooks, testing::FieldsAre(0, AllOf(HasSubstr("pod/"), HasSubstr("job.batch/")), ""));
 
   // With this flag kube-scheduler reads the others, and stops.
@@ -78,8 +73,10 @@ TEST_F(InstallTest, TheApiServerAndKubeSchedulerTakeEveryPlatformValue) {
 }
 
 TEST_F(InstallTest, ANamespaceThatIsNotSelectedIsLeftAlone) {
-  ASSERT_EQ(
-      helm({"install", "rayberth", chart_, "-f", source_path("tests/chart/platform-values.yaml")}).status, 0);
+  ASSERT_EQ(plane()
+                .helm({"install", "rayberth", chart_, "-f", source_path("tests/chart/platform-values.yaml")})
+                .status,
+            0);
   plane().create(node_object("a", {}));
   const StringMap namespaces = {{"chosen", "{ray: 'yes', tier: batch}"},
                                 {"audit", "{ray: 'yes', tier: audit}"},
@@ -131,7 +128,7 @@ Json slice_on(const std::string& node, int generation, const std::string& produc
 
 TEST_F(InstallTest, DevicesGiveRayTheLabelsThatADevicePluginDoes) {
   const std::string slices = "/apis/resource.k8s.io/v1/resourceslices";
-  ASSERT_EQ(helm({"install", "rayberth", chart_}).status, 0);
+  ASSERT_EQ(plane().helm({"install", "rayberth", chart_}).status, 0);
   plane().create(node_object("plugin", {{"nvidia.com/gpu.product", "NVIDIA-H100-80GB-HBM3"}}));
   plane().create(node_object("dra", {}));
   ASSERT_EQ(plane().send("POST", slices, slice_on("dra", 1, "NVIDIA H100 80GB HBM3")).status, 201);

@@ -64,7 +64,7 @@ TEST_F(JobLifeTest, ACompleteJobGoesFirstAndThenPassesNobody) {
   finish("a");
   EXPECT_TRUE(stays_unbound("done-w"));
   EXPECT_TRUE(plane().has_event("done-w1", "its job has ended"));
-  plane().remove(ControlPlane::pod_url("live"));
+  plane().remove_pod("live");
   ASSERT_TRUE(comes_to_bind("next-w", 2));
   finish("next");
   EXPECT_TRUE(comes_to_bind("done-w", 1));
@@ -147,7 +147,7 @@ TEST_F(JobLifeTest, TheExtendersClockMakesNoPodOverrunWhetherOrNotItIsCorrected)
   dir_.write("clock", "+0");
   EXPECT_THAT(final_victims(0), IsEmpty());
   EXPECT_THAT(extender_->process().err(), HasSubstr("taking the API server's date"));
-  plane().remove(ControlPlane::pod_url("on-r0-0"));
+  plane().remove_pod("on-r0-0");
   EXPECT_TRUE(comes_to_bind("a-w", 1));
 }
 
@@ -200,7 +200,7 @@ TEST_F(JobLifeTest, AMoveThatWouldFailTheJobIsNotMade) {
   const int lost = plane().node_of("j-g-worker-0") == plane().node_of("j-head") ? 1 : 0;
   const std::string name = fmt::format("j-g-worker-{}", lost);
   plane().remove("/api/v1/nodes/" + plane().node_of(name));
-  plane().remove(ControlPlane::pod_url(name));
+  plane().remove_pod(name);
   plane().create(pods.at(1 + lost));
   EXPECT_TRUE(eventually(
       [&] { return !victims().empty() || join(plane().events_of(name), " ").contains("GroupNotMoving"); }));

@@ -57,13 +57,9 @@ TEST_F(OperationsTest, ReplicasAgreeOnCertificatesAndReplaceThemWithNoFailedCall
 TEST_F(OperationsTest, TheManifestsRightsAreEnoughAndAMissingOneIsNamed) {
   const Exited applied = plane().kubectl({"apply", "-k", source_path("manifests")});
   ASSERT_THAT(applied, testing::FieldsAre(0, testing::_, ""));
-  const auto as = [](const std::string& account) {
-    return plane().kubeconfig("token: " +
-                              plane().kubectl({"create", "token", account, "-n", "rayberth"}).out);
-  };
-  Server extender("extender", {"--kubeconfig", as("rayberth-scheduler")});
+  Server extender("extender", {"--kubeconfig", plane().kubeconfig_of("rayberth-scheduler")});
   extender.start();
-  Server webhook("webhook", webhook_arguments(plane(), as("rayberth-webhook")));
+  Server webhook("webhook", webhook_arguments(plane(), plane().kubeconfig_of("rayberth-webhook")));
   webhook.start();
 
   plane().patch(

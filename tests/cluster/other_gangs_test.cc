@@ -58,7 +58,7 @@ TEST_F(OtherGangsTest, ATrainJobStartsAndIsEvictedWholeAtAnyNumberOfNodes) {
   plane().create(merged(jobs_of(job_set).at(0), yaml("spec: {completions: 3, parallelism: 3}")));
   ASSERT_TRUE(comes_to_tell("tune", "there is no room for the whole gang: 3 pods"));
   EXPECT_THAT(ask({"explain", "trainjob/tune"}).out, HasSubstr("jobset/tune has 3 of its 3 pods pending"));
-  plane().remove(ControlPlane::pod_url("on-r1-0"));
+  plane().remove_pod("on-r1-0");
   ASSERT_TRUE(comes_to_have("tune", 3));
   EXPECT_THAT(racks_of("tune"), ElementsAre("r1"));
 }

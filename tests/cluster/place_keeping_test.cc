@@ -26,7 +26,7 @@ TEST_F(PlaceKeepingTest, WorkersThatTheAutoscalerReplacesKeepTheirRoomAndTheirTu
   ASSERT_TRUE(comes_to_have_waited("big", 3));
   add_gang("rival", 1, "{}");
   ASSERT_TRUE(plane().has_event("rival", "GroupWaiting"));
-  for (const char* name : {"big-w0", "big-w1"}) plane().remove(ControlPlane::pod_url(name));
+  for (const char* name : {"big-w0", "big-w1"}) plane().remove_pod(name);
   EXPECT_TRUE(stays_unbound("rival-w"));
   add_workers(cluster, 2, 4);
   ASSERT_TRUE(plane().has_event("big-w2", "GroupReserving"));
@@ -34,7 +34,7 @@ TEST_F(PlaceKeepingTest, WorkersThatTheAutoscalerReplacesKeepTheirRoomAndTheirTu
 
   extender_->start();
   EXPECT_TRUE(stays_unbound("rival-w"));
-  plane().remove(ControlPlane::pod_url("on-r0-0"));
+  plane().remove_pod("on-r0-0");
   EXPECT_TRUE(comes_to_bind("big-w", 2));
   EXPECT_TRUE(eventually([] {
     return !to_json(
@@ -63,7 +63,7 @@ TEST_F(PlaceKeepingTest, AJobThatKueueEvictsAndAdmitsAgainKeepsItsRoomAndItsTurn
   admit_by_kueue(plane(), "big");
   ASSERT_TRUE(comes_to_tell("big-3-head", "GroupReserving"));
   EXPECT_EQ(queued("big")["position"].integer(), 1);
-  plane().remove(ControlPlane::pod_url("on-r0-0"));
+  plane().remove_pod("on-r0-0");
   EXPECT_TRUE(comes_to_run("big", 3));
   EXPECT_TRUE(job("big")["metadata"]["annotations"][kReservedStatus].is_null());
 }

@@ -36,7 +36,7 @@ TEST_F(PreemptionTest, AGangFreesTheCheapestRackOnceHoweverSlowItsVictimsAndQuic
   EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForPriority: evicted for raycluster default/a, because"));
   EXPECT_TRUE(plane().has_event("a-w0", "GroupEvicting: evicting 2 pods, to start raycluster default/a on"));
   for (const char* name : {"again-0", "again-1"}) plane().create(gpu_pod(name, 8));
-  plane().remove(ControlPlane::pod_url("on-r1-0"));
+  plane().remove_pod("on-r1-0");
   EXPECT_TRUE(comes_to_wait("again-0", "untolerated taint"));
   EXPECT_EQ(metric(R"(rayberth_evictions_total{cause="priority"})"), 2);
   extender_->start();
@@ -99,7 +99,7 @@ TEST_F(PreemptionTest, ASinglePodKeepsTheRoomThatItHasFreed) {
   plane().create(gpu_pod("p", 8, "", kHigh));
   ASSERT_THAT(final_victims(2), ElementsAre("half-0", "half-1"));
   EXPECT_TRUE(plane().has_event("half-0", "evicted for pod default/p"));
-  plane().remove(ControlPlane::pod_url("half-0"));
+  plane().remove_pod("half-0");
   plane().create(gpu_pod("again", 4));
   const Json rival = add_cluster("rival", "replicas: 2");
   for (int i = 0; i < 2; ++i) plane().create(worker(rival, i, kOneRack, "{}", 2));

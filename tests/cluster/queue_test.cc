@@ -16,7 +16,6 @@ class QueueTest : public RackFixture {
                        fmt::format("spec: {{nodeName: {}, terminationGracePeriodSeconds: 0}}", node)),
                yaml(extra)));
   }
-  static void end(const std::string& pod) { plane().remove(ControlPlane::pod_url(pod)); }
   static void add_gang(const std::string& name, int size, const std::string& rules = kOneRack) {
     add_workers(add_cluster(name, fmt::format("replicas: {}", size)), 0, size, rules);
   }
@@ -37,7 +36,8 @@ TEST_F(QueueTest, AGangStartsUnderAnEndlessStreamOfSmallPods) {
   // The oldest ends and another comes, so some are always waiting.
   EXPECT_TRUE(eventually([&] {
     add_small();
-    if (const StringMap running = bound_pods(plane(), "small"); !running.empty()) end(running.begin()->first);
+    if (const StringMap running = bound_pods(plane(), "small"); !running.empty())
+      plane().remove_pod(running.begin()->first);
     return bound_pods(plane(), "a-w").size() == 2;
   }));
   EXPECT_TRUE(comes_to_bind("small", 8));
@@ -59,7 +59,7 @@ TEST_F(QueueTest, OtherHardwareIsNotHeldUpAndOnlyAJobThatEndsInTimeBackfills) {
   EXPECT_EQ(metric("rayberth_backfills_total"), 2);
   EXPECT_EQ(metric("rayberth_queue_length"), 3);
   EXPECT_TRUE(plane().pod("a-w0")["status"]["nominatedNodeName"].is_null());
-  for (const char* pod : {"short", "deadline", "on-h-0"}) end(pod);
+  for (const char* pod : {"short", "deadline", "on-h-0"}) plane().remove_pod(pod);
   EXPECT_TRUE(comes_to_bind("a-w", 2));
 }
 
@@ -85,7 +85,7 @@ TEST_F(QueueTest, AnOverrunnerIsEvictedOnlyWhenItIsInTheWay) {
   ASSERT_TRUE(comes_to_be("rayberth_queue_reserving", 1));
   EXPECT_TRUE(consistently([] { return bound_pods(plane(), "on-").size() == 4; }));
   EXPECT_EQ(metric(R"(rayberth_overrunning_pods{namespace="default"})"), 2);
-  end("on-r1-1");
+  plane().remove_pod("on-r1-1");
   ASSERT_TRUE(comes_to_bind("a-w", 2));
   EXPECT_THAT(bound_pods(plane(), "on-"), ElementsAre(Key("on-r0-0"), Key("on-r0-1")));
   EXPECT_TRUE(plane().has_event("on-r1-0", "EvictedForOverrun: evicted for raycluster default/a,"));
@@ -101,10 +101,10 @@ TEST_F(QueueTest, TheOrderAndTheReservationSurviveACrash) {
   ASSERT_TRUE(plane().has_event("short-w0", "GroupReserving"));
   plane().create(gpu_pod("small", 1));
   extender_->kill();
-  end("on-r0-0");
+  plane().remove_pod("on-r0-0");
   extender_->start();
   EXPECT_TRUE(comes_to_wait("small", "reserved for a job that is waiting"));
-  end("on-r0-1");
+  plane().remove_pod("on-r0-1");
   for (const std::string name : {"short", "long"}) {
     ASSERT_TRUE(comes_to_bind(name + "-w", 2));
     extender_->kill();

@@ -59,7 +59,7 @@ TEST_F(RequeueTest, TheVictimOfASinglePodRunsAgainAndKeepsItsPlace) {
   plane().create(gpu_pod("single", 8, "", kHigh));
   ASSERT_TRUE(comes_to_start("single"));
   ASSERT_TRUE(comes_to_tell("low", "waits: no node has room"));
-  plane().remove(ControlPlane::pod_url("single"));
+  plane().remove_pod("single");
   EXPECT_TRUE(comes_to_run("low", 2));
   expect_untouched("low");
 }
@@ -96,7 +96,7 @@ TEST_F(RequeueTest, AMoveThatStopsTheHeadIsARequeue) {
   const std::string lost =
       plane().node_of("j-1-g-worker-0") == plane().node_of("j-1-head") ? "j-1-g-worker-1" : "j-1-g-worker-0";
   plane().remove("/api/v1/nodes/" + plane().node_of(lost));
-  plane().remove(ControlPlane::pod_url(lost));
+  plane().remove_pod(lost);
   ASSERT_TRUE(comes_to_run("j", 2));
   EXPECT_THAT(racks_of("j-2-"), ElementsAre(Not(rack)));
   EXPECT_TRUE(plane().has_event("j", "EvictedForMove"));

@@ -9,7 +9,6 @@ constexpr const char* kEagerAndQuick = "{queue: {reserveAfterSeconds: 1}, groups
 
 class StarvationTest : public EvictionFixture {
  protected:
-  static void end(const std::string& pod) { plane().remove(ControlPlane::pod_url(pod)); }
   static std::string reserved_by(const std::string& pod) { return status_of(plane().pod(pod), "reserved"); }
 };
 
@@ -24,7 +23,7 @@ TEST_F(StarvationTest, APodOfHalfANodeStartsUnderAStream) {
   ASSERT_TRUE(eventually([] { return !reserved_by("half").empty(); }));
   for (int i = 0; i < 16 && bound_pods(plane(), "half").empty(); ++i) {
     add_small();
-    end(fmt::format("small-{:04}", i % 2 == 0 ? i / 2 : 15 - (i / 2)));
+    plane().remove_pod(fmt::format("small-{:04}", i % 2 == 0 ? i / 2 : 15 - (i / 2)));
     std::this_thread::sleep_for(std::chrono::milliseconds(300));
   }
   EXPECT_TRUE(comes_to_bind("half", 1));

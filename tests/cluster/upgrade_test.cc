@@ -83,7 +83,7 @@ TEST_F(SecondFormatTest, AGangThatEvictsOneThatReservesAndOneThatIsGatedCarryOn)
   EXPECT_THAT(victims(), ElementsAre("on-r0-0", "on-r0-1"));
   let_them_go();
   ASSERT_TRUE(comes_to_bind("evicting", 3));
-  plane().remove(ControlPlane::pod_url("on-r1-0"));
+  plane().remove_pod("on-r1-0");
   ASSERT_TRUE(comes_to_bind("reserving", 3));
   EXPECT_TRUE(eventually([] { return status_of(plane().pod("waiting-head"), "reserved") == "r1-0 r1-1"; }));
   finish("reserving");

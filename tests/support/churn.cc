@@ -11,8 +11,7 @@ Churn::Churn(ControlPlane& plane)
       webhook_("webhook", webhook_arguments(plane)),
       extender_("extender", {"--kubeconfig", plane.file("kubeconfig"), "--config",
                              dir_.write("config.yaml", "queue: {reserveAfterSeconds: 0}")}) {
-  plane.try_create(
-      yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}"));
+  plane.try_create(high_priority_class());
   install_ray_cluster_crd(plane);
   webhook_.start();
   extender_.start();

@@ -114,6 +114,17 @@ std::string ControlPlane::kubeconfig_through(int proxy_port, std::string_view us
   return kubeconfig(user, fmt::format("server: https://127.0.0.1:{}", proxy_port));
 }
 
+std::string ControlPlane::kubeconfig_of(const std::string& service_account,
+                                        const std::string& namespace_name) {
+  return kubeconfig("token: " + kubectl({"create", "token", service_account, "-n", namespace_name}).out);
+}
+
+Exited ControlPlane::helm(Strings arguments) const {
+  arguments.insert(arguments.begin(), {"env", "HOME=" + directory_.path(), "helm", "-n", "rayberth",
+                                       "--kubeconfig", file("kubeconfig")});
+  return run(arguments);
+}
+
 Exited ControlPlane::kubectl(Strings arguments, std::string_view input) const {
   arguments.insert(arguments.begin(),
                    {"kubectl", "--kubeconfig", file("kubeconfig"), "--cache-dir", file("cache")});

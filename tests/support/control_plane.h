@@ -31,7 +31,11 @@ class ControlPlane {
   // A new kubeconfig. `user` and `cluster` are YAML, merged over the administrator's.
   std::string kubeconfig(std::string_view user = "{}", std::string_view cluster = "{}");
   std::string kubeconfig_through(int proxy_port, std::string_view user = "{}");
+  std::string kubeconfig_of(const std::string& service_account,
+                            const std::string& namespace_name = "rayberth");
   Exited kubectl(Strings arguments, std::string_view input = {}) const;
+  // In the namespace `rayberth`.
+  Exited helm(Strings arguments) const;
 
   const Process& apiserver() const { return *apiserver_; }
   const Process& etcd() const { return *etcd_; }
@@ -52,6 +56,7 @@ class ControlPlane {
   Reply try_create(const Json& object, const std::string& query = "");
 
   Json pod(const std::string& name) { return get(pod_url(name)); }
+  void remove_pod(const std::string& name) { remove(pod_url(name)); }
   Json::Array pods() { return get("/api/v1/pods")["items"].items(); }
   std::string node_of(const std::string& pod_name) { return pod(pod_name)["spec"]["nodeName"].str(); }
   // Waits until the pod is bound.

@@ -41,6 +41,19 @@ Json ray_cluster(const std::string& name, std::string_view group, std::string_vi
   return cluster;
 }
 
+Json controlled_by(const Json& owner) {
+  const Json& meta = owner["metadata"];
+  return Json::Array(1, Json::Object{{"apiVersion", owner["apiVersion"]},
+                                     {"kind", owner["kind"]},
+                                     {"name", meta["name"]},
+                                     {"uid", meta[meta["uid"].is_null() ? "name" : "uid"]},
+                                     {"controller", true}});
+}
+
+Json high_priority_class() {
+  return yaml("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}");
+}
+
 Json owned_by(const Json& cluster, Json pod, const std::string& replica) {
   const Json& meta = cluster["metadata"];
   pod.edit("metadata").edit("ownerReferences") = Json::Array(1, Json::Object{{"apiVersion", "ray.io/v1"},

@@ -24,4 +24,10 @@ Json whole_cluster(const std::string& name, const std::string& rules, Json::Arra
 // What KubeRay would create from its templates: `NAME-head`, then `NAME-GROUP-worker-0` and so on.
 std::vector<Json> pods_of(const Json& cluster, std::string_view extra = "{}");
 
+// A pod's or a job's `ownerReferences`. An owner that has no UID goes by its name.
+Json controlled_by(const Json& owner);
+
+// It is named `high`.
+Json high_priority_class();
+
 }  // namespace rayberth

@@ -2,21 +2,11 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "tests/support/gpu_objects.h"
 #include "tests/support/process.h"
 
 namespace rayberth {
-namespace {
-
-Json owner_reference(const Json& owner) {
-  const Json& meta = owner["metadata"];
-  return Json::Array(1, Json::Object{{"apiVersion", owner["apiVersion"]},
-                                     {"kind", owner["kind"]},
-                                     {"name", meta["name"]},
-                                     {"uid", meta[meta["uid"].is_null() ? "name" : "uid"]},
-                                     {"controller", true}});
-}
-
-}  // namespace
+namespace {}  // namespace
 
 Json plain_pod(const std::string& name, int gpus, const std::string& rules, std::string_view extra) {
   Json pod = yaml(fmt::format(
@@ -41,7 +31,7 @@ Json batch_job(const std::string& name, int pods, int gpus, const std::string& r
 }
 
 Json pod_of(const Json& owner, Json pod_template, const std::string& name) {
-  pod_template.edit("metadata").edit("ownerReferences") = owner_reference(owner);
+  pod_template.edit("metadata").edit("ownerReferences") = controlled_by(owner);
   return merged(
       pod_template,
       yaml(fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: {}, namespace: default}}}}", name)));
@@ -66,7 +56,7 @@ std::vector<Json> jobs_of(const Json& job_set) {
               "{{backoffLimit: 0, template: {{metadata: {{labels: {{jobset.sigs.k8s.io/jobset-name: {0}, "
               "jobset.sigs.k8s.io/jobset-uid: {0}, jobset.sigs.k8s.io/replicatedjob-name: {1}}}}}}}}}}}",
               name, role["name"].str(), i))));
-      job.edit("metadata").edit("ownerReferences") = owner_reference(job_set);
+      job.edit("metadata").edit("ownerReferences") = controlled_by(job_set);
     }
   }
   return jobs;

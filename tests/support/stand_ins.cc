@@ -11,14 +11,6 @@ namespace {
 
 constexpr const char* kClusters = "/apis/ray.io/v1/namespaces/default/rayclusters/";
 
-Json controlled_by(const Json& owner) {
-  return Json::Array(1, Json::Object{{"apiVersion", owner["apiVersion"]},
-                                     {"kind", owner["kind"]},
-                                     {"name", owner["metadata"]["name"]},
-                                     {"uid", owner["metadata"]["uid"]},
-                                     {"controller", true}});
-}
-
 Json stage(const char* name, Json::Object rest = {}) {
   rest.push_back({"jobDeploymentStatus", name});
   return rest;
