@@ -1,5 +1,7 @@
 #include "placement/actions/words.h"
 
+#include "placement/plan/miss.h"
+
 namespace rayberth {
 
 std::string name_of_job(const Cluster& cluster, const std::string& uid) {
@@ -10,10 +12,14 @@ std::string name_of_job(const Cluster& cluster, const std::string& uid) {
   return fmt::format("{} {}{}", job.substr(0, slash), pod.traits->namespace_name, job.substr(slash));
 }
 
-SingleReason why_single_waits(Refusal refusal) {
+SingleReason why_single_waits(const Reason& reason) {
+  const Refusal refusal = reason.refusal;
   if (refusal == Refusal::kBehindReservation || refusal == Refusal::kKeptForGang)
     return {Refusal::kKeptForGang, "the only room for it is reserved for a job that is waiting"};
-  if (refusal == Refusal::kLargerThanAnyDomain) return {refusal, "no node could take it, even if empty"};
+  if (refusal == Refusal::kLargerThanAnyDomain) {
+    return {refusal, fmt::format("no node could take it, even if empty{}",
+                                 reason.detail.ends_with(kWithoutClosedNodes) ? kWithoutClosedNodes : "")};
+  }
   return {Refusal::kNoRoom, "no node has room for it"};
 }
 

@@ -10,9 +10,9 @@ std::string name_of_job(const Cluster& cluster, const std::string& uid);
 // The planner speaks of gangs, so a single pod's reasons have words of their own.
 struct SingleReason {
   Refusal refusal;
-  const char* text;
+  std::string text;
 };
-SingleReason why_single_waits(Refusal refusal);
+SingleReason why_single_waits(const Reason& reason);
 // Such as "3 nodes (a, b, c)".
 std::string name_nodes(const std::set<std::string>& names);
 

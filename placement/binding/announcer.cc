@@ -51,7 +51,7 @@ void Announcer::tell_of_single(const Gang& gang, Time now) {
   if (last != Time() && now < last + kRepeatTime) return;
   last = now;
   tell_job(pod.uid,
-           {kWaiting, fmt::format("pod {} waits: {}", pod.name, why_single_waits(gang.reason.refusal).text)});
+           {kWaiting, fmt::format("pod {} waits: {}", pod.name, why_single_waits(gang.reason).text)});
 }
 
 void Announcer::take(const WorkloadChanged& change) {

@@ -51,6 +51,19 @@ std::string describe(const GangRequest& gang) {
   return text;
 }
 
+// Taints are passed over, since a node is tainted for being closed.
+bool is_kept_off_a_closed_node(const GangRequest& gang, const Cluster& cluster) {
+  return std::ranges::any_of(cluster.nodes(), [&](const NodeState* node) {
+    return node->closing && std::ranges::any_of(gang.sets, [&](const PodSetRequest& set) {
+             const PodShape& pod = *set.members.front().pod;
+             return check_open(pod.eligibility, *node) != Refusal::kNone &&
+                    check_rules(pod.eligibility, *node) == Refusal::kNone &&
+                    pod.eligibility.constraint.matches(node->node.name, node->node.labels) &&
+                    fits(pod.request, node->allocatable);
+           });
+  });
+}
+
 }  // namespace
 
 std::map<std::string, std::vector<Opening>> by_domain(const std::vector<Opening>& openings,
@@ -94,8 +107,10 @@ Reason why_unplaced(const GangRequest& gang, const Cluster& cluster, bool fits_w
       return {Refusal::kDomainFull, fmt::format("{} {}", together->rules.required_topology, domain)};
   }
   Draft emptied(cluster, Draft::Base::kEmptied);
-  const bool could_fit = fits_when_empty || !plan_gang(gang, emptied, nullptr).empty();
-  return {could_fit ? Refusal::kNoDomainHasRoom : Refusal::kLargerThanAnyDomain, describe(gang)};
+  if (fits_when_empty || !plan_gang(gang, emptied, nullptr).empty())
+    return {Refusal::kNoDomainHasRoom, describe(gang)};
+  return {Refusal::kLargerThanAnyDomain,
+          describe(gang).append(is_kept_off_a_closed_node(gang, cluster) ? kWithoutClosedNodes : "")};
 }
 
 }  // namespace rayberth

@@ -23,6 +23,10 @@ struct Miss {
 
 Miss nearest_miss(const GangRequest& gang, const Draft& draft);
 
+// Ends the detail of kLargerThanAnyDomain if such a node would suit one of the gang's pods.
+inline constexpr std::string_view kWithoutClosedNodes =
+    "; nodes that are cordoned, leaving or unhealthy are not counted";
+
 // `fits_when_empty` spares the trial on emptied nodes, for a caller that knows.
 Reason why_unplaced(const GangRequest& gang, const Cluster& cluster, bool fits_when_empty = false);
 

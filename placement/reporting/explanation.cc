@@ -216,6 +216,8 @@ void explain_gang(const Snapshot& view, const PodNeeds& pod, const Gang* gang, T
   explanation.reason = is_judged ? gang->reason : why_unplaced(proposal.needs, view.cluster);
   explanation.nearest_miss = miss.text();
   explanation.remedies = remedies_for_miss(explanation.reason.refusal, miss, std::move(proposal));
+  if (explanation.reason.detail.ends_with(kWithoutClosedNodes))
+    explanation.remedies.emplace_back("Uncordon or mend a node");
 }
 
 void explain_single(const Snapshot& view, const PodNeeds& pod, const Draft& open, Explanation& explanation) {

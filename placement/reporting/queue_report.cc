@@ -165,7 +165,7 @@ class QueueWriter {
     if (gang.is_single() && !view_->queue.takes_turns(pod.uid) && waits_for_others(pod))
       return {name_of(Refusal::kRuledOut), "kube-scheduler rules out every node: " + pod.progress.refusal};
     if (gang.is_single() && lacks_room(gang)) {
-      const auto [refusal, text] = why_single_waits(gang.reason.refusal);
+      const auto [refusal, text] = why_single_waits(gang.reason);
       return {name_of(refusal), text};
     }
     return {name_of(gang.reason.refusal), gang.reason.text()};

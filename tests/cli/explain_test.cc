@@ -111,6 +111,25 @@ TEST(Explain, NodesWithAPlaceholderAreInNoDomain) {
   }
 }
 
+TEST(Explain, AGangThatFitsNowhereIsToldOfTheClosedNodesThatWouldSuitIt) {
+  const Json cluster = ray_cluster("c", "replicas: 2");
+  const auto said = [&](int gpus, const std::string& state) {
+    Json::Array objects = {cluster, head_of(cluster, "a"), gpu_node("a", 8, "rack=r1"),
+                           merged(gpu_node("b", gpus, "rack=r1"), yaml(state))};
+    for (const char* name : {"w0", "w1"})
+      objects.push_back(owned_by(cluster, gpu_pod(name, 8, "required-topology=rack")));
+    return explain("w0", objects).out;
+  };
+  for (const char* state :
+       {"spec: {unschedulable: true}", "status: {conditions: [{type: Ready, status: 'False'}]}",
+        "spec: {taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]}"}) {
+    EXPECT_THAT(said(8, state), AllOf(HasSubstr("are not counted"), HasSubstr("Uncordon or mend a node")))
+        << state;
+    EXPECT_THAT(said(4, state), AllOf(HasSubstr("even on empty nodes"), Not(HasSubstr("are not counted"))))
+        << state;
+  }
+}
+
 TEST(Explain, AJobWhoseSubmitterIsPendingWaits) {
   const Exited outcome =
       run_rayberth({"explain", "rayjob/etl", "-f", source_path("tests/data/dumps/submitter-pending.yaml"),

@@ -1,6 +1,7 @@
 // Bad nodes and maintenance, as `status` sees them.
 
 #include "tests/cli/dump_fixture.h"
+#include "tests/support/gpu_objects.h"
 
 namespace rayberth {
 namespace {
@@ -18,6 +19,18 @@ TEST_F(BadNodes, OneThatIsNotReadyTakesNoPodThatToleratesEverything) {
   EXPECT_THAT(nodes_of_train(), ElementsAre("a", "c"));
   change("b", "status: {conditions: [{type: Ready, status: Unknown}]}");
   EXPECT_THAT(nodes_of_train(), ElementsAre("a", "c"));
+}
+
+TEST_F(BadNodes, APodThatOnlyOneCouldTakeIsToldThatItIsNotCounted) {
+  const Json node =
+      merged(gpu_node("only", 8), yaml("status: {conditions: [{type: Ready, status: 'False'}]}"));
+  const auto said = [&](int gpus) {
+    return run_rayberth({"status", "-f", "-", "-o", "json"}, to_json(list_of({node, gpu_pod("p", gpus)})))
+        .out;
+  };
+  EXPECT_THAT(said(8),
+              HasSubstr("even if empty; nodes that are cordoned, leaving or unhealthy are not counted"));
+  EXPECT_THAT(said(9), AllOf(HasSubstr("even if empty"), Not(HasSubstr("not counted"))));
 }
 
 TEST_F(BadNodes, AFatalSignClosesOneAndAWarningPutsItLast) {
