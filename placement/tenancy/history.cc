@@ -10,7 +10,8 @@ namespace rayberth {
 namespace {
 
 // The text is {"version": 1, "time": TIME, "full": BOOL, "tenants": {NAME: [USAGE, RAN, GUESSED,
-// SERIES...]}}, and a series is [NAME-KEY, GPUS, SECONDS-SINCE-ITS-LAST-END, RUN...]. All numbers are whole.
+// SERIES...]}}, and a series is "NAME-KEY GPUS SECONDS-SINCE-ITS-LAST-END RUN...". All numbers are whole.
+// A series is one string, since a full history would otherwise be a tree of several mebibytes.
 // Penalties are under "nodes" and "jobs", as {KEY: [STRIKES, UNTIL, CAUSE, WITNESS]}.
 constexpr const char* kDataKey = "history.json";
 constexpr int64_t kVersion = 1;
@@ -18,22 +19,26 @@ constexpr int64_t kVersion = 1;
 constexpr size_t kMostBytes = 1'000'000;
 constexpr int64_t kMostUsage = int64_t{1} << 50;
 
-int64_t number_at(const Json& list, size_t index, int64_t most) {
-  const int64_t number = list.at(index).integer(-1);
-  if (number < 0 || number > most) list.reject("a number is missing or out of range");
+int64_t within(const Json& entry, int64_t number, int64_t most) {
+  if (number < 0 || number > most) entry.reject("a number is missing or out of range");
   return number;
+}
+
+int64_t number_at(const Json& list, size_t index, int64_t most) {
+  return within(list, list.at(index).integer(-1), most);
 }
 
 TenantHistory decode_tenant(const Json& entry, Time time) {
   const auto amount = [&](size_t index) { return static_cast<double>(number_at(entry, index, kMostUsage)); };
   TenantHistory tenant{amount(0), amount(1), amount(2)};
   for (size_t i = 3; i < entry.items().size(); ++i) {
-    const Json& numbers = entry.at(i);
+    const Strings numbers = split(entry.at(i).str(), ' ');
     const auto number = [&](size_t index) {
-      return static_cast<uint32_t>(number_at(numbers, index, UINT32_MAX));
+      const int64_t value = index < numbers.size() ? parse_integer(numbers[index]).value_or(-1) : -1;
+      return static_cast<uint32_t>(within(entry, value, UINT32_MAX));
     };
     Series series{{number(3)}, time - std::chrono::seconds(number(2))};
-    for (size_t run = 4; run < std::min(numbers.items().size(), 3 + History::kRunsInASeries); ++run)
+    for (size_t run = 4; run < std::min(numbers.size(), 3 + History::kRunsInASeries); ++run)
       series.runs.push_back(number(run));
     tenant.series[{number(0), number(1)}] = std::move(series);
   }
@@ -74,9 +79,9 @@ std::string encode_text(const History& history) {
     Json::Array entry = {whole(tenant.usage), whole(tenant.ran), whole(tenant.guessed)};
     for (const auto& [key, series] : tenant.series) {
       const auto age = std::chrono::floor<std::chrono::seconds>(history.time - series.last_end);
-      Json::Array numbers = {int64_t{key.name}, std::min<int64_t>(key.gpus, UINT32_MAX),
-                             std::clamp<int64_t>(age.count(), 0, UINT32_MAX)};
-      for (const uint32_t run : series.runs) numbers.emplace_back(int64_t{run});
+      std::string numbers = fmt::format("{} {} {}", key.name, std::min<int64_t>(key.gpus, UINT32_MAX),
+                                        std::clamp<int64_t>(age.count(), 0, UINT32_MAX));
+      for (const uint32_t run : series.runs) numbers += ' ' + std::to_string(run);
       entry.emplace_back(std::move(numbers));
     }
     tenants.push_back({name, std::move(entry)});

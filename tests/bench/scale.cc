@@ -61,15 +61,20 @@ Cost measure(ControlPlane& plane, const Json& sample, int nodes) {
   proxy.set_plan([&](const std::string& request) -> Fault {
     if (request.contains("/pods?limit") && request.contains("continue=")) expired = false;
     if (request.contains("/pods?watch") && expired) return {.reply = canned_reply(410)};
-    if (request.contains("watch=true"))
+    if (request.contains("watch=true") && !request.contains("/configmaps"))
       return {.reply = "HTTP/1.1 200 OK\r\n\r\n", .ending = Fault::Ending::kStall};
     if (request.contains("/nodes?"))
       return {.reply = page(request, nodes, [](int i) { return to_json(cloud_node(i)); })};
     return request.contains("/pods?") ? Fault{.reply = page(request, nodes * kPodsANode, pod)} : Fault();
   });
   Server extender("extender", {"--kubeconfig", plane.kubeconfig_through(proxy.port())});
+  const Json before = plane.get(ControlPlane::kHistoryUrl);
   extender.start();
   Cost cost{.cpu_seconds = cpu_seconds(extender.process())};
+  // A new leader writes the history, and then its watch has it read that again.
+  if (!eventually([&] { return plane.get(ControlPlane::kHistoryUrl) != before; }) ||
+      extender.metric(R"(rayberth_history{state="good"})") != 1)
+    throw std::runtime_error("the history was not read and written");
 
   expired = true;
   proxy.cut();
@@ -86,8 +91,6 @@ Cost measure(ControlPlane& plane, const Json& sample, int nodes) {
         return ++answers % 10 == 0 && extender.metric(R"(rayberth_cache_lists_total{resource="pods"})") >= 2;
       },
       std::chrono::seconds(600));
-  if (extender.metric(R"(rayberth_history{state="good"})") != 1)
-    throw std::runtime_error("the history was not read");
   cost.mib = peak_mib(extender.process());
   fmt::print(
       "  {} nodes and {} pods: {:.1f} CPU-seconds to sync, {:.0f} MiB at the peak; {} answers during a "

@@ -191,11 +191,12 @@ TEST(HistoryText, WhatCannotBeReadIsToldApart) {
   };
   EXPECT_EQ(decode_history({}).state, HistoryState::kMissing);
   EXPECT_EQ(decode_history(yaml("metadata: {}")).state, HistoryState::kGood);
-  EXPECT_EQ(state_of(with("[7200, 0, 0, [12345, 8, 60, 900]]")), HistoryState::kGood);
+  EXPECT_EQ(state_of(with(R"([7200, 0, 0, "12345 8 60 900"])")), HistoryState::kGood);
   EXPECT_EQ(state_of(R"({"version": 2, "tenants": 7})"), HistoryState::kNewer);
   for (const std::string& text :
        Strings{"", "[]", "{", R"({"version": 0})", with("{}"), with("[-1, 0, 0]"), with("[1e300, 0, 0]"),
-               with("[1, 0, 0, [1, 8, 60]]"), with("[1, 0, 0, [1, 8, 60, \"x\"]]")})
+               with(R"([1, 0, 0, "1 8 60"])"), with(R"([1, 0, 0, "1 8 60 x"])"),
+               with(R"([1, 0, 0, "1 8 60 4294967296"])"), with("[1, 0, 0, 7]")})
     EXPECT_EQ(state_of(text), HistoryState::kDamaged) << text;
 }
 
