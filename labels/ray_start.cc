@@ -106,10 +106,10 @@ bool reads_labels_file(const ShellCommand& options) {
 bool takes_another_option(const std::string& generated, const std::vector<ShellCommand>& commands) {
   if (commands.size() != 1 || !generated.starts_with("ray start") || generated.contains('\n')) return false;
   const ShellCommand& words = commands.front();
-  if (words[1].text != "start" || generated.find_first_not_of(' ', words.back().end) != std::string::npos)
-    return false;
+  if (words[1].text != "start" || words.back().unclosed) return false;
+  if (generated.find_first_not_of(' ', words.back().end) != std::string::npos) return false;
   const auto is_option = [](const ShellWord& word) {
-    return !word.unclosed && word.text.size() > 2 && word.text.starts_with("--") && word.text != "--labels";
+    return word.text.size() > 2 && word.text.starts_with("--") && word.text != "--labels";
   };
   const std::vector<LabelsFlag> flags = labels_flags(words);
   return std::all_of(words.begin() + 2, words.end(), is_option) && !reads_labels_file(words) &&
@@ -118,12 +118,12 @@ bool takes_another_option(const std::string& generated, const std::vector<ShellC
 
 // Finds the argument whose script runs the generated command as written: not in quotes, not in a comment.
 void find_verbatim(const Container& container, const Invocation& invocation, const std::string& generated,
-                   RayStart& start) {
+                   const ShellWord& last_word, RayStart& start) {
   if (!invocation.script || *invocation.script < container.command.size()) return;
   const size_t argument = *invocation.script - container.command.size();
   const std::string_view rest = std::string_view(container.args[argument]).substr(invocation.begin);
   if (!rest.starts_with(generated)) return;
-  if (!generated.ends_with(' ') && rest.size() > generated.size() && rest[generated.size()] != ' ') return;
+  if (rest.size() > last_word.end && rest[last_word.end] != ' ') return;
   start.argument = argument;
   start.offset = invocation.begin;
 }
@@ -154,7 +154,7 @@ RayStart inspect_start(const Container& container) {
   if (only.by_reference) {
     start.editable = labels_flags(only.options).empty() && !reads_labels_file(only.options);
   } else if (only.options.size() == commands.front().size() - 2) {
-    find_verbatim(container, only, generated, start);
+    find_verbatim(container, only, generated, commands.front().back(), start);
     start.editable = start.argument.has_value();
   }
   return start;

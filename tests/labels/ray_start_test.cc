@@ -25,6 +25,21 @@ TEST(RayStart, OnlyAPlainCommandIsEditable) {
   }
 }
 
+TEST(RayStart, ACommandWhoseLastWordRunsOnIsNotEditable) {
+  const auto is_editable = [](const std::string& generated, const std::string& rest) {
+    return inspect_start({.command = {"bash", "-c"},
+                          .args = {generated + rest},
+                          .env = {{std::string(kGeneratedCommandVariable), generated}}})
+        .editable;
+  };
+  for (const char* generated : {"ray start\\", "ray start'", "ray start\""})
+    EXPECT_FALSE(is_editable(generated, "")) << generated;
+  EXPECT_FALSE(is_editable("ray start --x=a", "b"));
+  EXPECT_FALSE(is_editable("ray start --x=a\\ ", "b"));
+  EXPECT_TRUE(is_editable("ray start --x=a\\ ", " && b"));
+  EXPECT_TRUE(is_editable("ray start --x=a ", "&& b"));
+}
+
 TEST(RayStart, TheCommandMustRunAsWritten) {
   EXPECT_THAT(inspect(" --labels=a=1 ", "cd /x && exec {} 2>&1 | tee log").labels,
               ElementsAre(testing::Pair("a", "1")));
